@@ -1,0 +1,1 @@
+"""Pure functions of results: WER, intervals, checks and regressions."""

@@ -1,0 +1,1 @@
+"""The parakeet-report command."""

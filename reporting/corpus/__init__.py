@@ -1,0 +1,1 @@
+"""Audio and reference transcripts in."""

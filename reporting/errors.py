@@ -1,0 +1,19 @@
+"""The errors that users see, each with its exit code."""
+
+
+class ReportError(Exception):
+    """A failure whose message names the cause, shown without a traceback."""
+
+    exit_code = 1
+
+
+class BadInput(ReportError):
+    """A parameter, file or folder that the user has to correct."""
+
+    exit_code = 2
+
+
+class MissingRequirement(ReportError):
+    """A device, driver or runtime that the run needs is absent. The message names the remedy."""
+
+    exit_code = 3

@@ -1,0 +1,1 @@
+"""The model: its files, its exportable modules, greedy decoding and text."""

@@ -1,0 +1,1 @@
+"""The notebooks, run by papermill, and the run folder that they fill."""

@@ -1,0 +1,1 @@
+"""Executes one model in this process. Travels in bundles: numpy and the runtime only."""
