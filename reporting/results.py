@@ -203,6 +203,8 @@ class VariantResult:
     export: Export | None = None
     machine: int = 0
     """An index into `Results.machines`."""
+    run: int = 0
+    """Which of the merged runs measured it. Only variants of one run and machine took turns."""
     device: Device | None = None
     runtime: dict[str, str] = field(default_factory=dict)
     """What executed it: the runner, its versions and its threads."""
