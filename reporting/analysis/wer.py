@@ -1,0 +1,131 @@
+"""Word errors after Whisper's normalisers, pooled over clips."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from math import sqrt
+
+import jiwer
+from whisper_normalizer.basic import BasicTextNormalizer
+from whisper_normalizer.english import EnglishTextNormalizer
+
+from reporting.analysis.intervals import Estimate, t_quantile
+from reporting.results import Clip
+
+Words = tuple[str, ...]
+
+# Written without spaces, so Whisper scores them by letter.
+UNSPACED_LANGUAGES = {"zh", "yue", "ja", "th", "lo", "my"}
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of an alignment. `kind` is equal, substitute, delete or insert."""
+
+    kind: str
+    expected: Words
+    heard: Words
+
+
+@dataclass(frozen=True)
+class Errors:
+    words: int = 0
+    substitutions: int = 0
+    deletions: int = 0
+    insertions: int = 0
+
+    @property
+    def count(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
+    def rate(self) -> float | None:
+        return self.count / self.words if self.words else None
+
+
+@dataclass(frozen=True)
+class Score:
+    by_clip: dict[str, Errors]
+
+    @cached_property
+    def total(self) -> Errors:
+        clips = self.by_clip.values()
+        return Errors(
+            sum(errors.words for errors in clips),
+            sum(errors.substitutions for errors in clips),
+            sum(errors.deletions for errors in clips),
+            sum(errors.insertions for errors in clips),
+        )
+
+
+@cache
+def _normaliser(language: str) -> Callable[[str], str]:
+    code = re.split("[-_]", language.strip().lower())[0]
+    normaliser: Callable[[str], str] = (
+        EnglishTextNormalizer()
+        if code in ("en", "eng", "english")
+        else BasicTextNormalizer(split_letters=code in UNSPACED_LANGUAGES, preserve_marks=True)
+    )
+    return normaliser
+
+
+@lru_cache(maxsize=1 << 16)
+def normalise(text: str, language: str) -> Words:
+    # The English normaliser expands contractions only when they have a straight apostrophe.
+    return tuple(_normaliser(language)(text.replace("’", "'")).split())
+
+
+@lru_cache(maxsize=1 << 16)
+def align(expected: Words, heard: Words) -> tuple[Span, ...]:
+    if expected == heard:
+        return (Span("equal", expected, heard),)
+    chunks = jiwer.process_words(" ".join(expected), " ".join(heard)).alignments[0]
+    return tuple(
+        Span(
+            chunk.type,
+            expected[chunk.ref_start_idx : chunk.ref_end_idx],
+            heard[chunk.hyp_start_idx : chunk.hyp_end_idx],
+        )
+        for chunk in chunks
+    )
+
+
+def count_errors(expected: Words, heard: Words) -> Errors:
+    counts = dict.fromkeys(("equal", "substitute", "delete", "insert"), 0)
+    for span in align(expected, heard):
+        counts[span.kind] += max(len(span.expected), len(span.heard))
+    return Errors(len(expected), counts["substitute"], counts["delete"], counts["insert"])
+
+
+def labels_of(clips: Iterable[Clip]) -> dict[str, str]:
+    return {clip.id: clip.reference for clip in clips if clip.reference is not None}
+
+
+def score(clips: Iterable[Clip], expected: Mapping[str, str], heard: Mapping[str, str]) -> Score | None:
+    """Over the clips that both sides have, if any."""
+    by_clip = {
+        clip.id: count_errors(normalise(expected[clip.id], clip.language), normalise(heard[clip.id], clip.language))
+        for clip in clips
+        if clip.id in expected and clip.id in heard
+    }
+    return Score(by_clip) if by_clip else None
+
+
+def wer_difference(new: Score, base: Score) -> Estimate | None:
+    """`new` minus `base`, paired by clip: a ratio estimator's 95% interval, with the clip as the unit."""
+    pairs = [
+        (errors.count - base.by_clip[clip].count, errors.words)
+        for clip, errors in new.by_clip.items()
+        if clip in base.by_clip
+    ]
+    words = sum(length for _, length in pairs)
+    if not words:
+        return None
+    difference = sum(extra for extra, _ in pairs) / words
+    if len(pairs) < 2:
+        return Estimate(difference)
+    spread = sum((extra - difference * length) ** 2 for extra, length in pairs) * len(pairs) / (len(pairs) - 1)
+    # Errors are rare events: seeing no difference in a few clips does not show that there is none.
+    margin = t_quantile(len(pairs) - 1) * sqrt(spread + 1) / words
+    return Estimate(difference, difference - margin, difference + margin)
