@@ -1,28 +1,42 @@
 """The schema of a run's parameters. Every key has a default."""
 
+import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-Backend = Literal["torch", "xnnpack", "vulkan", "cuda", "portable"]
-Precision = Literal["fp32", "fp16", "8da4w", "8da8w", "4w", "8w"]
-Part = Literal["feed_forward", "attention", "convolution", "projections", "decoder", "joint"]
+from reporting.config.choices import (
+    ALL_PARTS,
+    GROUP_SIZES,
+    PART_SETS,
+    PRECISIONS,
+    SCOPES,
+    SPLITS,
+    UPSTREAM_PARTS,
+    Backend,
+    Part,
+    Precision,
+)
+from reporting.config.locations import absolute
+from reporting.config.naming import name_of, with_named_options
+from reporting.config.partitioners import validate_options
+from reporting.config.schema import Fraction, Schema, as_list, is_nothing, suggest
+from reporting.config.sweep import expand_variants
 
-PRECISIONS: dict[Backend, tuple[Precision, ...]] = {
-    "torch": ("fp32", "fp16"),
-    "xnnpack": ("fp32", "fp16", "8da4w", "8da8w"),
-    "vulkan": ("fp32", "fp16", "8da4w", "4w"),
-    "cuda": ("fp32", "fp16", "4w"),
-    "portable": ("fp32",),
-}
-ALL_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "convolution", "projections", "decoder", "joint")
-# NeMo holds the pointwise convolutions as convolutions, so upstream's script leaves them float.
-UPSTREAM_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "projections", "decoder")
-
-
-class Schema(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+__all__ = [
+    "ALL_PARTS",
+    "PRECISIONS",
+    "UPSTREAM_PARTS",
+    "Accuracy",
+    "Backend",
+    "Gate",
+    "Params",
+    "Part",
+    "Precision",
+    "Runtime",
+    "Variant",
+]
 
 
 class Runtime(Schema):
@@ -38,6 +52,12 @@ class Runtime(Schema):
     """Upstream's parakeet_helper, for warm repeats."""
     adb: str | None = None
     """Run the binaries on the Android device with this serial, or `any` for the only one attached."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.python or self.library) and (self.runner or self.helper or self.adb):
+            raise ValueError("takes python and library, or upstream's runner, helper and adb, but not both kinds.")
+        return self
 
 
 class Variant(Schema):
@@ -57,7 +77,7 @@ class Variant(Schema):
     """The parts to quantize, or `all`, or `upstream` for the narrower choice of upstream's script."""
     embedding: Literal["float", "8w", "4w"] = "float"
     """How the decoder's embedding is stored."""
-    keep_float: tuple[int, ...] = ()
+    keep_float: tuple[Annotated[int, Field(ge=0, lt=256)], ...] = ()
     """Encoder layers, counted from 0, that stay unquantized."""
     decoder_backend: Literal["xnnpack", "portable"] | None = None
     """Place decoder_step and joint on this CPU backend, so that their tiny steps do not wait on the GPU."""
@@ -80,32 +100,90 @@ class Variant(Schema):
     optional: bool = False
     """Skip it when its device or runtime is missing."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, entry: Any) -> Any:
+        return with_named_options(entry)
+
+    @field_validator("precision", mode="before")
+    @classmethod
+    def _supported(cls, precision: Any, info: ValidationInfo) -> Any:
+        backend = info.data.get("backend")
+        if backend and isinstance(precision, str) and precision.strip().lower() not in PRECISIONS[backend]:
+            pairs = "; ".join(f"{other}: {', '.join(PRECISIONS[other])}" for other in PRECISIONS if other != backend)
+            raise ValueError(
+                f"{backend}-{precision[:80]} is not supported.{suggest(precision, PRECISIONS[backend])} "
+                f"Use {', '.join(f'{backend}-{valid}' for valid in PRECISIONS[backend])} ({pairs})."
+            )
+        return precision
+
+    @field_validator("quantize", mode="before")
+    @classmethod
+    def _named_parts(cls, value: Any) -> list[Any]:
+        names = [str(item).lower() for item in as_list(value)]
+        parts = [part for name in names for part in PART_SETS.get(name, (name,))]
+        valid = (*PART_SETS, *ALL_PARTS)
+        if not parts or not set(parts) <= set(ALL_PARTS):
+            wrong = next((part for part in parts if part not in ALL_PARTS), "")
+            raise ValueError(f"must be from {', '.join(valid)}, not {wrong[:80]!r}.{suggest(wrong, valid)}")
+        return [part for part in ALL_PARTS if part in parts]
+
+    @field_validator("partitioner", mode="before")
+    @classmethod
+    def _no_options(cls, value: Any) -> Any:
+        return {} if is_nothing(value) else value
+
+    @field_validator(*SCOPES)
+    @classmethod
+    def _applies(cls, value: Any, info: ValidationInfo) -> Any:
+        key, known = str(info.field_name), info.data
+        steps = {"group_size": GROUP_SIZES, "split": SPLITS}.get(key)
+        if steps and value not in steps:
+            raise ValueError(f"must be one of {', '.join(map(str, steps))}, not {value}.")
+        default = cls.model_fields[key].get_default(call_default_factory=True)
+        if value == default or not {"backend", "precision"} <= known.keys():
+            return value
+        scope, applies = SCOPES[key]
+        if not applies(known):
+            raise ValueError(f"does not apply to {known['backend']}-{known['precision']}, only to {scope}.")
+        if key == "partitioner":
+            return validate_options(known["backend"], value)
+        return tuple(sorted(set(value))) if key == "keep_float" else value
+
+    @model_validator(mode="after")
+    def _named(self) -> Self:
+        if len(self.name.splitlines()) > 1 or (self.name and is_nothing(self.name)):
+            raise ValueError(f"{self.name!r} cannot be a name.")
+        if not self.name:
+            object.__setattr__(self, "name", name_of(dict(self)))
+        return self
+
 
 class Accuracy(Schema):
     """Checks that fail a variant. Rates are fractions."""
 
-    max_wer: float | None = Field(None, ge=0)
+    max_wer: Fraction | None = Field(None, ge=0)
     """The highest WER allowed."""
-    max_wer_increase: float = Field(0.01, ge=0)
+    max_wer_increase: Fraction = Field(0.01, ge=0)
     """The most that WER may exceed the fp32 reference's."""
-    max_disagreement: float = Field(0.05, ge=0)
+    max_disagreement: Fraction = Field(0.05, ge=0)
     """The highest word error rate against the fp32 reference's transcripts."""
     floor_words: int = Field(2, ge=0)
     """This many wrong words never fail a check, however small the sample."""
-    budget: float = Field(0.005, ge=0)
+    budget: Fraction = Field(0.005, ge=0)
     """A sweep recommends the fastest variant whose WER is within this of the reference's."""
 
 
 class Gate(Schema):
     """The regressions that `compare` and `base` tolerate, as fractions."""
 
-    latency: float = Field(0.05, ge=0)
+    latency: Fraction = Field(0.05, ge=0)
     """Relative rise in warm inference time."""
-    size: float = Field(0.01, ge=0)
+    size: Fraction = Field(0.01, ge=0)
     """Relative rise in file size."""
-    memory: float = Field(0.10, ge=0)
+    memory: Fraction = Field(0.10, ge=0)
     """Relative rise in peak memory."""
-    wer: float = Field(0.005, ge=0)
+    wer: Fraction = Field(0.005, ge=0)
     """Absolute rise in WER."""
 
 
@@ -133,7 +211,7 @@ class Params(Schema):
     """Names, or mappings of the keys below. A list in a mapping sweeps."""
     runtime: Runtime = Runtime()
     """For every ExecuTorch variant that names none of its own."""
-    max_seconds: float = Field(35, ge=1, le=50)
+    max_seconds: float = Field(35.0, ge=1, le=50)
     """The longest audio that an export takes in one call. Longer recordings are windowed."""
     repeats: int = Field(10, ge=1, le=10_000)
     """Timed rounds per variant, spread over its processes."""
@@ -145,9 +223,9 @@ class Params(Schema):
     """How many clips are repeated: the one nearest 7.2 s, then others spread by length. Every clip runs once."""
     threads: int | None = Field(None, ge=1, le=1024)
     """CPU threads per worker. By default, one for each core that it may use."""
-    timeout: float = Field(600, gt=0)
+    timeout: float = Field(600.0, gt=0, le=1_000_000)
     """Seconds that one load or one inference may take."""
-    export_timeout: float = Field(7200, gt=0)
+    export_timeout: float = Field(7200.0, gt=0, le=1_000_000)
     """Seconds that one export may take."""
     profile: bool = False
     """Add time by operator, and the distance from the device's floors."""
@@ -157,3 +235,25 @@ class Params(Schema):
     """Regression thresholds."""
     notebooks: tuple[Path, ...] = ()
     """Your own notebooks, each run after measuring and added as a section of the report."""
+
+    @field_validator("variants", mode="before")
+    @classmethod
+    def _expanded(cls, entries: Any) -> tuple[Variant, ...]:
+        return tuple(expand_variants(entries, Variant))
+
+    def runtime_of(self, variant: Variant) -> Runtime:
+        """The variant's own runtime, else the run's, else what the environment names."""
+        if variant.backend == "torch":
+            return Runtime()
+        runtime = variant.runtime or self.runtime
+        if runtime.adb and not (runtime.runner or runtime.helper):
+            return runtime.model_copy(update=_environment("PARAKEET_REPORT_", "runner", "helper"))
+        if variant.backend == "vulkan" and variant.runtime is None and runtime == Runtime():
+            prefix = "PARAKEET_REPORT_VULKAN_"
+            named = _environment(prefix, "python", "library") or _environment(prefix, "runner", "helper")
+            return runtime.model_copy(update=named)
+        return runtime
+
+
+def _environment(prefix: str, *keys: str) -> dict[str, Path]:
+    return {key: absolute(value) for key in keys if (value := os.environ.get(prefix + key.upper()))}

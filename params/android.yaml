@@ -1,0 +1,12 @@
+# The three variants of upstream's published table, on the attached phone.
+# Name upstream's Android binaries with runtime.runner and runtime.helper, or with
+# PARAKEET_REPORT_RUNNER and PARAKEET_REPORT_HELPER.
+title: Parakeet on Android
+device: hardware
+repeats: 6
+runtime:
+  adb: any
+variants:
+  - xnnpack-8da4w-upstream
+  - vulkan-8da4w-upstream
+  - vulkan-8da4w-forcefp16-upstream

@@ -1,0 +1,9 @@
+# ExecuTorch's CUDA backend beside eager PyTorch. It needs an NVIDIA GPU and ExecuTorch 1.6.0.
+title: Parakeet on CUDA
+repeats: 15
+variants:
+  - torch-fp32-cuda
+  - torch-fp16-cuda
+  - cuda-fp32
+  - cuda-fp16
+  - cuda-4w

@@ -1,0 +1,7 @@
+# A first report from real weights: the reference and one export.
+title: Parakeet on XNNPACK
+repeats: 6
+processes: 2
+variants:
+  - torch-fp32
+  - xnnpack-8da4w

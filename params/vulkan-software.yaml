@@ -1,0 +1,13 @@
+# Vulkan on lavapipe or SwiftShader. It checks transcripts; a call is so slow there that one short clip has to do.
+title: Parakeet on software Vulkan
+device: software
+limit: 1
+repeats: 2
+processes: 1
+warmup: 0
+timeout: 1800
+variants:
+  - torch-fp32
+  - vulkan-fp32
+  - vulkan-fp16
+  - vulkan-8da4w

@@ -1,0 +1,114 @@
+"""The sources of parameters, in rising priority: extended profiles, the file, then each override."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reporting.config.locations import absolute, anchor_paths
+from reporting.config.schema import Key, is_nothing, suggest
+from reporting.config.yaml_file import MAX_BYTES, MAX_DEPTH, parse_yaml
+from reporting.errors import BadInput
+from reporting.paths import bundled
+
+_STRUCTURED = ("variants", "runtime", "accuracy", "gate", "notebooks")
+
+
+@dataclass
+class Layer:
+    label: str
+    values: dict[str, Any] = field(default_factory=dict)
+    lines: dict[Key, int] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+def profile_names() -> list[str]:
+    return sorted(file.stem for file in bundled("params").glob("*.yaml"))
+
+
+def file_layers(source: str | Path, folder: Path = Path(), chain: tuple[Path, ...] = ()) -> list[Layer]:
+    file = _find(str(source), folder)
+    if file.resolve() in chain:
+        raise BadInput(f"{file} extends itself, in a cycle.")
+    if len(chain) >= MAX_DEPTH:
+        raise BadInput(f"{file} is past the limit of {MAX_DEPTH} files that extend each other.")
+    document = parse_yaml(_read(file), str(file))
+    values = {} if is_nothing(document.value) else document.value
+    if not isinstance(values, dict):
+        raise BadInput(f"{file}, line {document.lines[()]}: expected `key: value` lines, such as `repeats: 10`.")
+    parent = values.pop("extends", None)
+    problems = [f"{file}, line {line}: {problem}" for line, problem in document.problems]
+    layer = Layer(str(file), anchor_paths(values, file.parent), document.lines, problems)
+    if is_nothing(parent):
+        return [layer]
+    try:
+        if not isinstance(parent, str):
+            raise BadInput("must be one file or profile.")
+        return [*file_layers(parent, file.parent, (*chain, file.resolve())), layer]
+    except BadInput as error:
+        layer.problems.append(f"{file}, line {document.lines['extends',]}: extends: {error}")
+        return [layer]
+
+
+def override_layers(overrides: Sequence[str] | Mapping[str, Any]) -> Iterator[Layer]:
+    if isinstance(overrides, Mapping):
+        yield from (_override("parameter", str(key), value) for key, value in overrides.items())
+        return
+    for override in [overrides] if isinstance(overrides, str) else overrides:
+        key, equals, text = override.partition("=")
+        if not equals or not key.strip():
+            yield Layer("-p", problems=[f"-p {override[:80]!r}: expected KEY=VALUE, such as repeats=10."])
+            continue
+        try:
+            yield _override("-p", key.strip(), _parse_value(key.strip(), text))
+        except BadInput as error:
+            yield Layer("-p", problems=[str(error)])
+
+
+def _parse_value(key: str, text: str) -> Any:
+    """Only keys that hold a list or a mapping are read as YAML: any other value is taken letter for letter."""
+    if key not in _STRUCTURED or not text.lstrip().startswith(("[", "{")):
+        return text
+    document = parse_yaml(text, f"-p {key}")
+    if document.problems:
+        raise BadInput("\n".join(f"-p {key}: {problem}" for _, problem in document.problems))
+    return document.value
+
+
+def _override(label: str, dotted: str, value: Any) -> Layer:
+    steps = dotted.split(".", MAX_DEPTH)
+    if steps[0] == "extends":
+        return Layer(label, problems=[f"{label}: extends: belongs in a file. Name the profile itself instead."])
+    if steps[0] == "variants" and len(steps) > 1:
+        example = "variants=[{backend: xnnpack, precision: 8da4w, group_size: 128}]"
+        return Layer(label, problems=[f"{label}: {dotted}: variants are set as a whole, such as '{example}'."])
+    for step in reversed(steps):
+        value = {step: value}
+    return Layer(label, anchor_paths(value, Path()))
+
+
+def _find(name: str, folder: Path) -> Path:
+    profiles = profile_names()
+    profile = [bundled("params") / f"{name.lower()}.yaml"] if name.lower() in profiles else []
+    path = absolute(name, folder)
+    try:
+        for candidate in (path, *profile, Path(f"{path}.yaml"), path / "params.yaml"):
+            if candidate.exists() and not candidate.is_dir():
+                return candidate
+    except OSError as error:
+        raise BadInput(f"{name[:200]}: {error.strerror}.") from error
+    raise BadInput(
+        f"{name} is neither a parameter file nor a bundled profile.{suggest(path.stem, profiles)} "
+        f"The profiles are {', '.join(profiles)}."
+    )
+
+
+def _read(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{file}: {error.strerror}.") from error
+    if len(content) > MAX_BYTES:
+        raise BadInput(f"{file} is larger than the limit of {MAX_BYTES:,} bytes for a parameter file.")
+    return content

@@ -1,0 +1,66 @@
+"""The one way in for parameters, whether from a file, `-p` or a notebook cell."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from reporting.config.layers import Layer, file_layers, override_layers
+from reporting.config.locations import missing_paths
+from reporting.config.problems import explain
+from reporting.config.schema import Key
+from reporting.errors import BadInput
+from reporting.params import Params
+
+MAX_SHOWN = 50
+
+
+def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[str, Any] = ()) -> Params:
+    """`source` is a file or a bundled profile. `overrides` are KEY=VALUE strings, or a mapping of typed values."""
+    layers = [*([] if source is None else file_layers(source)), *override_layers(overrides)]
+    values: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.values.items():
+            both_sections = isinstance(value, Mapping) and isinstance(values.get(key), Mapping) and key != "variants"
+            values[key] = {**values[key], **value} if both_sections else value
+    problems = [problem for layer in layers for problem in layer.problems]
+    faults = list(missing_paths(values))
+    try:
+        params = Params.model_validate(values)
+    except ValidationError as error:
+        faults += explain(error, Params)
+    placed = sorted((_origin(key, layers), _spell(key), message) for key, message in faults)
+    problems += [f"{where}: {key}: {message}" for (_, _, where), key, message in placed]
+    if len(problems) > MAX_SHOWN:
+        problems[MAX_SHOWN:] = [f"... and {len(problems) - MAX_SHOWN} more."]
+    if problems:
+        raise BadInput("\n".join(problems).encode(errors="backslashreplace").decode())
+    return params
+
+
+def dump_params(params: Params) -> str:
+    """YAML that loads back equal."""
+    return yaml.safe_dump(params.model_dump(mode="json"), sort_keys=False, allow_unicode=True, width=10_000)
+
+
+def _origin(key: Key, layers: list[Layer]) -> tuple[int, int, str]:
+    """The layer and line that set a key, and how to say so."""
+
+    def reach(index: int) -> tuple[int, int]:
+        values = layers[index].values
+        if key[0] not in values:
+            return 0, index
+        section = values[str(key[0])]
+        inner = key[0] != "variants" and len(key) > 1 and isinstance(section, Mapping) and key[1] in section
+        return 1 + inner, index
+
+    index = max(range(len(layers)), key=reach)
+    layer = layers[index]
+    line = next((layer.lines[key[:end]] for end in range(len(key), 0, -1) if key[:end] in layer.lines), 0)
+    return index, line, f"{layer.label}, line {line}" if line else layer.label
+
+
+def _spell(key: Key) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in key).removeprefix(".")

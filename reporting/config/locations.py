@@ -1,0 +1,80 @@
+"""Makes the paths among parameters absolute, each from the folder of the file that wrote it."""
+
+# os.path, since pathlib raises on a name that is too long and on an unknown ~user.
+# ruff: noqa: PTH110, PTH111, PTH112, PTH113
+
+import os.path
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from reporting.config.schema import Key, as_list, is_nothing
+
+_INTERPRETERS = ("python", "export_python")
+_FILES = ("library", "runner", "helper", "program", "notebooks")
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@[\w./-]+)?")
+
+
+def absolute(path: str | Path, folder: Path = Path()) -> Path:
+    """A link at the end stays a link: resolving a virtual environment's interpreter would leave the environment."""
+    joined = (folder / os.path.expanduser(path)).absolute()
+    if ".." not in joined.parts or "\0" in str(joined):
+        return joined
+    return Path(os.path.normpath(joined.parent.resolve() / joined.name))
+
+
+def anchor_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    return {key: _anchor(key, value, folder) for key, value in values.items()}
+
+
+def missing_paths(values: Mapping[str, Any]) -> Iterator[tuple[Key, str]]:
+    """Runtimes are left to device setup, where a missing one has its own exit code."""
+    model, audio = values.get("model"), values.get("audio")
+    if isinstance(model, str) and model.strip() and not _HUB_NAME.fullmatch(model) and not os.path.isdir(model):
+        yield ("model",), f"{model} is neither a folder nor a hub name such as nvidia/parakeet-tdt-0.6b-v3."
+    if isinstance(audio, str) and audio.startswith("/") and not os.path.exists(audio):
+        yield ("audio",), f"{audio} does not exist. Name a file, a folder, `sample` or `librispeech:test-clean`."
+    files: list[tuple[Key, Any]] = [(("notebooks", i), file) for i, file in enumerate(as_list(values.get("notebooks")))]
+    for index, entry in enumerate(as_list(values.get("variants"))):
+        if isinstance(entry, Mapping):
+            programs = entry.get("program")
+            files += [(("variants", index, "program"), p) for p in (programs if type(programs) is list else [programs])]
+    for key, file in files:
+        if isinstance(file, str) and not is_nothing(file) and not os.path.isfile(file):
+            yield key, f"{file} is not a file."
+
+
+def _anchor(key: str, value: Any, folder: Path) -> Any:
+    if isinstance(value, BaseModel):
+        value = value.model_dump(mode="json")
+    if key == "notebooks" and isinstance(value, str):
+        value = [value] if os.path.exists(absolute(value, folder)) and value else as_list(value)
+    if isinstance(value, list | tuple) and key in ("variants", "runtime", *_INTERPRETERS, *_FILES):
+        return [item if isinstance(item, list | tuple) else _anchor_one(key, item, folder) for item in value]
+    return _anchor_one(key, value, folder)
+
+
+def _anchor_one(key: str, value: Any, folder: Path) -> Any:
+    if isinstance(value, BaseModel):
+        value = value.model_dump(mode="json")
+    if isinstance(value, Mapping):
+        return anchor_paths(value, folder) if key in ("variants", "runtime") else value
+    if key not in ("model", "audio", *_INTERPRETERS, *_FILES) or not isinstance(value, str | Path) or is_nothing(value):
+        return value
+    text = str(value).strip()
+    path = str(absolute(text, folder))
+    if isinstance(value, Path):
+        return path
+    if key == "model" and text.lower() in ("tiny", "random"):
+        return text.lower()
+    if key == "model" and _HUB_NAME.fullmatch(text) and not os.path.isdir(path):
+        return text
+    if key == "audio" and (text.lower() == "sample" or text.lower().startswith("librispeech:")):
+        return text.lower()
+    if key in _INTERPRETERS and "/" not in text and not os.path.exists(path) and (found := shutil.which(text)):
+        return str(absolute(found))
+    return path

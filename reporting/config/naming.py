@@ -1,0 +1,89 @@
+"""A variant's name from its options, and its options from a name."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from reporting.config.choices import ALL_PARTS, LIST_OPTIONS, PRECISIONS, UPSTREAM_PARTS
+from reporting.config.schema import suggest
+
+_FLAGS: dict[str, tuple[str, Any]] = {
+    "forcefp16": ("force_fp16", True),
+    "upstream": ("quantize", UPSTREAM_PARTS),
+    "plain": ("graph", "plain"),
+    "cuda": ("torch_device", "cuda"),
+}
+_PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "split": "split"}
+_OWN_FILES = {"program": "program", "export_python": "exporter", "runtime": "runtime"}
+_EXAMPLES = ("forcefp16", "g128", "upstream", "emb4w", "keep0+23", "decoder-xnnpack", "plain", "split2", "cuda")
+
+
+def name_of(options: Mapping[str, Any]) -> str:
+    """`options` holds every key of a variant. `base` and `optional` change nothing that is measured."""
+    parts = tuple(options["quantize"])
+    suffixes = [
+        options["force_fp16"] and "forcefp16",
+        options["group_size"] != 32 and f"g{options['group_size']}",
+        parts != ALL_PARTS and ("upstream" if parts == UPSTREAM_PARTS else f"quantize={_spell(parts)}"),
+        options["embedding"] != "float" and f"emb{options['embedding']}",
+        options["keep_float"] and f"keep{_spell(options['keep_float'])}",
+        options["decoder_backend"] and f"decoder-{options['decoder_backend']}",
+        options["graph"] == "plain" and "plain",
+        options["split"] != 1 and f"split{options['split']}",
+        *(f"{key}={_spell(value)}" for key, value in options["partitioner"].items()),
+        options["torch_device"] == "cuda" and "cuda",
+        *(word for key, word in _OWN_FILES.items() if options[key] is not None),
+    ]
+    return "-".join([options["backend"], options["precision"], *filter(None, suffixes)])
+
+
+def parse_name(name: str) -> dict[str, Any]:
+    """The options that a name spells, still as text. The schema validates them."""
+    words = [word.strip() for word in re.sub(r"(?i)-decoder-", "-decoder_backend=", name).split("-")]
+    if len(words) < 2:
+        pairs = [f"{backend}-{precision}" for backend, precisions in PRECISIONS.items() for precision in precisions]
+        raise ValueError(f"{name[:80]!r} is not BACKEND-PRECISION.{suggest(name, pairs)} Use {', '.join(pairs)}.")
+    options: dict[str, Any] = {"backend": words[0], "precision": words[1]}
+    partitioner: dict[str, Any] = {}
+    for word in words[2:]:
+        key, value = _parse_suffix(word)
+        target = options if "=" not in word or key in ("quantize", "decoder_backend") else partitioner
+        if key in target:
+            raise ValueError(f"{name[:80]!r} sets {key} twice.")
+        target[key] = value.split("+") if key in LIST_OPTIONS and isinstance(value, str) else value
+    return options | ({"partitioner": partitioner} if partitioner else {})
+
+
+def with_named_options(entry: Any) -> Any:
+    """Expands a name, or a mapping such as `{name: vulkan-8da4w, optional: true}` that has only its name to go by."""
+    if isinstance(entry, str):
+        return parse_name(entry)
+    if not isinstance(entry, Mapping) or {"backend", "precision"} <= entry.keys():
+        return entry
+    words = str(entry.get("name")).lower().split("-")
+    if not any(words[:2] == [backend, precision] for backend in PRECISIONS for precision in PRECISIONS[backend]):
+        return entry
+    try:
+        return parse_name(entry["name"]) | dict(entry)
+    except ValueError:  # The rest is the user's own label, as in xnnpack-8da4w-head.
+        return {"backend": words[0], "precision": words[1]} | dict(entry)
+
+
+def _parse_suffix(word: str) -> tuple[str, Any]:
+    key, equals, value = word.partition("=")
+    key = key.lower()
+    if equals:
+        return key, value
+    if key in _FLAGS:
+        return _FLAGS[key]
+    if match := re.fullmatch(r"(g|emb|keep|split)(\d.*)", key):
+        return _PREFIXES[match[1]], match[2]
+    if key in _OWN_FILES.values():
+        raise ValueError(f"-{key} stands for a file of your own, which needs a mapping that names it.")
+    raise ValueError(f"{word[:80]!r} is no option.{suggest(word, _EXAMPLES)} Options look like {', '.join(_EXAMPLES)}.")
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return "+".join(map(str, value))
+    return str(value).lower()

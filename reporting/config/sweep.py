@@ -1,0 +1,153 @@
+"""Expands the `variants` list: names, mappings, and mappings whose lists sweep."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import product
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from reporting.config.choices import LIST_OPTIONS, PART_SETS, SCOPES
+from reporting.config.naming import name_of, with_named_options
+from reporting.config.partitioners import options_of
+from reporting.config.problems import explain
+from reporting.config.schema import Key, as_list, refusal, suggest
+
+if TYPE_CHECKING:
+    from reporting.params import Variant
+
+MAX_VARIANTS = 256
+_TOO_MANY = f"makes more than the limit of {MAX_VARIANTS} variants."
+_GROUPS = ("partitioner", "runtime")
+
+
+def expand_variants(entries: Any, schema: "type[Variant]") -> "list[Variant]":
+    """Problems are reported under the index of the entry as it was written."""
+    problems: list[tuple[Key, str]] = []
+    found: list[tuple[int, Variant]] = []
+    tried = 0
+    for index, entry in enumerate(as_list(entries)):
+        tried += 1
+        try:
+            combinations = _combinations(with_named_options(entry))
+        except ValueError as error:
+            problems.append(((index,), str(error)))
+            combinations = []
+        tried += max(len(combinations) - 1, 0)
+        if tried > MAX_VARIANTS:
+            raise ValueError(_TOO_MANY)
+        variants, refused = _validate_all(combinations, schema)
+        problems += [((index, *key), message) for key, message in refused]
+        found += [(index, variant) for variant in variants]
+    if not tried:
+        raise ValueError("is empty. Name at least one, such as xnnpack-8da4w.")
+    found = list(_number_own_files(found))
+    problems += _name_problems(found, complete=not problems)
+    if problems:
+        raise refusal(dict.fromkeys(problems))
+    return [variant for _, variant in found]
+
+
+def _combinations(entry: Any) -> list[Any]:
+    if not isinstance(entry, Mapping):
+        return [entry]
+    axes = {key: _values(key, value) for key, value in entry.items()}
+    if prod(map(len, axes.values())) > MAX_VARIANTS:
+        raise ValueError(_TOO_MANY)
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def _values(key: str, value: Any) -> list[Any]:
+    if key in _GROUPS and isinstance(value, Mapping):
+        return _combinations(value)
+    if not isinstance(value, list | tuple | range) or key == "name":
+        return [value]
+    if key in LIST_OPTIONS and not any(
+        isinstance(item, list | tuple) or str(item).lower() in PART_SETS for item in value
+    ):
+        return [value]
+    if not value:
+        raise ValueError(f"{key} is an empty list, which sweeps over nothing.")
+    return list(value)
+
+
+def _validate_all(combinations: list[Any], schema: "type[Variant]") -> "tuple[list[Variant], list[tuple[Key, str]]]":
+    """An option is dropped where it does not apply, provided that it applies somewhere in the sweep."""
+    applicable = [_applicable(combination) for combination in combinations]
+    used = {key for options in applicable if isinstance(options, Mapping) for key in _keys(options)}
+    variants: list[Variant] = []
+    problems: list[tuple[Key, str]] = []
+    for written, reduced in zip(combinations, applicable, strict=True):
+        if reduced is not written:
+            reduced = _without(written, (set(_keys(written)) - set(_keys(reduced))) & used)
+        try:
+            variant = schema.model_validate(reduced)
+        except ValidationError as error:
+            problems += explain(error, schema)
+        else:
+            if variant not in variants:
+                variants.append(variant)
+    return variants, problems
+
+
+def _keys(options: Mapping[str, Any]) -> Iterator[Key]:
+    for key, value in options.items():
+        if key == "partitioner" and isinstance(value, Mapping):
+            yield from ((key, option) for option in value)
+        else:
+            yield (key,)
+
+
+def _without(options: Mapping[str, Any], dropped: set[Key]) -> dict[str, Any]:
+    kept = {key: value for key, value in options.items() if (key,) not in dropped}
+    if isinstance(partitioner := kept.get("partitioner"), Mapping):
+        kept["partitioner"] = {key: value for key, value in partitioner.items() if ("partitioner", key) not in dropped}
+    return kept
+
+
+def _applicable(options: Any) -> Any:
+    if not isinstance(options, Mapping):
+        return options
+    context = {"backend": "xnnpack", "precision": "fp32", **options}
+    context |= {key: str(context[key]).strip().lower() for key in ("backend", "precision", "graph") if key in context}
+    dropped: set[Key] = {(key,) for key, (_, applies) in SCOPES.items() if not applies(context)}
+    dropped |= {key for key in _keys(options) if len(key) == 2 and key[1] not in options_of(context["backend"])}
+    return _without(options, dropped)
+
+
+def _number_own_files(found: "list[tuple[int, Variant]]") -> "Iterator[tuple[int, Variant]]":
+    """Paths stay out of names, which must match between machines, so a second runtime gives `-runtime-2`."""
+    seen: dict[str, list[object]] = {}
+    for index, variant in found:
+        if variant.name == name_of(dict(variant)):
+            files = (variant.program, variant.export_python, variant.runtime)
+            earlier = seen.setdefault(variant.name, [])
+            if earlier and files not in earlier:
+                variant = variant.model_copy(update={"name": f"{variant.name}-{len(earlier) + 1}"})
+            earlier.append(files)
+        yield index, variant
+
+
+def _name_problems(found: "list[tuple[int, Variant]]", complete: bool) -> Iterator[tuple[Key, str]]:
+    names = [variant.name for _, variant in found]
+    uses: Counter[str] = Counter()
+    for index, variant in found:
+        uses[variant.name.casefold()] += 1
+        if uses[variant.name.casefold()] == 2:
+            yield (
+                (index,),
+                (
+                    f"two variants are named {variant.name!r}, and names must be unique. "
+                    "Remove one, or give each its own entry and `name`."
+                ),
+            )
+        others = [name for name in names if name != variant.name]
+        if complete and variant.base is not None and variant.base not in others:
+            yield (
+                (index, "base"),
+                (
+                    f"{variant.base!r} is not another variant of this run.{suggest(variant.base, others)} "
+                    f"The others are: {', '.join(others) or 'none'}."
+                ),
+            )
