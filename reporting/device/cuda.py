@@ -1,0 +1,55 @@
+"""Lists NVIDIA GPUs through the CUDA driver, in this process. It honours CUDA_VISIBLE_DEVICES."""
+
+import ctypes
+from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, create_string_buffer
+from uuid import UUID
+
+from reporting.device.nvml import driver_version
+from reporting.errors import MissingRequirement
+from reporting.results import Device
+
+_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
+
+
+def list_devices() -> list[Device]:
+    driver, count, version = _driver(), c_int(), c_int()
+    driver.cuDeviceGetCount(byref(count))
+    driver.cuDriverGetVersion(byref(version))
+    description = f"NVIDIA {driver_version() or 'driver'}, CUDA {version.value // 1000}.{version.value % 1000 // 10}"
+    return [_describe(driver, index, description) for index in range(count.value)]
+
+
+def holds_context() -> bool:
+    """Whether this process has started work on its first visible GPU."""
+    flags, active = c_uint(), c_int()
+    _driver().cuDevicePrimaryCtxGetState(0, byref(flags), byref(active))
+    return bool(active.value)
+
+
+def _driver() -> ctypes.CDLL:
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError as error:
+        raise MissingRequirement(f"NVIDIA's driver does not load: {error}.") from error
+    if code := driver.cuInit(0):
+        name = c_char_p()
+        driver.cuGetErrorName(code, byref(name))
+        raise MissingRequirement(f"NVIDIA's driver does not start: {(name.value or b'error').decode()} ({code}).")
+    return driver
+
+
+def _describe(driver: ctypes.CDLL, index: int, description: str) -> Device:
+    device, major, minor, memory = c_int(), c_int(), c_int(), c_size_t()
+    name, uuid = create_string_buffer(256), create_string_buffer(16)
+    driver.cuDeviceGet(byref(device), index)
+    driver.cuDeviceGetName(name, len(name), device)
+    driver.cuDeviceGetUuid(uuid, device)
+    driver.cuDeviceTotalMem_v2(byref(memory), device)
+    driver.cuDeviceGetAttribute(byref(major), _CAPABILITY_MAJOR, device)
+    driver.cuDeviceGetAttribute(byref(minor), _CAPABILITY_MINOR, device)
+    details = {
+        "memory": f"{memory.value / 2**30:.1f} GiB",
+        "compute_capability": f"{major.value}.{minor.value}",
+        "uuid": str(UUID(bytes=uuid.raw)),
+    }
+    return Device(name=name.value.decode(errors="replace"), kind="gpu", api="cuda", driver=description, details=details)

@@ -1,0 +1,29 @@
+"""Dataclasses back from JSON, for the side of a bundle that has no pydantic."""
+
+from dataclasses import is_dataclass
+from functools import cache
+from types import UnionType
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
+
+T = TypeVar("T")
+_hints = cache(get_type_hints)
+
+
+def revive(kind: type[T], stored: Any) -> T:
+    """The inverse of `dataclasses.asdict`."""
+    return cast(T, _revive(kind, stored))
+
+
+def _revive(kind: Any, stored: Any) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if stored is None:
+        return None
+    if origin is UnionType:
+        return _revive(arguments[0], stored)
+    if origin is list:
+        return [_revive(arguments[0], item) for item in stored]
+    if origin is dict:
+        return {key: _revive(arguments[1], item) for key, item in stored.items()}
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**{name: _revive(_hints(kind)[name], item) for name, item in stored.items()})
+    return stored
