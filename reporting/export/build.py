@@ -1,0 +1,80 @@
+"""One recipe to one program file."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from torch import nn
+
+from reporting.export import contract
+from reporting.export.lowering import lower
+from reporting.export.modules import Modules
+from reporting.export.quantize import count_weights, stored_tensors
+from reporting.export.recipe import PROGRAM, Recipe
+from reporting.export.stamping.constants import CannotStamp, Tensors
+from reporting.export.stamping.program import Template
+
+Progress = Callable[[str], None]
+
+
+@dataclass
+class Built:
+    counts: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Quantized and total weights, by piece of the model."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def quantized_share(self) -> float:
+        return sum(quantized for quantized, _ in self.counts.values()) / sum(total for _, total in self.counts.values())
+
+
+def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress = lambda line: None) -> Built:
+    modules = Modules(model, recipe)
+    if not recipe.is_stamped:
+        return _lower_every_layer(modules, folder, progress)
+    try:
+        return _stamp_layers(modules, folder, progress)
+    except CannotStamp as refusal:
+        note = f"Every layer was lowered, which is slower and gives the same model, because {refusal}."
+    progress(note)
+    built = _lower_every_layer(modules, folder, progress)
+    built.notes.append(note)
+    return built
+
+
+def _lower_every_layer(modules: Modules, folder: Path, progress: Progress) -> Built:
+    methods = contract.methods(modules, map(modules.layer, range(modules.config.layers)))
+    built = Built({name: count_weights(method.module) for name, method in methods.items()})
+    progress(f"lowering {modules.config.layers} layers")
+    manager = lower(methods, modules.recipe, contract.constants(modules.config))
+    with (folder / PROGRAM).open("wb") as stream:
+        manager.write_to_file(stream)
+    manager.write_tensor_data_to_file(str(folder))
+    return built
+
+
+def _stamp_layers(modules: Modules, folder: Path, progress: Progress) -> Built:
+    indices = range(modules.config.layers)
+    kinds = list(dict.fromkeys(map(modules.is_float, indices)))
+    firsts = [next(index for index in indices if modules.is_float(index) == kind) for kind in kinds]
+    templates: dict[int, nn.Module] = {index: modules.layer(index) for index in firsts}
+    methods = contract.methods(modules, templates.values())
+    built = Built({name: count_weights(method.module) for name, method in methods.items()})
+    # Taken first, because lowering repacks some weights in place.
+    originals = {index: {n: t.clone() for n, t in stored_tensors(layer).items()} for index, layer in templates.items()}
+    progress("lowering")
+    program = lower(methods, modules.recipe, contract.constants(modules.config)).buffer
+
+    def layers() -> Iterator[tuple[int, Tensors]]:
+        for index in indices:
+            progress(f"layer {index + 1}/{len(indices)}")
+            tensors = originals.get(index)
+            if tensors is None:
+                layer = modules.layer(index)
+                built.counts[f"layer {index}"], tensors = count_weights(layer), stored_tensors(layer)
+            yield kinds.index(modules.is_float(index)), tensors
+
+    template = Template(program, "encoder", list(originals.values()))
+    template.stamp("encoder", layers())
+    template.write(folder / PROGRAM)
+    return built

@@ -1,0 +1,57 @@
+"""The exporting process. It may run under another interpreter, which needs only torch, ExecuTorch and safetensors."""
+
+import json
+import logging
+import os
+import sys
+import traceback
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from reporting.errors import ReportError
+from reporting.export.recipe import PROGRAM, Recipe
+
+PROGRESS_PREFIX = "progress: "
+ERROR_PREFIX = "error: "
+OUTCOME = "outcome.json"
+
+
+def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
+    import torch
+
+    from reporting.export.inspection import inspect_program
+
+    if job.get("program"):
+        return {"methods": [asdict(method) for method in inspect_program(Path(job["program"]))]}
+
+    from reporting.export.build import build_program
+
+    # The Vulkan partitioner turns on informational logging for the whole process.
+    logging.disable(logging.INFO)
+    # CUDA's autotuning results outlive the export that found them.
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", job["tuning"])
+    torch.set_num_threads(job["threads"])
+    recipe = Recipe(**job["recipe"])
+    built = build_program(Path(job["model"]), recipe, folder, lambda line: print(PROGRESS_PREFIX + line, flush=True))
+    methods = [asdict(method) for method in inspect_program(folder / PROGRAM)]
+    return {"methods": methods, "quantized_share": built.quantized_share, "notes": built.notes}
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    folder, job = Path(sys.argv[1]), json.loads(sys.argv[2])
+    try:
+        outcome = _export(job, folder)
+    except (ReportError, OSError) as error:
+        sys.exit(f"{ERROR_PREFIX}{error}")
+    except Exception as error:
+        traceback.print_exc()
+        first_line = str(error).strip().partition("\n")[0]
+        sys.exit(f"{ERROR_PREFIX}{type(error).__name__}: {first_line[:500]}")
+    (folder / OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""One exporting process, seen from the run that started it."""
+
+import json
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+from reporting.device.children import child_environment, module_command
+from reporting.errors import ReportError
+from reporting.export.child import ERROR_PREFIX, OUTCOME, PROGRESS_PREFIX
+from reporting.processes import describe_exit, kill, spawn
+
+_TAIL_CHARACTERS = 4000
+
+
+class Job:
+    def __init__(self, request: dict[str, Any], folder: Path, python: Path | None, timeout: float) -> None:
+        self.folder, self._timeout = folder, timeout
+        self._log = folder / "export.log"
+        self._started = time.monotonic()
+        command = [*module_command("reporting.export.child", python and str(python)), str(folder), json.dumps(request)]
+        with self._log.open("wb") as log:
+            self._process = spawn(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=child_environment({}))
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def log_tail(self) -> str:
+        return self._log.read_text(encoding="utf-8", errors="replace")[-_TAIL_CHARACTERS:]
+
+    @property
+    def step(self) -> str:
+        return self._last_line(PROGRESS_PREFIX) or "starting"
+
+    def _last_line(self, prefix: str) -> str | None:
+        lines = reversed(self.log_tail.splitlines())
+        return next((line.removeprefix(prefix) for line in lines if line.startswith(prefix)), None)
+
+    def poll(self) -> dict[str, Any] | None:
+        """The outcome once it has succeeded, and None while it runs."""
+        code = self._process.poll()
+        if code is None:
+            if self.seconds > self._timeout:
+                raise ReportError(f"The export took longer than export_timeout, {self._timeout:g} s.")
+            return None
+        if code:
+            raise ReportError(f"The export failed: {self._last_line(ERROR_PREFIX) or f'it {describe_exit(code)}.'}")
+        outcome: dict[str, Any] = json.loads((self.folder / OUTCOME).read_bytes())
+        return outcome
+
+    def stop(self) -> None:
+        kill(self._process)

@@ -1,0 +1,54 @@
+"""Modules to an ExecuTorch program, through each method's backend."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import torch
+from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge_transform_and_lower
+from executorch.exir.passes import MemoryPlanningPass
+from torch import Tensor, nn
+from torch.export import Dim, ExportedProgram
+
+from reporting.export.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A module with example inputs. One axis of the first input may vary, within `lengths`."""
+
+    module: nn.Module
+    inputs: tuple[Tensor, ...]
+    axis: int | None = None
+    lengths: tuple[int, int] = (2, 2)
+
+    def trace(self, device: str = "cpu") -> ExportedProgram:
+        shapes: list[Any] = [None] * len(self.inputs)
+        if self.axis is not None:
+            shapes[0] = {self.axis: Dim.DYNAMIC(min=self.lengths[0], max=self.lengths[1])}
+        module = self.module if device == "cpu" else self.module.to(device)
+        inputs = tuple(tensor.to(device) for tensor in self.inputs)
+        return torch.export.export(module, inputs, dynamic_shapes=tuple(shapes), strict=False)
+
+
+def lower(methods: Mapping[str, Signature], recipe: Recipe, constants: Mapping[str, Any] | None = None) -> Any:
+    """Returns ExecuTorch's program manager."""
+    backends = {name: import_module(f"reporting.export.backends.{recipe.backend_of(name)}") for name in methods}
+    with torch.no_grad():
+        programs = {
+            name: signature.trace("cuda" if recipe.backend_of(name) == "cuda" else "cpu")
+            for name, signature in methods.items()
+        }
+        edge = to_edge_transform_and_lower(
+            programs,
+            partitioner={name: backend.partitioners(recipe, name) for name, backend in backends.items()},
+            constant_methods=dict(constants) if constants else None,
+            compile_config=EdgeCompileConfig(_check_ir_validity=False, _skip_dim_order=True),
+        )
+        return edge.to_executorch(
+            ExecutorchBackendConfig(
+                memory_planning_pass=MemoryPlanningPass(alloc_graph_input=False),
+                do_quant_fusion_and_const_prop=recipe.embedding != "float",
+            )
+        )

@@ -1,0 +1,76 @@
+"""Linears and embeddings with torchao's integer weights."""
+
+import torch
+from torch import Tensor, nn
+from torchao.quantization import Int4TilePackedTo4dTensor, IntxUnpackedToInt8Tensor
+
+from reporting.errors import BadInput
+
+# The scale search passes over its input twenty times; in pieces that fit the cache it is several times faster.
+_PIECE = 2**17
+
+
+def quantize_weight(weight: Tensor, bits: int, group_size: int, dynamic_activations: bool) -> Tensor:
+    """4-bit weights share a scale per group, found as upstream finds it; 8-bit weights have one per row."""
+    group = group_size if bits == 4 else weight.shape[1]
+    if weight.shape[1] % group:
+        raise BadInput(f"group_size {group} does not divide the {weight.shape[1]} inputs of one of the model's layers.")
+    target = getattr(torch, f"int{bits}")
+    algorithm = "hqq_scale_only" if bits == 4 else "affine"
+    pieces = [
+        IntxUnpackedToInt8Tensor.from_hp(rows, (1, group), target, intx_choose_qparams_algorithm=algorithm)
+        for rows in weight.split(max(1, _PIECE // weight.shape[1]))
+    ]
+    quantized: Tensor = IntxUnpackedToInt8Tensor(
+        torch.cat([piece.qdata for piece in pieces]),
+        torch.cat([piece.scale for piece in pieces]),
+        torch.cat([piece.zero_point for piece in pieces]),
+        target,
+        (1, group),
+        weight.dtype,
+        "int8_asym_per_token" if dynamic_activations else None,
+    )
+    return quantized
+
+
+def quantized_linear(weight: Tensor, bias: Tensor | None, bits: int, group_size: int, dynamic: bool) -> nn.Module:
+    return _linear_of(quantize_weight(weight, bits, group_size, dynamic), bias)
+
+
+def tile_packed_linear(weight: Tensor, bias: Tensor | None, group_size: int) -> nn.Module:
+    """The one 4-bit form that ExecuTorch's CUDA backend has a kernel for. It multiplies in bfloat16."""
+    packed = Int4TilePackedTo4dTensor.from_hp(weight.to("cuda", torch.bfloat16), [1, group_size])
+    return _linear_of(packed, bias)
+
+
+def _linear_of(weight: Tensor, bias: Tensor | None) -> nn.Module:
+    linear = nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
+    linear.weight = nn.Parameter(weight, requires_grad=False)
+    if bias is not None:
+        linear.bias = nn.Parameter(bias.clone(), requires_grad=False)
+    return linear
+
+
+def embedding(weight: Tensor, storage: str, group_size: int) -> nn.Module:
+    module: nn.Module = nn.Embedding.from_pretrained(weight)
+    if storage != "float":
+        quantized = quantize_weight(weight, int(storage[0]), group_size, dynamic_activations=False)
+        module.weight = nn.Parameter(quantized, requires_grad=False)
+    return module
+
+
+def stored_tensors(module: nn.Module) -> dict[str, Tensor]:
+    """The plain tensors that an export of the module has to store."""
+    tensors: dict[str, Tensor] = {}
+    for name, tensor in module.named_parameters():
+        if isinstance(tensor, IntxUnpackedToInt8Tensor):
+            tensors |= {f"{name}.{inner}": getattr(tensor, inner) for inner in ("qdata", "scale")}
+        else:
+            tensors[name] = tensor.detach()
+    return tensors
+
+
+def count_weights(module: nn.Module) -> tuple[int, int]:
+    """(quantized, all)"""
+    sizes = [(tensor.numel(), type(tensor) is not nn.Parameter) for tensor in module.parameters()]
+    return sum(size for size, quantized in sizes if quantized), sum(size for size, _ in sizes)

@@ -1,0 +1,175 @@
+"""The export stage: every variant's program, from the cache or from processes that run side by side."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reporting.device import cuda
+from reporting.device.machine import available_memory, usable_cores
+from reporting.errors import ReportError
+from reporting.export import cache
+from reporting.export.job import Job
+from reporting.export.needs import Needs, estimate
+from reporting.export.recipe import Recipe
+from reporting.export.versions import require_exporter
+from reporting.files import sha256_of
+from reporting.parakeet.source import ModelFiles, resolve_model
+from reporting.params import Params
+from reporting.paths import cache_folder
+from reporting.results import Export, Method, Results, VariantResult
+
+Progress = Callable[[str], None]
+_POLL_S = 0.1
+
+
+@dataclass
+class _Task:
+    variant: VariantResult
+    recipe: Recipe
+    exporter: dict[str, str]
+    key: str
+    needs: Needs
+    job: Job | None = None
+    held: ExitStack = field(default_factory=ExitStack)
+
+
+def export_variants(params: Params, results: Results, progress: Progress) -> None:
+    variants = [variant for variant in results.variants if variant.status == "ok" and variant.backend != "torch"]
+    exporters = {python: require_exporter(python) for python in {_python_of(variant) for variant in variants}}
+    model = resolve_model(params.model, progress)
+    results.model = model.info
+    tasks = []
+    for variant in variants:
+        if variant.options.get("program"):
+            _adopt_program(variant, params)
+            continue
+        recipe, exporter = Recipe.of(variant.options, params.max_seconds), exporters[_python_of(variant)]
+        # A CUDA program holds machine code, tuned on the GPU that exported it.
+        target = {"gpus": " ".join(gpu.name for gpu in cuda.list_devices())} if recipe.backend == "cuda" else {}
+        key = cache.key_of(recipe, model.info.fingerprint, exporter | target)
+        tasks.append(_Task(variant, recipe, exporter, key, estimate(recipe, model.config)))
+    _check_disk(tasks)
+    try:
+        _Queue(tasks, model, params, progress).run()
+    finally:
+        for task in tasks:
+            task.held.close()
+
+
+def _python_of(variant: VariantResult) -> Path | None:
+    return Path(python) if (python := variant.options.get("export_python")) else None
+
+
+def _check_disk(tasks: list[_Task]) -> None:
+    needed = sum({task.key: task.needs.disk_bytes for task in tasks if not cache.is_stored(task.key)}.values())
+    free = shutil.disk_usage(cache_folder("exports")).free
+    if needed > free:
+        raise ReportError(
+            f"Not enough disk space: the exports need about {needed / 1e6:,.0f} MB, and {cache_folder('exports')} has "
+            f"{free / 1e6:,.0f} MB. Run `parakeet-report cache --prune`, or set PARAKEET_REPORT_CACHE to another disk."
+        )
+
+
+def _methods(outcome: dict[str, Any]) -> list[Method]:
+    return [Method(**method) for method in outcome["methods"]]
+
+
+def _adopt_program(variant: VariantResult, params: Params) -> None:
+    program, data = cache.program_files(variant)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as held:
+        job = Job({"program": str(program)}, Path(folder), _python_of(variant), params.export_timeout)
+        held.callback(job.stop)
+        try:
+            while (outcome := job.poll()) is None:
+                time.sleep(_POLL_S)
+        except ReportError as error:
+            variant.fail(str(error), job.log_tail)
+            return
+    digest = sha256_of(program)
+    variant.size_bytes = sum(file.stat().st_size for file in (program, data) if file)
+    note = "A ready program: its precision and weights are as the parameters declare them."
+    variant.export = Export(
+        key=digest[:24], sha256=digest, size_bytes=variant.size_bytes, methods=_methods(outcome), notes=[note]
+    )
+
+
+class _Queue:
+    """Lowering uses one core, so exports overlap as far as cores and memory allow, the slowest kinds first."""
+
+    def __init__(self, tasks: list[_Task], model: ModelFiles, params: Params, progress: Progress) -> None:
+        self.open = sorted(tasks, key=lambda task: task.recipe.weight_bits is None)
+        self.total, self.model, self.params, self.progress = len(tasks), model, params, progress
+        self.memory = available_memory()
+        self.threads = max(1, len(usable_cores()) // max(1, len(tasks)))
+
+    def run(self) -> None:
+        shown = None
+        while self.open:
+            for task in list(self.open):
+                try:
+                    export = self._collect(task, task.job) if task.job else self._start(task)
+                except (ReportError, OSError) as error:
+                    task.variant.fail(str(error), task.job.log_tail if task.job else None)
+                    self._close(task, str(error))
+                    continue
+                if export:
+                    task.variant.export, task.variant.size_bytes = export, export.size_bytes
+                    how = "cached" if export.cached else f"exported in {export.seconds:.0f} s"
+                    self._close(task, f"{export.size_bytes / 1e6:,.1f} MB, {how}")
+            steps = "; ".join(f"{task.variant.name}: {task.job.step}" for task in self.open if task.job)
+            if self.open and steps != shown:
+                self.progress(f"Exporting {steps}" if steps else "Waiting for another run that makes the same export")
+            shown = steps
+            time.sleep(_POLL_S)
+
+    def _close(self, task: _Task, summary: str) -> None:
+        task.held.close()
+        self.open.remove(task)
+        self.progress(f"Export {self.total - len(self.open)}/{self.total}, {task.variant.name}: {summary}")
+
+    def _start(self, task: _Task) -> Export | None:
+        """Returns the export if the cache has it."""
+        running = [other for other in self.open if other.job]
+        needed = task.needs.memory_bytes + sum(other.needs.memory_bytes for other in running)
+        share_gpu = task.recipe.backend == "cuda" and any(other.recipe.backend == "cuda" for other in running)
+        if running and (len(running) >= len(usable_cores()) or needed > self.memory or share_gpu):
+            return None
+        if (lock := cache.try_lock(task.key)) is None:
+            return None
+        task.held.callback(lock.release)
+        if export := cache.lookup(task.key):
+            export.cached = True
+            return export
+        if needed > self.memory:
+            raise ReportError(
+                f"Not enough memory: the export needs about {needed / 1e9:.1f} GB, and {self.memory / 1e9:.1f} GB is free."
+            )
+        if cache.is_stored(task.key):
+            task.variant.warnings.append("Its cached export was damaged, and has been rebuilt.")
+        folder = cache.scratch_folder(task.key)
+        task.held.callback(shutil.rmtree, folder, ignore_errors=True)
+        request = {"model": str(self.model.folder), "recipe": asdict(task.recipe), "threads": self.threads}
+        request["tuning"] = str(cache_folder("tuning"))
+        task.job = Job(request, folder, _python_of(task.variant), self.params.export_timeout)
+        task.held.callback(task.job.stop)
+        return None
+
+    def _collect(self, task: _Task, job: Job) -> Export | None:
+        if (outcome := job.poll()) is None:
+            return None
+        export = Export(
+            key=task.key,
+            sha256="",
+            size_bytes=0,
+            seconds=job.seconds,
+            methods=_methods(outcome),
+            quantized_share=outcome["quantized_share"],
+            libraries=task.exporter,
+            notes=outcome["notes"],
+        )
+        return cache.commit(job.folder, export, task.variant.name, self.model.info.name)

@@ -1,0 +1,101 @@
+"""Stamping inside the one Vulkan delegate that holds a whole encoder.
+
+Each copy gets values of its own, which share the template's memory objects.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from executorch.backends.vulkan.serialization import vulkan_graph_schema as vk
+from executorch.backends.vulkan.serialization import vulkan_graph_serialize as serialization
+
+from reporting.export.stamping.calls import layer_spans
+from reporting.export.stamping.constants import CannotStamp, NamedData, Tensors, Translator
+
+_OWN_MEMORY = -1
+
+
+class VulkanStamper:
+    def __init__(self, blob: bytes, named: NamedData, translators: Sequence[Translator]) -> None:
+        self.named, self.translators = named, translators
+        self.graph = serialization.flatbuffer_to_vk_graph(serialization.extract_vk_flatbuffer(blob))
+        self.spans = layer_spans([call.name for call in self.graph.chain], len(translators))
+
+    def stamp(self, layers: Iterable[tuple[int, Tensors]]) -> bytes:
+        chain = self.graph.chain
+        bodies = [[chain[position] for position in span] for span in self.spans]
+        head, tail = chain[: self.spans[0].start], chain[self.spans[-1].stop :]
+        uploads = [self._uploads(head, body) for body in bodies]
+        head = [call for call in head if not any(call in upload for upload in uploads)]
+        stored = (self._constant(index) for index in self._values(head + tail))
+        if any(translator.recognises(data) for data in stored if data for translator in self.translators):
+            raise CannotStamp("part of a layer was scheduled outside it")
+        shared = self._values(head) | set(self.graph.input_ids)
+        inputs = [next(call for call in body if "native_layer_norm" in call.name).args[0] for body in bodies]
+        outputs = [self._value(body[-1].args[-1]).items[0] for body in bodies]
+        if len({self._storage(index) for index in inputs + outputs}) > 1:
+            raise CannotStamp("a layer's input and output are stored differently")
+        # What outlives one layer cannot take part in the template's memory plan.
+        for index in [*(shared & self._values(call for body in bodies for call in body)), *outputs]:
+            if isinstance(self._value(index), vk.VkTensor):
+                self._value(index).mem_obj_id = _OWN_MEMORY
+
+        stream, calls = inputs[0], list(head)
+        # Length arithmetic stands in the first template only, and later ones read its results.
+        lengths: dict[int, int] = {}
+        for template, tensors in layers:
+            copies = {index: index for index in shared} | (lengths if template else {}) | {inputs[template]: stream}
+            for call in uploads[template] + bodies[template]:
+                arguments = [self._copy(index, copies, self.translators[template], tensors) for index in call.args]
+                calls.append(replace(call, args=arguments))
+            stream = copies[outputs[template]]
+            lengths |= {old: new for old, new in copies.items() if isinstance(self._value(old), vk.SymInt)}
+        renamed = lengths | {outputs[-1]: stream}
+        calls += [replace(call, args=[renamed.get(index, index) for index in call.args]) for call in tail]
+        self.graph.chain = calls
+        constants, self.graph.constants = self.graph.constants, []
+        keys = [(constant.named_key, constant.length) for constant in constants]
+        return bytes(serialization.serialize_vulkan_graph(self.graph, keys, []))
+
+    def _value(self, index: int) -> Any:
+        return self.graph.values[index].value
+
+    def _storage(self, index: int) -> tuple[Any, ...]:
+        tensor = self._value(index)
+        return tensor.datatype, tensor.storage_type, tensor.memory_layout
+
+    def _values(self, calls: Iterable[Any]) -> set[int]:
+        direct = {index for call in calls for index in call.args}
+        lists = (self._value(index) for index in direct)
+        return direct.union(*(value.items for value in lists if isinstance(value, vk.ValueList)))
+
+    def _uploads(self, head: Sequence[Any], body: Sequence[Any]) -> list[Any]:
+        """The exporter puts the calls that upload a layer's constants at the top of the graph."""
+        used = self._values(body)
+        return [call for call in head if "prepack" in call.name and call.args[-1] in used]
+
+    def _key(self, index: int) -> str | None:
+        value = self._value(index)
+        is_constant = isinstance(value, vk.VkTensor) and value.constant_id >= 0
+        return self.graph.constants[value.constant_id].named_key if is_constant else None
+
+    def _constant(self, index: int) -> bytes | None:
+        key = self._key(index)
+        return self.named.blobs[key] if key else None
+
+    def _copy(self, index: int, copies: dict[int, int], translator: Translator, layer: Tensors) -> int:
+        if index in copies:
+            return copies[index]
+        value = self._value(index)
+        if key := self._key(index):
+            renamed = self.named.translate(key, translator, layer)
+            self.graph.constants.append(replace(self.graph.constants[value.constant_id], named_key=renamed))
+            value = replace(value, constant_id=len(self.graph.constants) - 1)
+        elif isinstance(value, vk.ValueList):
+            value = vk.ValueList([self._copy(item, copies, translator, layer) for item in value.items])
+        elif not isinstance(value, vk.VkTensor | vk.SymInt):
+            return index
+        self.graph.values.append(vk.VkValue(value))
+        copies[index] = len(self.graph.values) - 1
+        return copies[index]

@@ -1,0 +1,174 @@
+"""One conformer layer, written so that every backend can take it whole: no masks, no padding, few copies."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from reporting.parakeet.weights import Affine, Checkpoint, LayerNorm, MakeLinear, frozen
+
+NORMS_PER_LAYER = 5
+_BATCH_NORM_EPSILON = 1e-5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Equivalent ways to arrange the same arithmetic."""
+
+    wide: bool = False
+    """One linear for Q, K and V, and one for the GLU pair: fewer dispatches, more slices."""
+    split: int = 1
+    """How many ways to split the longest reductions."""
+    taps: bool = False
+    """Convolutions as sums of shifted inputs, which a compiler fuses into one kernel that needs no tuning."""
+
+
+class Projections(nn.Module):
+    """Several linears of one input."""
+
+    def __init__(self, pairs: list[tuple[Tensor, Tensor | None]], part: str, linear: MakeLinear, wide: bool) -> None:
+        super().__init__()
+        self.count = len(pairs)
+        if wide:
+            biases = [torch.zeros(len(weight)) if bias is None else bias for weight, bias in pairs]
+            biased = any(bias is not None for _, bias in pairs)
+            pairs = [(torch.cat([weight for weight, _ in pairs]), torch.cat(biases) if biased else None)]
+        self.linears = nn.ModuleList(linear(weight, bias, part) for weight, bias in pairs)
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        outputs = [linear(x) for linear in self.linears]
+        if len(outputs) == self.count:
+            return outputs
+        width = outputs[0].shape[-1] // self.count
+        return [outputs[0][..., index * width : (index + 1) * width] for index in range(self.count)]
+
+
+class SplitLinear(nn.Module):
+    """A long reduction as `ways` shorter ones in one dispatch.
+
+    Each row is cut into pieces, every piece meets every piece of the weights, and the matching pairs are summed.
+    That is `ways` times the arithmetic, but a GPU with idle cores waits only for the length of the loop.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, part: str, linear: MakeLinear, ways: int) -> None:
+        super().__init__()
+        self.ways, self.width = ways, len(weight)
+        self.linear = linear(torch.cat(weight.chunk(ways, dim=1)), None if bias is None else bias.repeat(ways) / ways, part)
+
+    def forward(self, x: Tensor) -> Tensor:
+        pairs = self.linear(x.view(1, -1, x.shape[-1] // self.ways)).view(1, x.shape[1], self.ways**2 * self.width)
+        starts = [way * (self.ways + 1) * self.width for way in range(self.ways)]
+        first, *rest = (pairs[..., start : start + self.width] for start in starts)
+        total: Tensor = sum(rest, first)
+        return total
+
+
+def long_linear(weight: Tensor, bias: Tensor | None, part: str, linear: MakeLinear, ways: int) -> nn.Module:
+    return linear(weight, bias, part) if ways == 1 else SplitLinear(weight, bias, part, linear, ways)
+
+
+def scaled(pair: tuple[Tensor, Tensor | None], factor: float) -> tuple[Tensor, Tensor | None]:
+    weight, bias = pair
+    return weight * factor, None if bias is None else bias * factor
+
+
+class FeedForward(nn.Module):
+    def __init__(self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout) -> None:
+        super().__init__()
+        self.expand = linear(*weights.affine(f"{name}.linear1"), "feed_forward")
+        halved = scaled(weights.affine(f"{name}.linear2"), 0.5)
+        self.reduce = long_linear(*halved, "feed_forward", linear, layout.split)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.expand(x)
+        reduced: Tensor = self.reduce(x * torch.sigmoid(x))
+        return reduced
+
+
+class Attention(nn.Module):
+    def __init__(self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout, basis: Tensor | None) -> None:
+        super().__init__()
+        content_bias, position_bias = weights[f"{name}.bias_u"], weights[f"{name}.bias_v"]
+        self.heads, self.head_width = content_bias.shape
+        scale = self.head_width**-0.5
+        query, query_bias = weights.affine(f"{name}.q_proj")
+        query_bias = content_bias.flatten() + (0 if query_bias is None else query_bias)
+        pairs = [scaled((query, query_bias), scale), weights.affine(f"{name}.k_proj"), weights.affine(f"{name}.v_proj")]
+        self.inputs = Projections(pairs, "attention", linear, layout.wide)
+        self.to_position_query = frozen(((position_bias - content_bias) * scale)[:, None])
+        relative = weights[f"{name}.relative_k_proj.weight"]
+        self.positions = (
+            linear(relative, None, "attention")
+            if basis is None
+            else linear((relative.double() @ basis.T).float(), None, "positions")
+        )
+        self.output = linear(*weights.affine(f"{name}.o_proj"), "attention")
+
+    def forward(self, x: Tensor, table: Tensor) -> Tensor:
+        frames = x.shape[1]
+        query, key, value = (self._by_head(projected) for projected in self.inputs(x))
+        query = query.permute(1, 0, 2)
+        by_content = torch.bmm(query, key.permute(1, 2, 0))
+        by_distance = torch.bmm(query + self.to_position_query, self._by_head(self.positions(table)).permute(1, 2, 0))
+        # Reading rows of 2T scores as rows of 2T - 1 slides each row one step, which turns distances into keys.
+        sheared = by_distance.view(self.heads, frames * 2 * frames)[:, : frames * (2 * frames - 1)]
+        by_position = sheared.view(self.heads, frames, 2 * frames - 1)[:, :, frames - 1 :]
+        mixed = torch.bmm(torch.softmax(by_content + by_position, dim=-1), value.permute(1, 0, 2))
+        output: Tensor = self.output(mixed.permute(1, 0, 2).contiguous().view(1, -1, self.heads * self.head_width))
+        return output
+
+    def _by_head(self, x: Tensor) -> Tensor:
+        return x.view(-1, self.heads, self.head_width)
+
+
+class Convolution(nn.Module):
+    def __init__(self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout) -> None:
+        super().__init__()
+        weight, bias = weights.affine(f"{name}.pointwise_conv1")
+        halves = zip(weight[..., 0].chunk(2), (None, None) if bias is None else bias.chunk(2), strict=True)
+        self.inputs = Projections(list(halves), "convolution", linear, layout.wide)
+        kernel, offset = weights.affine(f"{name}.depthwise_conv")
+        gain = weights[f"{name}.norm.weight"] / torch.sqrt(weights[f"{name}.norm.running_var"] + _BATCH_NORM_EPSILON)
+        centred = (0 if offset is None else offset) - weights[f"{name}.norm.running_mean"]
+        self.depthwise = Affine(kernel * gain[:, None, None], centred * gain + weights[f"{name}.norm.bias"])
+        weight, bias = weights.affine(f"{name}.pointwise_conv2")
+        self.output = linear(weight[..., 0], bias, "convolution")
+        self.by_taps = layout.taps
+
+    def forward(self, x: Tensor) -> Tensor:
+        value, gate = self.inputs(x)
+        x = self._over_time(value * torch.sigmoid(gate))
+        output: Tensor = self.output(x * torch.sigmoid(x))
+        return output
+
+    def _over_time(self, x: Tensor) -> Tensor:
+        kernel, bias = self.depthwise.weight, self.depthwise.bias
+        channels, _, taps = kernel.shape
+        if self.by_taps:
+            padded = nn.functional.pad(x, (0, 0, taps // 2, taps // 2)).float()
+            total: Tensor = sum((padded[:, tap : tap + x.shape[1]] * kernel[:, 0, tap] for tap in range(taps)), bias)
+            return total.to(x.dtype)
+        x = nn.functional.conv1d(x.permute(0, 2, 1), kernel, bias, padding=taps // 2, groups=channels)
+        return x.permute(0, 2, 1).contiguous()
+
+
+class Layer(nn.Module):
+    """Begins and ends with a layer norm, which is how stamping finds its bounds in a lowered program."""
+
+    def __init__(self, weights: Checkpoint, index: int, linear: MakeLinear, layout: Layout, basis: Tensor | None) -> None:
+        super().__init__()
+        name = f"encoder.layers.{index}"
+        norms = ("norm_feed_forward1", "norm_self_att", "norm_conv", "norm_feed_forward2", "norm_out")
+        self.norms = nn.ModuleList(LayerNorm(*weights.affine(f"{name}.{norm}")) for norm in norms)
+        self.first = FeedForward(weights, f"{name}.feed_forward1", linear, layout)
+        self.attention = Attention(weights, f"{name}.self_attn", linear, layout, basis)
+        self.convolution = Convolution(weights, f"{name}.conv", linear, layout)
+        self.second = FeedForward(weights, f"{name}.feed_forward2", linear, layout)
+
+    def forward(self, x: Tensor, table: Tensor) -> Tensor:
+        x = x + self.first(self.norms[0](x))
+        x = x + self.attention(self.norms[1](x), table)
+        x = x + self.convolution(self.norms[2](x))
+        x = x + self.second(self.norms[3](x))
+        output: Tensor = self.norms[4](x)
+        return output

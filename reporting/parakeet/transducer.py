@@ -1,0 +1,50 @@
+"""The `decoder_step` and `joint` methods."""
+
+import torch
+from torch import Tensor, nn
+
+from reporting.parakeet.decoding import DURATIONS
+from reporting.parakeet.weights import Checkpoint, MakeLinear
+
+
+class DecoderStep(nn.Module):
+    """The LSTM as linears, which every backend can delegate and quantize."""
+
+    def __init__(self, weights: Checkpoint, linear: MakeLinear, embedding: nn.Module) -> None:
+        super().__init__()
+        self.embedding = embedding
+        self.from_input, self.from_state = nn.ModuleList(), nn.ModuleList()
+        for layer in range(weights.config.decoder_layers):
+            bias = weights[f"decoder.lstm.bias_ih_l{layer}"] + weights[f"decoder.lstm.bias_hh_l{layer}"]
+            self.from_input.append(linear(weights[f"decoder.lstm.weight_ih_l{layer}"], bias, "decoder"))
+            self.from_state.append(linear(weights[f"decoder.lstm.weight_hh_l{layer}"], None, "decoder"))
+        self.projector = linear(*weights.affine("decoder.decoder_projector"), "decoder")
+
+    def forward(self, token: Tensor, h: Tensor, c: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        x = self.embedding(token)
+        width = x.shape[-1]
+        hidden, cells = [], []
+        for layer, (from_input, from_state) in enumerate(zip(self.from_input, self.from_state, strict=True)):
+            gates = from_input(x) + from_state(h[layer : layer + 1])
+            admit, forget, candidate, emit = (gates[..., gate * width : (gate + 1) * width] for gate in range(4))
+            cell = torch.sigmoid(forget) * c[layer : layer + 1] + torch.sigmoid(admit) * torch.tanh(candidate)
+            x = torch.sigmoid(emit) * torch.tanh(cell)
+            hidden.append(x)
+            cells.append(cell)
+        return self.projector(x), torch.cat(hidden), torch.cat(cells)
+
+
+class Joint(nn.Module):
+    def __init__(self, weights: Checkpoint, linear: MakeLinear) -> None:
+        super().__init__()
+        self.tokens = weights.config.blank + 1
+        weight, bias = weights["joint.head.weight"], weights["joint.head.bias"]
+        # Vulkan's 4-bit kernels write eight outputs at a time.
+        spare = -len(weight) % 8
+        self.head = linear(torch.cat([weight, weight[:spare]]), torch.cat([bias, bias[:spare]]), "joint")
+
+    def forward(self, frame: Tensor, prediction: Tensor) -> tuple[Tensor, Tensor]:
+        logits = self.head(torch.relu(frame + prediction))
+        token = logits[..., : self.tokens].argmax(dim=-1)
+        duration = logits[..., self.tokens : self.tokens + len(DURATIONS)].argmax(dim=-1)
+        return token, duration

@@ -1,0 +1,59 @@
+"""The checkpoint's tensors, and the frozen modules made from them."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
+
+from reporting.parakeet.config import read_config
+
+MakeLinear = Callable[[Tensor, Tensor | None, str], nn.Module]
+"""Takes a weight, a bias and the name of the model's part; decides whether that linear is quantized."""
+
+
+class Checkpoint:
+    """Reads one tensor at a time, so that an export never holds the whole float model."""
+
+    def __init__(self, folder: Path) -> None:
+        self.config = read_config(folder)
+        self._files: dict[str, Path] = {}
+        for file in folder.glob("model*.safetensors"):
+            with safe_open(file, "pt") as tensors:
+                self._files |= dict.fromkeys(tensors.keys(), file)
+
+    def __getitem__(self, name: str) -> Tensor:
+        with safe_open(self._files[name], "pt") as tensors:
+            tensor: Tensor = tensors.get_tensor(name)
+        return tensor.to(torch.float32, copy=True)
+
+    def affine(self, name: str) -> tuple[Tensor, Tensor | None]:
+        """A module's weight, and its bias if it has one."""
+        return self[f"{name}.weight"], self[f"{name}.bias"] if f"{name}.bias" in self._files else None
+
+
+def frozen(tensor: Tensor) -> nn.Parameter:
+    # Backends serialize a tensor's whole storage, so a slice must own a fresh one.
+    return nn.Parameter(tensor.clone(memory_format=torch.contiguous_format), requires_grad=False)
+
+
+class Affine(nn.Module):
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.weight = frozen(weight)
+        self.bias = None if bias is None else frozen(bias)
+
+
+class Linear(Affine):
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.linear(x, self.weight, self.bias)
+
+
+class LayerNorm(Affine):
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.layer_norm(x, self.weight.shape, self.weight, self.bias)
+
+
+def float_linear(weight: Tensor, bias: Tensor | None, part: str) -> nn.Module:
+    return Linear(weight, bias)

@@ -1,0 +1,72 @@
+"""ExecuTorch's Python bindings, across the releases that return torch tensors and those that need numpy alone."""
+
+import ctypes
+import importlib
+import importlib.metadata
+import importlib.util
+import os
+import platform
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from reporting.errors import MissingRequirement
+from reporting.files import sha256_of
+
+_PACKAGE = "executorch.extension.pybindings"
+
+
+@dataclass(frozen=True)
+class Bindings:
+    module: Any
+    to_tensor: Callable[[NDArray[Any]], Any]
+    versions: dict[str, str]
+
+    @property
+    def backends(self) -> list[str]:
+        return list(self.module._get_registered_backend_names())
+
+
+def load_bindings(library: Path | None = None) -> Bindings:
+    try:
+        bindings = _import_bindings()
+    except (ImportError, OSError) as error:
+        raise MissingRequirement(
+            f"This interpreter cannot load ExecuTorch's runtime: {error}. "
+            "Install executorch 1.4.1 with torch 2.13, 1.5.1 with torch 2.14, or 1.6.0."
+        ) from error
+    if library:
+        try:
+            ctypes.CDLL(str(library), mode=ctypes.RTLD_GLOBAL)
+        except OSError as error:
+            raise MissingRequirement(
+                f"The runtime library does not load into ExecuTorch {bindings.versions['executorch']}: {error}"
+            ) from error
+        bindings.versions["library"] = f"{library.name} (sha256 {sha256_of(library)[:12]})"
+    return bindings
+
+
+def _import_bindings() -> Bindings:
+    os.environ["EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT"] = "executorch"
+    versions = {"python": platform.python_version()}
+    with warnings.catch_warnings(action="ignore"):
+        module = importlib.import_module(f"{_PACKAGE}.portable_lib")
+    try:
+        versions["executorch"] = importlib.metadata.version("executorch")
+    except importlib.metadata.PackageNotFoundError:
+        versions["executorch"] = "unknown"
+    if hasattr(module, "ExecuTorchResult") and not module._uses_aten:
+        return Bindings(module, lambda array: array, versions)
+
+    import torch
+
+    # These releases keep the quantized CPU kernels, which a quantized embedding needs, in a library of their own.
+    kernels = importlib.util.find_spec("executorch.kernels.quantized")
+    for folder in kernels.submodule_search_locations or [] if kernels else []:
+        for file in Path(folder).glob("*quantized_ops_aot_lib.*"):
+            torch.ops.load_library(str(file))
+    return Bindings(module, torch.from_numpy, versions | {"torch": str(torch.__version__)})
