@@ -1,0 +1,3 @@
+from reporting.cli.main import main
+
+main()

@@ -1,0 +1,71 @@
+"""The Python API: all that the command does. `reporting` offers these names, and imports them on first use."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from reporting.config.load import load_params
+from reporting.errors import BadInput, MissingRequirement, ReportError
+from reporting.params import Params
+from reporting.pipeline.cell_progress import show_progress
+from reporting.pipeline.driver import pack, run, unpack
+from reporting.pipeline.housekeeping import cache, prune
+from reporting.pipeline.inspection import check
+from reporting.pipeline.project import Overrides, Profile, find_profile, init
+from reporting.pipeline.stored import compare, load, merge, render, site
+from reporting.pipeline.views import Compared, Run
+from reporting.pipeline.workspace import Workspace, open_workspace
+
+if TYPE_CHECKING:
+    from reporting.device.doctor import Diagnosis
+
+__all__ = [
+    "BadInput",
+    "Compared",
+    "MissingRequirement",
+    "Params",
+    "ReportError",
+    "Run",
+    "Workspace",
+    "cache",
+    "check",
+    "compare",
+    "diagnose",
+    "doctor",
+    "init",
+    "load",
+    "merge",
+    "open_workspace",
+    "pack",
+    "prune",
+    "render",
+    "run",
+    "site",
+    "transcribe",
+    "unpack",
+]
+
+
+def doctor(require: Literal["hardware", "software"] | None = None, gpu: str | None = None) -> "Diagnosis":
+    """This machine's devices and runtimes. `.problem` says why a requirement is not met."""
+    from reporting.device.doctor import diagnose as diagnose_machine
+
+    return diagnose_machine(require, gpu)
+
+
+def transcribe(
+    audio: str | Path | Sequence[str | Path], variant: str = "torch-fp32", overrides: Overrides = ()
+) -> list[str]:
+    """One transcript for each file."""
+    from reporting.pipeline.transcription import transcripts
+
+    return list(transcripts([audio] if isinstance(audio, str | Path) else audio, variant, overrides))
+
+
+def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, overrides: Overrides = ()) -> Any:
+    """Compares one variant with the fp32 reference, stage by stage and layer by layer."""
+    from reporting.diagnosis.diagnose import diagnose as diagnose_variant
+
+    with show_progress("Diagnosis") as progress:
+        params = profile if isinstance(profile, Params) else load_params(find_profile(profile), overrides)
+        return diagnose_variant(params, variant, clip, progress=progress)

@@ -1,0 +1,53 @@
+"""The options and the endings that several commands share."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from reporting.pipeline.progress import printable
+
+if TYPE_CHECKING:
+    from reporting.pipeline.views import Run
+
+ProfileArgument = Annotated[
+    str, typer.Argument(metavar="PARAMS", help="A YAML file, or a bundled profile such as smoke, quick or cpu.")
+]
+OverridesOption = Annotated[
+    list[str] | None, typer.Option("-p", "--param", metavar="KEY=VALUE", help="Sets one parameter. Repeatable.")
+]
+NotebooksOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="Edited stage notebooks. By default those that `init` put in this folder, if any."
+    ),
+]
+RunsArgument = Annotated[list[Path], typer.Argument(metavar="DIR...", help="Run folders.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def show(text: object) -> None:
+    print(printable(str(text)), flush=True)
+
+
+def say_failures(run: "Run") -> None:
+    if run.results.failure:
+        say(f"error: {run.results.failure.message}")
+        return
+    for variant in run.results.variants:
+        for reason in filter(None, [variant.error, *(check.detail for check in variant.checks if not check.passed)]):
+            say(f"{variant.name} {variant.status}: {reason}")
+
+
+def conclude(run: "Run") -> NoReturn:
+    say_failures(run)
+    if not run.results.failure:
+        show(run.verdict)
+    if run.report.exists():
+        show(f"Report: {run.report}")
+    raise typer.Exit(run.exit_code)

@@ -1,0 +1,72 @@
+"""The `parakeet-report` command. Each subcommand imports its work only when it runs, which keeps --help quick."""
+
+import sys
+
+import typer
+
+from reporting.cli import cache, check, compare, doctor, init, merge, pack, render, run, site, transcribe, unpack
+from reporting.cli.common import say
+from reporting.errors import ReportError
+from reporting.pipeline.failures import failure_of
+from reporting.pipeline.interrupts import Interrupted, on_interrupt, throw
+
+app = typer.Typer(
+    help="Export Parakeet TDT to ExecuTorch, measure it, and report where it ran, how fast and how accurately.",
+    epilog="Exit codes: 0 all checks hold; 1 a variant or check failed; 2 bad input; "
+    "3 a required device or runtime is missing.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    run.run,
+    check.check,
+    doctor.doctor,
+    transcribe.transcribe,
+    compare.compare,
+    render.render,
+    merge.merge,
+    site.site,
+    pack.pack,
+    unpack.unpack,
+    init.init,
+    cache.cache,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("parakeet-report"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Print the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    received: list[Interrupted] = []
+
+    def interrupt(interruption: Interrupted) -> None:
+        received.append(interruption)
+        throw(interruption)
+
+    try:
+        with on_interrupt(interrupt):
+            app(prog_name="parakeet-report")
+    except (ReportError, OSError) as error:
+        failure = failure_of(error, "")
+        say(f"error: {failure.message}")
+        sys.exit(failure.exit_code)
+    finally:
+        if received:  # typer reports every interruption as Ctrl-C.
+            say(str(received[0]))
+            sys.exit(received[0].exit_code)

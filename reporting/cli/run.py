@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reporting.cli.common import NotebooksOption, OverridesOption, ProfileArgument, conclude
+
+
+def run(
+    profile: ProfileArgument,
+    overrides: OverridesOption = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. [default: output/PARAMS]")] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run share I of N of the variants, counted from 1.")
+    ] = None,
+    notebooks: NotebooksOption = None,
+) -> None:
+    """Set up devices, export, measure, and write the report."""
+    from reporting.pipeline import driver
+
+    conclude(driver.run(profile, overrides or (), out, shard=shard, notebooks=notebooks))

@@ -1,0 +1,19 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reporting.cli.common import NotebooksOption, conclude
+
+
+def unpack(
+    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="A folder from `pack`, after measuring.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder. [default: output/BUNDLE-unpacked]")
+    ] = None,
+    notebooks: NotebooksOption = None,
+) -> None:
+    """Check a measured bundle's hashes, and write its report."""
+    from reporting.pipeline import driver
+
+    conclude(driver.unpack(bundle, out, notebooks=notebooks))

@@ -1,0 +1,32 @@
+"""A shard's share of the variants."""
+
+import re
+
+from reporting.errors import BadInput
+from reporting.params import Params, Variant
+
+
+def select_shard(params: Params, shard: str | None) -> Params:
+    """Deals the variants out in turn. Each shard also keeps what its checks compare against."""
+    if shard is None:
+        return params
+    match = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", shard)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise BadInput(f"--shard takes I/N with I from 1 to N, such as 2/4, not {shard!r}.")
+    index, count = int(match[1]), int(match[2])
+    references = [variant for variant in params.variants if _is_reference(variant)][:1]
+    dealt = [variant for variant in params.variants if variant not in references]
+    bases = {variant.name: variant.base for variant in params.variants}
+    kept: set[str] = set()
+    for variant in references + dealt[index - 1 :: count]:
+        name: str | None = variant.name
+        while name and name not in kept:
+            kept.add(name)
+            name = bases.get(name)
+    if not kept:
+        raise BadInput(f"Shard {shard} would be empty, with {len(dealt)} variants to share out. Use fewer shards.")
+    return params.model_copy(update={"variants": tuple(v for v in params.variants if v.name in kept)})
+
+
+def _is_reference(variant: Variant) -> bool:
+    return variant.backend == "torch" and variant.precision == "fp32"

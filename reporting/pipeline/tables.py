@@ -1,0 +1,98 @@
+"""The tables that the notebooks show of a stage's results."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pandas as pd
+
+from reporting.errors import BadInput
+from reporting.results import Results
+
+Rows = Iterator[dict[str, Any]]
+MEGABYTE = 1e6
+
+
+class Table(pd.DataFrame):  # type: ignore[misc]
+    """Jupyter would typeset the text between two dollar signs of a transcript or a name."""
+
+    def _repr_html_(self) -> str:
+        with pd.option_context("display.html.use_mathjax", False, "display.max_colwidth", 200):
+            return str(super()._repr_html_())
+
+
+def table(results: Results, name: str) -> pd.DataFrame:
+    if name not in _TABLES:
+        raise BadInput(f"There is no table {name!r}. The tables are {', '.join(_TABLES)}.")
+    return Table(list(_TABLES[name](results)))
+
+
+def _clips(results: Results) -> Rows:
+    for clip in results.clips:
+        timed, windows = clip.id in results.timed_clips, len(clip.cuts) + 1
+        yield {"clip": clip.id, "seconds": clip.seconds, "timed": timed, "windows": windows, "text": clip.reference}
+
+
+def _devices(results: Results) -> Rows:
+    for variant in results.variants:
+        device = variant.device
+        place = {"device": device.name, "kind": device.kind, "driver": device.driver} if device else {}
+        yield {"variant": variant.name, "status": variant.status, **place, "note": variant.error or ""}
+
+
+def _drivers(results: Results) -> Rows:
+    for attempt in (attempt for machine in results.machines for attempt in machine.vulkan_drivers):
+        for device in attempt.devices:
+            yield {"manifest": attempt.manifest, "device": device.name, "kind": device.kind, **device.features}
+        if not attempt.devices:
+            yield {"manifest": attempt.manifest, "error": attempt.error, "missing": attempt.missing_libraries}
+
+
+def _exports(results: Results) -> Rows:
+    for variant in results.variants:
+        row: dict[str, Any] = {"variant": variant.name, "status": variant.status}
+        if export := variant.export:
+            row |= {"size, MB": export.size_bytes / MEGABYTE, "export, s": export.seconds, "cached": export.cached}
+            row["share quantized"] = export.quantized_share
+        yield row | {"note": variant.error or ("" if variant.export else "runs without an export")}
+
+
+def _methods(results: Results) -> Rows:
+    for variant in results.variants:
+        for method in variant.export.methods if variant.export else ():
+            delegates, operators = (
+                ", ".join(f"{count} × {name}" for name, count in counts.items())
+                for counts in (method.delegates, method.cpu_operators)
+            )
+            yield {"variant": variant.name, "method": method.name, "delegates": delegates, "CPU operators": operators}
+
+
+def _processes(results: Results) -> Rows:
+    for variant in results.variants:
+        for process in variant.processes:
+            memory = process.peak_memory_bytes and process.peak_memory_bytes / MEGABYTE
+            yield {"variant": variant.name, "process": process.index, "load, s": process.load_s, "peak, MB": memory}
+
+
+def _transcripts(results: Results) -> Rows:
+    for clip in results.clips:
+        for variant in results.variants:
+            if clip.id in variant.transcripts:
+                yield {"clip": clip.id, "variant": variant.name, "transcript": variant.transcripts[clip.id]}
+
+
+def _checks(results: Results) -> Rows:
+    for variant in results.variants:
+        for check in variant.checks:
+            yield {"variant": variant.name, "check": check.name, "passed": check.passed, "detail": check.detail}
+
+
+_TABLES: dict[str, Callable[[Results], Rows]] = {
+    "clips": _clips,
+    "devices": _devices,
+    "drivers": _drivers,
+    "exports": _exports,
+    "methods": _methods,
+    "processes": _processes,
+    "transcripts": _transcripts,
+    "checks": _checks,
+}
