@@ -2,6 +2,7 @@
 title: Parakeet on software Vulkan
 device: software
 limit: 1
+seed: 1  # chooses a clip of 3.3 s
 repeats: 2
 processes: 1
 warmup: 0

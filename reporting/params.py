@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from reporting.config.choices import (
     ALL_PARTS,
@@ -21,7 +21,7 @@ from reporting.config.choices import (
 from reporting.config.locations import absolute
 from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import validate_options
-from reporting.config.schema import Fraction, Schema, as_list, is_nothing, suggest
+from reporting.config.schema import Fraction, Schema, as_list, is_nothing, language_code, suggest
 from reporting.config.sweep import expand_variants
 
 __all__ = [
@@ -85,6 +85,8 @@ class Variant(Schema):
     """`plain` is the untuned encoder, one linear per weight matrix: the baseline for `tuned`."""
     split: int = 1
     """Vulkan: split the longest reductions 2 or 4 ways. It adds arithmetic, and pays only on a GPU with idle cores."""
+    stamp: bool = True
+    """Lower one encoder layer and copy it for the others. Off, every layer is lowered: the same model, more slowly."""
     partitioner: dict[str, Any] = Field(default_factory=dict)
     """Options for the backend's partitioner."""
     torch_device: Literal["cpu", "cuda"] = "cpu"
@@ -191,10 +193,10 @@ class Params(Schema):
     title: str = "Parakeet on ExecuTorch"
     """The report's heading."""
     model: str = "nvidia/parakeet-tdt-0.6b-v3"
-    """A hub name or a folder; or a seeded stand-in: `tiny` for smoke runs, `random` for full-size timing."""
+    """A hub name (`name@revision` pins one), a folder, or a stand-in: `tiny` for smoke runs, `random` for timing."""
     audio: str = "sample"
     """`sample`, a file, a folder, a JSONL, CSV or TSV manifest, or `librispeech:test-clean` and its siblings."""
-    language: str = "en"
+    language: Annotated[str, AfterValidator(language_code)] = "en"
     """Of clips that do not state theirs. It selects the text normaliser."""
     limit: int | None = Field(None, ge=1)
     """Use this many clips, chosen by `seed`."""
@@ -227,6 +229,8 @@ class Params(Schema):
     """Seconds that one load or one inference may take."""
     export_timeout: float = Field(7200.0, gt=0, le=1_000_000)
     """Seconds that one export may take."""
+    cell_timeout: float = Field(600.0, gt=0, le=1_000_000)
+    """Seconds that one notebook cell may take, outside the stages' own work, which has its own limits."""
     profile: bool = False
     """Add time by operator, and the distance from the device's floors."""
     accuracy: Accuracy = Accuracy()

@@ -37,6 +37,7 @@ SCOPES: dict[str, Scope] = {
     "decoder_backend": ("vulkan and cuda", lambda v: v["backend"] in ("vulkan", "cuda")),
     "graph": _EXECUTORCH,
     "split": ("vulkan, with the tuned graph", lambda v: v["backend"] == "vulkan" and v.get("graph") != "plain"),
+    "stamp": _EXECUTORCH,
     "partitioner": ("vulkan and xnnpack", lambda v: v["backend"] in ("vulkan", "xnnpack")),
     "torch_device": ("torch", lambda v: v["backend"] == "torch"),
     "program": _EXECUTORCH,

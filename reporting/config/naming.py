@@ -11,6 +11,7 @@ _FLAGS: dict[str, tuple[str, Any]] = {
     "forcefp16": ("force_fp16", True),
     "upstream": ("quantize", UPSTREAM_PARTS),
     "plain": ("graph", "plain"),
+    "nostamp": ("stamp", False),
     "cuda": ("torch_device", "cuda"),
 }
 _PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "split": "split"}
@@ -30,6 +31,7 @@ def name_of(options: Mapping[str, Any]) -> str:
         options["decoder_backend"] and f"decoder-{options['decoder_backend']}",
         options["graph"] == "plain" and "plain",
         options["split"] != 1 and f"split{options['split']}",
+        not options["stamp"] and "nostamp",
         *(f"{key}={_spell(value)}" for key, value in options["partitioner"].items()),
         options["torch_device"] == "cuda" and "cuda",
         *(word for key, word in _OWN_FILES.items() if options[key] is not None),

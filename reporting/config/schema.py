@@ -49,6 +49,13 @@ def members(annotation: Any) -> tuple[Any, ...]:
     return get_args(annotation) if type(None) in get_args(annotation) else (annotation,)
 
 
+def language_code(text: str) -> str:
+    """`en` from `EN`, `en-US` or `en_us`. A name such as `English` would silently select the wrong normaliser."""
+    if not (tag := re.fullmatch(r"([a-z]{2,3})([-_][a-z0-9]+)*", text.lower())):
+        raise ValueError(f"{text[:40]!r} is not a language code such as en or de.")
+    return tag[1]
+
+
 def _from_percent(value: Any) -> Any:
     percent = re.fullmatch(r"\s*(\d*\.?\d+)\s*%\s*", value) if isinstance(value, str) else None
     return float(Decimal(percent[1]) / 100) if percent else value

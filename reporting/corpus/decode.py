@@ -1,0 +1,101 @@
+"""Any recording to blocks of 16 kHz float32 samples, through PyAV."""
+
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from itertools import chain, groupby
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from reporting.errors import BadInput
+from reporting.results import SAMPLE_RATE
+
+MAX_HOURS = 12
+MAX_BYTES = 32 * 10**9
+RATES = range(4_000, 768_001)
+# Only formats that hold their own audio: a playlist would make FFmpeg open other files and URLs.
+_CONTAINERS = (
+    "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,caf,au,asf,amr,ac3,eac3,wv,ape,tta,nistsphere,voc,avi,flv,mpeg,mpegts"
+)
+_OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
+# Float files at the scale of 32-bit integers exist. Beyond that, the spectrogram's squares overflow.
+_LOUDEST = 2.0**32
+
+
+def check_header(path: Path) -> None:
+    with _opened(path):
+        pass
+
+
+def read_blocks(path: Path) -> Generator[NDArray[np.float32], None, None]:
+    """Blocks of [samples, channels]."""
+    with _opened(path) as container:
+        stream = container.streams.audio[0]
+        total = 0
+        # Joined MP3 and Ogg files may change format midway, and a resampler takes one format.
+        for (rate, _, _), frames in groupby(container.decode(stream), key=_format_of):
+            if rate not in RATES:
+                raise BadInput(f"{path}: its sample rate of {rate} Hz is outside {RATES[0]:,} to {RATES[-1]:,} Hz.")
+            resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
+            for frame in chain(frames, [None]):
+                for resampled in resampler.resample(frame):
+                    block = np.asarray(resampled.to_ndarray(), np.float32).reshape(resampled.samples, -1)
+                    _check_samples(path, block, total)
+                    total += len(block)
+                    yield block
+        # FLAC states its exact length, and a download that stopped between frames decodes without an error.
+        stated = (container.duration or 0) / av.time_base
+        if container.format.name == "flac" and total / SAMPLE_RATE < stated - 0.05:
+            raise BadInput(f"{path} is cut short: it holds {total / SAMPLE_RATE:.2f} s of {stated:.2f} s.")
+
+
+def _format_of(frame: av.AudioFrame) -> tuple[int, str, str]:
+    return frame.sample_rate, frame.format.name, frame.layout.name
+
+
+def _check_samples(path: Path, block: NDArray[np.float32], before: int) -> None:
+    valid = (np.abs(block) <= _LOUDEST).all(axis=1)
+    if not valid.all():
+        seconds = (before + int(valid.argmin())) / SAMPLE_RATE
+        raise BadInput(f"{path} has a non-finite (NaN or infinite) or out-of-range sample at {seconds:.2f} s.")
+    _check_length(path, (before + len(block)) / SAMPLE_RATE)
+
+
+def _check_length(path: Path, seconds: float) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise BadInput(f"{path} is longer than the limit of {MAX_HOURS} hours. Split it.")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[InputContainer]:
+    try:
+        _check_file(path)
+        # FFmpeg gets an open file, so that it never reads a name as a URL.
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore") as opened,
+        ):
+            if not opened.streams.audio:
+                raise BadInput(f"{path} has no audio track.")
+            _check_length(path, (opened.duration or 0) / av.time_base)
+            yield opened
+    except (av.FFmpegError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise BadInput(f"{path} is damaged, cut short or not audio in a supported format ({cause}).") from error
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
+
+
+def _check_file(path: Path) -> None:
+    size = path.stat().st_size
+    if not path.is_file():
+        raise BadInput(f"{path} is not a file.")
+    if size == 0:
+        raise BadInput(f"{path} is empty (0 bytes).")
+    if size > MAX_BYTES:
+        raise BadInput(f"{path} is larger than the limit of {MAX_BYTES // 10**9} GB.")
+    if size < 1024 and path.read_bytes().startswith(b"version https://git-lfs"):
+        raise BadInput(f"{path} is a Git LFS pointer, not audio. Fetch the recording with `git lfs pull`.")

@@ -1,0 +1,118 @@
+"""LibriSpeech's sets (CC BY 4.0, Panayotov et al.), each downloaded once and checked."""
+
+import hashlib
+import json
+import os
+import shutil
+import tarfile
+from collections.abc import Callable, Iterator
+from http.client import HTTPException
+from pathlib import Path, PurePosixPath
+from urllib.request import urlopen
+
+from filelock import FileLock
+
+from reporting.config.schema import suggest
+from reporting.errors import BadInput, ReportError
+from reporting.paths import cache_folder
+
+PREFIX = "librispeech:"
+MIRROR_VARIABLE = "PARAKEET_REPORT_LIBRISPEECH_URL"
+DEFAULT_MIRROR = "https://www.openslr.org/resources/12"
+# SHA-256 of each archive, as torchaudio publishes them.
+CHECKSUMS = {
+    "dev-clean": "76f87d090650617fca0cac8f88b9416e0ebf80350acb97b343a85fa903728ab3",
+    "dev-other": "12661c48e8c3fe1de2c1caa4c3e135193bfb1811584f11f569dd12645aa84365",
+    "test-clean": "39fde525e59672dc6d1551919b1478f724438a95aa55f874b576be21967e6c23",
+    "test-other": "d09c181bba5cf717b3dee7d4d592af11a3ee3a09e08ae025c5506f6ebe961c29",
+    "train-clean-100": "d4ddd1d5a6ab303066f14971d768ee43278a5f2a0aa43dc716b0e64ecbbbf6e2",
+    "train-clean-360": "146a56496217e96c14334a160df97fffedd6e0a04e66b9c5af0d40be3c792ecf",
+    "train-other-500": "ddb22f27f96ec163645d53215559df6aa36515f26e01dd70798188350adcb6d2",
+}
+MAX_BYTES = 40 * 10**9
+_INVENTORY = ".sizes.json"
+_MEGABYTE = 10**6
+
+
+def set_name(audio: str) -> str:
+    name = audio.removeprefix(PREFIX).strip()
+    if name not in CHECKSUMS:
+        raise BadInput(f"{audio} is no LibriSpeech set.{suggest(name, CHECKSUMS)} The sets are {', '.join(CHECKSUMS)}.")
+    return name
+
+
+def fetch_set(name: str, progress: Callable[[str], None]) -> Path:
+    folder = cache_folder("corpora") / f"librispeech-{name}"
+    # The lock makes this scratch folder ours, and whatever it holds is left from a killed run.
+    scratch = folder.with_suffix(".partial")
+    with FileLock(folder.with_suffix(".lock")):
+        if _is_intact(folder):
+            return folder
+        shutil.rmtree(scratch, ignore_errors=True)
+        try:
+            scratch.mkdir()
+            _download(name, scratch / "archive", progress)
+            progress(f"Unpacking LibriSpeech {name}")
+            _extract(name, scratch / "archive", scratch / "files")
+            shutil.rmtree(folder, ignore_errors=True)
+            (scratch / "files").rename(folder)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    return folder
+
+
+def _is_intact(folder: Path) -> bool:
+    try:
+        sizes = json.loads((folder / _INVENTORY).read_bytes())
+        return all((folder / name).stat().st_size == size for name, size in sizes.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _download(name: str, archive: Path, progress: Callable[[str], None]) -> None:
+    url = f"{(os.environ.get(MIRROR_VARIABLE) or DEFAULT_MIRROR).rstrip('/')}/{name}.tar.gz"
+    digest = hashlib.sha256()
+    with archive.open("wb") as file:
+        for chunk, total in _chunks(name, url):
+            digest.update(chunk)
+            file.write(chunk)
+            if max(total, file.tell()) > MAX_BYTES:
+                raise ReportError(f"The download of LibriSpeech {name} is past the limit of {MAX_BYTES // 10**9} GB.")
+            progress(f"Downloading LibriSpeech {name}: {file.tell() // _MEGABYTE}/{total // _MEGABYTE or '?'} MB")
+    if digest.hexdigest() != CHECKSUMS[name]:
+        raise ReportError(
+            f"The download of LibriSpeech {name} does not match its published checksum, and was discarded. "
+            f"Try again, or name another mirror in {MIRROR_VARIABLE}."
+        )
+
+
+def _chunks(name: str, url: str) -> Iterator[tuple[bytes, int]]:
+    try:
+        with urlopen(url, timeout=60) as response:
+            while chunk := response.read(4 * _MEGABYTE):
+                yield chunk, int(response.headers.get("Content-Length", 0))
+    except (OSError, HTTPException, ValueError) as error:
+        # A mirror's address may hold a token, and this message reaches the report.
+        source = f"the mirror in {MIRROR_VARIABLE}" if os.environ.get(MIRROR_VARIABLE) else url
+        cause = str(error) if isinstance(error, OSError) else type(error).__name__
+        raise ReportError(
+            f"Could not download LibriSpeech {name} from {source}: {cause}. "
+            f"Check the network, set {MIRROR_VARIABLE}, or give `audio` the folder of a copy."
+        ) from error
+
+
+def _extract(name: str, archive: Path, folder: Path) -> None:
+    """Copies the bytes of plain files, and nothing else that a tar can describe."""
+    sizes = {}
+    folder.mkdir()
+    with tarfile.open(archive, "r|gz") as tar:
+        for member in tar:
+            path = PurePosixPath(member.name)
+            if path.is_absolute() or ".." in path.parts or not (member.isfile() or member.isdir()):
+                raise ReportError(f"LibriSpeech {name} holds the unsafe entry {member.name!r}, and was discarded.")
+            if source := tar.extractfile(member):
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                with (folder / path).open("wb") as file:
+                    shutil.copyfileobj(source, file)
+                sizes[str(path)] = member.size
+    (folder / _INVENTORY).write_text(json.dumps(sizes), encoding="utf-8")
