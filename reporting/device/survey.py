@@ -13,7 +13,7 @@ from reporting.device.manifests import Manifest, find_manifests, software_manife
 from reporting.device.records import revive
 from reporting.device.remedy import explain_no_vulkan
 from reporting.errors import MissingRequirement
-from reporting.results import Device, DriverAttempt
+from reporting.results import Device, DriverAttempt, Machine
 
 PROBE_SECONDS = 20.0
 _RENDERERS = re.compile("llvmpipe|swiftshader", re.IGNORECASE)
@@ -29,6 +29,10 @@ class Target:
     """The driver library that the measuring process must have mapped."""
     index: int = 0
     """Among the devices that the process sees."""
+    serial: str | None = None
+    """Of a phone."""
+    machine: Machine | None = None
+    """A phone is a machine of its own."""
 
 
 class Survey:

@@ -17,7 +17,7 @@ _API_VERSION = 1 << 22 | 1 << 12
 _TYPES = {1: "integrated GPU", 2: "discrete GPU", 3: "virtual GPU", 4: "CPU"}
 _ERRORS = {-1: "OUT_OF_HOST_MEMORY", -3: "INITIALIZATION_FAILED", -9: "INCOMPATIBLE_DRIVER"}
 # A virtual or layered driver can pass a software renderer on as a GPU.
-_NOT_HARDWARE = re.compile(r"llvmpipe|lavapipe|swiftshader|basic render|mock device", re.IGNORECASE)
+NOT_HARDWARE = re.compile(r"llvmpipe|lavapipe|swiftshader|basic render|mock device", re.IGNORECASE)
 # Structure types, each of whose first member is the feature.
 _FEATURES = {
     "storage_8bit": 1000177000,
@@ -74,7 +74,7 @@ def _describe(loader: ctypes.CDLL, handle: c_void_p) -> Device:
     name = core.name.decode(errors="replace")
     return Device(
         name=name,
-        kind="gpu" if core.type in (1, 2, 3) and not _NOT_HARDWARE.search(name) else "software",
+        kind="gpu" if core.type in (1, 2, 3) and not NOT_HARDWARE.search(name) else "software",
         api="vulkan",
         driver=(driver.name + b" " + driver.info).decode(errors="replace").strip() or f"{core.driver_version:#x}",
         features={feature: bool(found.supported) for feature, found in features.items()},

@@ -1,0 +1,63 @@
+"""What each variant does once, after its timed rounds."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from reporting.device.nvml import gauge_of
+from reporting.measure.recorder import Recorder
+from reporting.measure.runner import Fault, Trace
+from reporting.results import Clip
+
+# NVML's energy counter moves about ten times a second.
+BURST_SECONDS = 1.5
+
+
+def measure_energy(recorder: Recorder, clip: Clip) -> None:
+    """The whole board's energy over back-to-back inferences."""
+    gauge = gauge_of(recorder.variant.device)
+    if gauge is None or recorder.runner.cold or gauge.joules() is None:
+        return
+    window = recorder.plan.windows(clip)[0]
+    recorder.run_window(clip, window, "warm")
+    before, audio_seconds, deadline = gauge.joules(), 0.0, time.monotonic() + BURST_SECONDS
+    while time.monotonic() < deadline:
+        recorder.run_window(clip, window, "warm")
+        audio_seconds += window.seconds
+    after = gauge.joules()
+    if before is not None and after is not None and after > before:
+        recorder.variant.joules_per_audio_second = (after - before) / audio_seconds
+
+
+def transcribe_corpus(recorder: Recorder, clips: list[Clip], progress: Callable[[str], None]) -> None:
+    for number, clip in enumerate(clips, 1):
+        progress(f"{recorder.variant.name}: clip {number}/{len(clips)}")
+        text = recorder.run_clip(clip, "corpus", 0)
+        if recorder.plan.decode:
+            recorder.variant.transcripts[clip.id] = text
+
+
+def check_order(recorder: Recorder, clips: list[Clip]) -> None:
+    """Long, short, long: a runtime that resizes its tensors can leave state behind between lengths."""
+    if recorder.runner.cold or not recorder.plan.decode:
+        return
+    windows = [(clip, window) for clip in clips for window in recorder.plan.windows(clip)]
+    short = min(windows, key=lambda pair: pair[1].samples)
+    long = max(windows, key=lambda pair: pair[1].samples)
+    if short[1].samples == long[1].samples:
+        short = long[0], replace(long[1], samples=max(1, long[1].samples // 4))
+    for round_index, (clip, window) in enumerate((long, short, long)):
+        if window.samples == clip.samples:
+            recorder.run_clip(clip, "order", round_index)
+        else:
+            recorder.run_window(clip, window, "order")
+
+
+def trace(recorder: Recorder, clip: Clip, etdump: Path) -> Trace:
+    """The measurements are complete, so a fault here costs the profile alone."""
+    try:
+        return recorder.runner.trace(recorder.plan.windows(clip)[0], etdump)
+    except Fault as fault:
+        recorder.warn(f"It has no profile. {fault}")
+        return Trace(notes=[str(fault)])

@@ -1,0 +1,96 @@
+"""What to measure and how often: the parameters that matter here, as plain data that a bundle can carry."""
+
+import struct
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reporting.device.runtimes import RuntimePaths
+from reporting.errors import ReportError
+from reporting.results import SAMPLE_RATE, Clip
+
+SAMPLE_BYTES = 4
+
+
+def wav_header(samples: int) -> bytes:
+    """Makes raw 16 kHz mono float32 a WAV file. The standard library writes only integer ones."""
+    size = min(samples * SAMPLE_BYTES, 2**32 - 40)
+    layout = struct.pack("<HHIIHH", 3, 1, SAMPLE_RATE, SAMPLE_RATE * SAMPLE_BYTES, SAMPLE_BYTES, 32)
+    return struct.pack("<4sI8sI16s4sI", b"RIFF", size + 36, b"WAVEfmt ", len(layout), layout, b"data", size)
+
+
+@dataclass(kw_only=True)
+class Job:
+    """One variant. An ExecuTorch one has a program, and an eager one a model folder."""
+
+    name: str
+    backend: str
+    precision: str
+    force_fp16: bool = False
+    torch_device: str = "cpu"
+    optional: bool = False
+    runtime: RuntimePaths = field(default_factory=RuntimePaths)
+    program: str | None = None
+    data: str | None = None
+    model_folder: str | None = None
+
+    @property
+    def api(self) -> str:
+        if self.backend == "torch":
+            return self.torch_device
+        return self.backend if self.backend in ("vulkan", "cuda") else "cpu"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Window:
+    """The part of a clip that one call takes."""
+
+    file: str
+    offset: int
+    """In bytes."""
+    samples: int
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / SAMPLE_RATE
+
+    def read(self) -> NDArray[np.float32]:
+        audio = np.fromfile(self.file, "<f4", count=self.samples, offset=self.offset)
+        if len(audio) != self.samples:
+            raise ReportError(f"The decoded audio in {Path(self.file).name} is cut short.")
+        return audio
+
+
+@dataclass(kw_only=True)
+class Plan:
+    """The settings are those of `params.Params`."""
+
+    jobs: list[Job] = field(default_factory=list)
+    device: str = "hardware"
+    gpu: str | None = None
+    repeats: int = 10
+    processes: int = 3
+    warmup: int = 1
+    threads: int | None = None
+    timeout: float = 600
+    profile: bool = False
+    decode: bool = True
+    """False for random weights, whose tokens mean nothing."""
+    tokenizer: str = ""
+    audio: dict[str, str] = field(default_factory=dict)
+    """16 kHz mono float32 files, by the clip's sha256."""
+    header_bytes: int = 0
+
+    def windows(self, clip: Clip) -> list[Window]:
+        return [
+            Window(file=self.audio[clip.sha256], offset=self.header_bytes + start * SAMPLE_BYTES, samples=end - start)
+            for start, end in pairwise([0, *clip.cuts, clip.samples])
+        ]
+
+    def shares(self) -> list[range]:
+        """The rounds of each process."""
+        count = min(self.processes, self.repeats)
+        return [range(index * self.repeats // count, (index + 1) * self.repeats // count) for index in range(count)]

@@ -1,0 +1,43 @@
+"""From a run's parameters and exports to a plan."""
+
+from collections.abc import Sequence
+
+from reporting.corpus.audio import pcm_path
+from reporting.device.runtimes import RuntimePaths
+from reporting.export.cache import program_files
+from reporting.measure.plan import Job, Plan
+from reporting.parakeet.source import ModelFiles
+from reporting.params import Params
+from reporting.results import Clip, Results
+
+
+def outline_plan(params: Params, results: Results) -> Plan:
+    """Enough for device setup: the variants still in play, without their files."""
+    in_play = {variant.name for variant in results.variants if variant.status == "ok"}
+    names = [variant.name for variant in params.variants]
+    # A variant follows its base, so that both are loaded together when memory is short.
+    ordered = sorted(params.variants, key=lambda each: names.index(each.base if each.base in names else each.name))
+    jobs = [
+        Job(
+            **variant.model_dump(include={"name", "backend", "precision", "force_fp16", "torch_device", "optional"}),
+            runtime=RuntimePaths(**params.runtime_of(variant).model_dump(mode="json")),
+        )
+        for variant in ordered
+        if variant.name in in_play
+    ]
+    settings = {"device", "gpu", "repeats", "processes", "warmup", "threads", "timeout", "profile"}
+    return Plan(jobs=jobs, **params.model_dump(include=settings))
+
+
+def full_plan(params: Params, results: Results, model: ModelFiles, clips: Sequence[Clip]) -> Plan:
+    plan = outline_plan(params, results)
+    plan.decode, plan.tokenizer = model.info.weights != "random", str(model.tokenizer_file)
+    plan.audio = {clip.sha256: str(pcm_path(clip)) for clip in clips}
+    variants = {variant.name: variant for variant in results.variants}
+    for job in plan.jobs:
+        if job.backend == "torch":
+            job.model_folder = str(model.folder)
+        else:
+            program, data = program_files(variants[job.name])
+            job.program, job.data = str(program), str(data) if data else None
+    return plan

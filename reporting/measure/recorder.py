@@ -1,0 +1,75 @@
+"""Makes one variant's calls, and writes down what they gave."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from reporting.measure.plan import Plan, Window
+from reporting.measure.runner import Call, Fault, Runner
+from reporting.results import Change, Clip, Phase, Timing, VariantResult
+
+
+class Recorder:
+    def __init__(self, variant: VariantResult, plan: Plan, began: float) -> None:
+        self.variant, self.plan, self.began = variant, plan, began
+        self.process = 0
+        self.runner: Runner
+        self.missing = False
+        """It failed for want of a device or runtime."""
+        self._first_text: dict[Window, str] = {}
+
+    @property
+    def in_play(self) -> bool:
+        return self.variant.status == "ok"
+
+    @contextmanager
+    def faults(self) -> Iterator[None]:
+        """A fault fails this variant, and the others go on."""
+        try:
+            yield
+        except Fault as fault:
+            self.variant.fail(str(fault), fault.log_tail)
+            self.missing = fault.missing
+
+    def warn(self, warning: str | None) -> None:
+        if warning and warning not in self.variant.warnings:
+            self.variant.warnings.append(warning)
+
+    def run_clip(self, clip: Clip, phase: Phase, round_index: int) -> str:
+        """Window by window, summing the times and joining the text."""
+        started_s = time.monotonic() - self.began
+        calls = [self.run_window(clip, window, phase) for window in self.plan.windows(clip)]
+        self.variant.timings.append(
+            Timing(
+                process=self.process,
+                round=round_index,
+                clip=clip.id,
+                phase=phase,
+                started_s=started_s,
+                preprocess_s=sum(call.preprocess_s for call in calls),
+                encoder_s=sum(call.encoder_s for call in calls),
+                decode_s=_total([call.decode_s for call in calls]),
+                frames=sum(call.frames for call in calls),
+                tokens=sum(call.tokens for call in calls),
+                runtime_s=_total([call.runtime_s for call in calls]),
+            )
+        )
+        return join_text(calls)
+
+    def run_window(self, clip: Clip, window: Window, phase: Phase) -> Call:
+        call = self.runner.infer(window)
+        if not call.finite and clip.id not in self.variant.non_finite_clips:
+            self.variant.non_finite_clips.append(clip.id)
+        if call.text is not None and (before := self._first_text.setdefault(window, call.text)) != call.text:
+            noted = any((change.clip, change.phase) == (clip.id, phase) for change in self.variant.changes)
+            if not noted:
+                self.variant.changes.append(Change(clip=clip.id, phase=phase, before=before, after=call.text))
+        return call
+
+
+def join_text(calls: list[Call]) -> str:
+    return " ".join(call.text for call in calls if call.text)
+
+
+def _total(seconds: list[float | None]) -> float | None:
+    return None if None in seconds else sum(filter(None, seconds), 0.0)

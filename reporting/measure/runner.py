@@ -1,0 +1,92 @@
+"""The interface between the scheduler and whatever executes a variant."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reporting.errors import ReportError
+from reporting.measure.plan import Window
+from reporting.results import Device
+
+
+class Fault(ReportError):
+    """Fails one variant. `missing` marks a device or runtime that turned out not to be there."""
+
+    def __init__(self, message: str, log_tail: str | None = None, *, missing: bool = False) -> None:
+        super().__init__(message)
+        self.log_tail, self.missing = log_tail, missing
+
+
+@dataclass(kw_only=True)
+class Call:
+    """One inference. `text` and `decode_s` are None when nothing was decoded."""
+
+    text: str | None = None
+    frames: int
+    tokens: int = 0
+    finite: bool = True
+    preprocess_s: float
+    encoder_s: float
+    decode_s: float | None = None
+    runtime_s: float | None = None
+
+
+@dataclass(kw_only=True)
+class Identity:
+    device: Device
+    runtime: dict[str, str]
+    load_s: float
+
+
+@dataclass(kw_only=True)
+class Trace:
+    etdump: str | None = None
+    ceilings: dict[str, float] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+class Runner(ABC):
+    """One fresh process that holds one variant. Any method but `close` and `kill` may raise Fault.
+
+    The scheduler makes a group of runners, waits until all are `ready`, then loads each in turn.
+    """
+
+    cold = False
+    """Every call is the first of a new process, so there are no warm timings."""
+
+    @abstractmethod
+    def load(self) -> None: ...
+
+    @abstractmethod
+    def infer(self, window: Window) -> Call: ...
+
+    @abstractmethod
+    def identify(self) -> Identity:
+        """After the first inference: proves the device."""
+
+    @property
+    def pid(self) -> int | None:
+        """On this machine."""
+        return None
+
+    def ready(self) -> None:
+        """Returns once start-up no longer uses the CPU."""
+        return
+
+    def rest(self) -> str | None:
+        """Returns once another variant can be timed undisturbed, with a warning if that never came."""
+        return None
+
+    def peak_memory(self) -> int | None:
+        return None
+
+    def trace(self, window: Window, etdump: Path) -> Trace:
+        """The last call before `close`."""
+        return Trace(notes=["This runner has no event tracer."])
+
+    def close(self) -> str | None:
+        """Ends the process, and returns a warning if it ended badly."""
+        return None
+
+    def kill(self) -> None:
+        return

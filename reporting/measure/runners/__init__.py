@@ -1,0 +1,1 @@
+"""What executes a variant: one small file for each."""

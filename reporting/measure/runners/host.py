@@ -1,0 +1,58 @@
+"""Where upstream's binaries run. This is the local machine, and `PhoneHost` a phone."""
+
+from pathlib import Path
+
+from reporting.device.libraries import stem
+from reporting.device.machine import read_system_file
+from reporting.device.proof import prove_by_maps
+from reporting.device.survey import Target
+from reporting.measure.channel import Channel
+from reporting.measure.quiet import wait_until_idle
+from reporting.measure.runner import Fault
+from reporting.results import Device
+
+
+class Host:
+    def __init__(self, target: Target, log: Path, timeout: float) -> None:
+        self.target, self.log, self.timeout = target, log, timeout
+
+    def place(self, file: Path, slot: str) -> str:
+        """The path at which the binaries find `file`. It may replace the last file of that slot."""
+        return str(file)
+
+    def start(self, what: str, command: list[str]) -> Channel:
+        return Channel(what, command, self.target.environment, self.log, self.timeout)
+
+    def local_pid(self, channel: Channel) -> int | None:
+        return channel.child.pid
+
+    def read_process(self, channel: Channel, name: str) -> str:
+        """A file of its folder in /proc."""
+        return read_system_file(f"/proc/{channel.child.pid}/{name}")
+
+    def run(self, what: str, command: list[str]) -> tuple[str, str, str | None]:
+        """To its end. Returns its output, its maps and status while it ran, and how it ended if badly."""
+        seen = {"maps": "", "status": ""}
+        driver = stem(self.target.library)
+
+        def watch(pid: int) -> None:
+            if "VmHWM" in (status := read_system_file(f"/proc/{pid}/status")):
+                seen["status"] = status
+            if driver and f"/{driver}.so" not in seen["maps"]:
+                seen["maps"] = read_system_file(f"/proc/{pid}/maps")
+
+        channel = self.start(what, command)
+        try:
+            return channel.run_to_end("transcribing", watch), "\n".join(seen.values()), channel.close()
+        finally:
+            channel.kill()
+
+    def prove(self, maps: str) -> Device:
+        return prove_by_maps(self.target, maps)
+
+    def rest(self, helper: Channel | None) -> str | None:
+        return wait_until_idle(helper.child.pid) if helper else None
+
+    def recover(self, fault: Fault) -> str:
+        """Raises the fault, unless it was the connection's and that is back. Then it returns a warning."""
+        raise fault

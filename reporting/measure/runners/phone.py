@@ -1,0 +1,145 @@
+"""Upstream's binaries on an Android phone, through adb."""
+
+import hashlib
+import re
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from reporting.device.adb import Phone
+from reporting.device.android import read_warmth
+from reporting.device.manifests import is_software
+from reporting.device.proof import mapped_libraries, prove_by_maps
+from reporting.device.survey import Target
+from reporting.errors import MissingRequirement
+from reporting.files import sha256_of
+from reporting.measure.channel import Channel, Ended, log_tail
+from reporting.measure.runner import Fault
+from reporting.measure.runners.host import Host
+from reporting.processes import describe_exit
+from reporting.results import Device
+
+FOLDER = "/data/local/tmp/parakeet-report"
+COOL_SECONDS, COOL_POLL_SECONDS = 120.0, 2.0
+_WARMER_CELSIUS = 2.0
+_PUSH_SECONDS = 1800.0
+_DRIVER = re.compile(r"/(vulkan\.[^/]+|libGLES_mali|libvulkan_[^/]+|libvk_swiftshader)\.so$")
+# The phone's shell prints this when a binary ends. Without it, it was the connection that ended.
+_ENDED = "The binary on the phone ended with status"
+
+
+class PhoneHost(Host):
+    def __init__(self, target: Target, log: Path, timeout: float) -> None:
+        super().__init__(target, log, timeout)
+        self._phone = Phone(str(target.serial))
+        self._placed: dict[str, tuple[Path, int]] = {}
+        self._pid: int | None = None
+        self._log_start: int | None = None
+        with _as_fault():
+            self._warmth = read_warmth(self._phone)
+
+    def place(self, file: Path, slot: str) -> str:
+        """Pushed only if the phone's copy differs."""
+        name = hashlib.sha256(slot.encode(errors="replace")).hexdigest()[:12] + re.sub(r"[^a-z.]", "", file.suffix)
+        remote, version = f"{FOLDER}/{name}", (file, file.stat().st_mtime_ns)
+        if self._placed.get(remote) != version:
+            digest, check = sha256_of(file), f"mkdir -p {FOLDER}; chmod 755 {remote}; sha256sum {remote}"
+            with _as_fault():
+                if digest not in self._phone.shell(check, _PUSH_SECONDS):
+                    self._phone.run("push", str(file), remote, timeout=_PUSH_SECONDS)
+                    if digest not in self._phone.shell(check, _PUSH_SECONDS):
+                        raise Fault(f"{file.name} arrived damaged on the phone. Is its storage full?")
+            self._placed[remote] = version
+        return remote
+
+    def start(self, what: str, command: list[str], watch: str = "") -> Channel:
+        announced = f'echo "{{\\"type\\": \\"started\\", \\"pid\\": $$}}"; exec {shlex.join(command)}'
+        script = f'sh -c {shlex.quote(announced)}{watch}; s=$?; echo "{_ENDED} $s" >&2; exit $s'
+        self._log_start = self.log.stat().st_size if self.log.exists() else 0
+        channel = Channel(what, self._phone.command("shell", "-T", script), {}, self.log, self.timeout)
+        try:
+            self._pid = int(channel.ask(b"", "starting")["pid"])
+        except BaseException:
+            channel.kill()
+            raise
+        return channel
+
+    def local_pid(self, channel: Channel) -> None:
+        return None
+
+    def read_process(self, channel: Channel, name: str) -> str:
+        with _as_fault():
+            return self._phone.shell(f"cat /proc/{self._pid}/{name}")
+
+    def run(self, what: str, command: list[str]) -> tuple[str, str, str | None]:
+        # The phone watches its own process, and prints what it saw only afterwards.
+        look = "grep -hE 'VmHWM|vulkan|GLES|swiftshader' /proc/$p/status /proc/$p/maps 2>/dev/null"
+        loop = f"while n=$({look}); do [ ${{#n}} -ge ${{#m}} ] && m=$n; sleep 0.1; done"
+        channel = self.start(what, command, f' & p=$!; m=; {loop}; wait $p; s=$?; echo; echo "$m"; (exit $s)')
+        try:
+            output = channel.run_to_end("transcribing", lambda pid: None)
+            channel.close()
+        finally:
+            channel.kill()
+        if (status := self._status()) is None:
+            raise Ended("The connection to the phone ended.")
+        return output, output, _describe(status) if status else None
+
+    def prove(self, maps: str) -> Device:
+        """Android has one Vulkan driver, a library whose name the vendor chooses."""
+        drivers = [name for name in mapped_libraries(maps) if _DRIVER.search(name) and "libvulkan_backend" not in name]
+        allowed = [name for name in drivers if self.target.device.kind != "gpu" or not is_software(name)]
+        device = prove_by_maps(replace(self.target, library=allowed[0] if allowed else "a Vulkan driver"), maps)
+        with _as_fault():
+            later = {"thermal_last": str(read_warmth(self._phone))}
+        return replace(device, details=device.details | later)
+
+    def rest(self, helper: Channel | None) -> str | None:
+        """Cools down: until throttling has stopped, and the battery is about as warm as at the start."""
+        deadline = time.monotonic() + COOL_SECONDS
+        while True:
+            with _as_fault():
+                now = read_warmth(self._phone)
+            start = self._warmth
+            warmer = (now.battery_celsius or 0) > (start.battery_celsius or 100) + _WARMER_CELSIUS
+            if not (now.throttling or warmer):
+                return None
+            if time.monotonic() > deadline:
+                return f"The phone did not cool down within {COOL_SECONDS:g} s, so later rounds may be throttled."
+            time.sleep(COOL_POLL_SECONDS)
+
+    def recover(self, fault: Fault) -> str:
+        if fault.missing or self._log_start is None:
+            raise fault
+        if status := self._status():
+            crash = Fault(f"On the phone, the binary {_describe(status)}.", log_tail(self.log))
+            raise crash if status > 128 else fault
+        dropped = status is None and isinstance(fault, Ended)
+        if not dropped and self._phone.is_connected():
+            with suppress(MissingRequirement):
+                self._phone.shell(f"kill -9 {self._pid}" if status is None and self._pid else "true")
+            raise fault
+        with _as_fault():
+            self._phone.wait()
+        self._placed.clear()
+        return "The phone disconnected and came back. The call was repeated in a new process."
+
+    def _status(self) -> int | None:
+        found = re.findall(rf"{_ENDED} (\d+)".encode(), self.log.read_bytes()[self._log_start :])
+        return int(found[-1]) if found else None
+
+
+def _describe(status: int) -> str:
+    """A shell reports a signal as 128 plus its number."""
+    return describe_exit(128 - status if 128 < status < 193 else status)
+
+
+@contextmanager
+def _as_fault() -> Iterator[None]:
+    try:
+        yield
+    except MissingRequirement as error:
+        raise Fault(str(error), missing=True) from error

@@ -1,0 +1,66 @@
+"""The worker, under this interpreter or one that the user names."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from reporting.device.children import module_command
+from reporting.device.records import revive
+from reporting.device.runtimes import IMPORT_SECONDS
+from reporting.device.survey import Target
+from reporting.measure.channel import Channel, log_tail
+from reporting.measure.plan import Job, Plan, Window
+from reporting.measure.quiet import wait_until_idle
+from reporting.measure.runner import Call, Fault, Identity, Runner, Trace
+
+_SETTINGS = {"PYTHONUNBUFFERED": "1", "HF_HUB_OFFLINE": "1"}
+
+
+class PythonRunner(Runner):
+    def __init__(self, job: Job, plan: Plan, target: Target, log: Path) -> None:
+        command = module_command("reporting.measure.worker", job.runtime.python)
+        self._channel = Channel("The worker", command, _SETTINGS | target.environment, log, plan.timeout)
+        opening = {"job": asdict(job), "plan": asdict(replace(plan, jobs=[], audio={})), "target": asdict(target)}
+        self._channel.send(json.dumps(opening).encode() + b"\n")
+
+    @property
+    def pid(self) -> int:
+        return self._channel.child.pid
+
+    def ready(self) -> None:
+        self._answer(self._channel.ask(b"", "starting", max(self._channel.timeout, IMPORT_SECONDS)), "starting")
+
+    def load(self) -> None:
+        self._call("load", "loading the model")
+
+    def infer(self, window: Window) -> Call:
+        return Call(**self._call("infer", f"transcribing {window.seconds:.1f} s of audio", window=asdict(window)))
+
+    def identify(self) -> Identity:
+        return revive(Identity, self._call("identify", "proving its device"))
+
+    def rest(self) -> str | None:
+        return wait_until_idle(self.pid)
+
+    def peak_memory(self) -> int:
+        return int(self._call("peak_memory", "reading its peak memory"))
+
+    def trace(self, window: Window, etdump: Path) -> Trace:
+        return Trace(**self._call("trace", "profiling", window=asdict(window), etdump=str(etdump)))
+
+    def close(self) -> str | None:
+        ending = self._channel.close()
+        return ending and f"At exit, after complete results, the worker {ending}."
+
+    def kill(self) -> None:
+        self._channel.kill()
+
+    def _call(self, call: str, doing: str, **arguments: Any) -> Any:
+        return self._answer(self._channel.ask(json.dumps({"call": call, **arguments}).encode() + b"\n", doing), doing)
+
+    def _answer(self, message: dict[str, Any], doing: str) -> Any:
+        if message["type"] == "error":
+            failure = f"The worker failed while {doing}. {message['message']}"
+            raise Fault(failure, log_tail(self._channel.log), missing=message["missing"])
+        return message["value"]

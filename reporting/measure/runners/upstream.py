@@ -1,0 +1,146 @@
+"""Upstream's parakeet_helper, which stays loaded, and parakeet_runner, which makes one cold inference."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from reporting.device.machine import kilobyte_field
+from reporting.errors import MissingRequirement
+from reporting.measure.channel import Channel, log_tail
+from reporting.measure.plan import Job, Plan, Window, wav_header
+from reporting.measure.runner import Call, Fault, Identity, Runner
+from reporting.measure.runners import upstream_formats as formats
+from reporting.measure.runners.host import Host
+
+T = TypeVar("T")
+_RETRIES = 3
+_COLD = "Only parakeet_runner was named, so every inference is the cold first call of a process, and none is warm."
+
+
+class UpstreamRunner(Runner):
+    """With both binaries, the runner makes the first call and the helper all later ones."""
+
+    def __init__(self, job: Job, plan: Plan, host: Host, scratch: Path) -> None:
+        self._job, self._decode, self._host, self._scratch = job, plan.decode, host, scratch
+        self.cold = not job.runtime.helper
+        self._helper: Channel | None = None
+        self._load_s: float | None = None
+        self._seen = ""
+        """The maps and status of the last runner."""
+        self._warnings = [_COLD] if self.cold else []
+        self._tokenizer = scratch / "tokenizer.json"
+        self._special = formats.write_tokenizer(Path(plan.tokenizer), self._tokenizer)
+
+    @property
+    def pid(self) -> int | None:
+        return self._host.local_pid(self._helper) if self._helper else None
+
+    def load(self) -> None:
+        """The binaries load for themselves, and report how long it took."""
+        self._surviving(self._flags)
+
+    def infer(self, window: Window) -> Call:
+        text, statistics = self._surviving(lambda: self._transcribe(window))
+        try:
+            call, load_s = formats.parse_statistics(statistics)
+        except (ValueError, KeyError, TypeError) as error:
+            raise Fault("The binary printed no PyTorchObserver statistics.", log_tail(self._host.log)) from error
+        if self._load_s is None:
+            self._load_s = load_s
+        if self._decode:
+            call.text = self._special.sub("", text).strip()
+        else:
+            call.decode_s, call.runtime_s, call.tokens = None, None, 0
+        return call
+
+    def identify(self) -> Identity:
+        try:
+            device = self._host.prove(self._seen) if self._job.runtime.runner else None
+            device = self._host.prove(self._helper_file("maps")) if self._helper else device
+        except MissingRequirement as error:
+            raise Fault(str(error), log_tail(self._host.log), missing=True) from error
+        assert device and self._load_s is not None
+        named = [f"parakeet_{key}" for key in ("helper", "runner") if getattr(self._job.runtime, key)]
+        runner = " and ".join(named) + (", cold calls only" if self.cold else "")
+        runtime = {"runner": runner + (", through adb" if self._job.runtime.adb else ""), "threads": "its own choice"}
+        return Identity(device=device, runtime=runtime, load_s=self._load_s)
+
+    def rest(self) -> str | None:
+        unrest = self._host.rest(self._helper)
+        return self._warnings.pop() if self._warnings else unrest
+
+    def peak_memory(self) -> int | None:
+        return kilobyte_field(self._helper_file("status") if self._helper else self._seen, "VmHWM")
+
+    def close(self) -> str | None:
+        if self._helper and (ending := self._helper.close()):
+            self._warnings.append(f"At exit, after complete results, parakeet_helper {ending}.")
+        return " ".join(dict.fromkeys(self._warnings)) or None
+
+    def kill(self) -> None:
+        if self._helper:
+            self._helper.kill()
+
+    def _transcribe(self, window: Window) -> tuple[str, str]:
+        cold = self._job.runtime.runner and (self.cold or self._load_s is None)
+        answer = self._run_cold(window) if cold else None
+        if not self.cold and self._helper is None:
+            self._start_helper()
+            if answer or self._load_s is not None:
+                # Its own first call must not pass as a warm one.
+                self._ask_helper(window)
+        return answer or self._ask_helper(window)
+
+    def _run_cold(self, window: Window) -> tuple[str, str]:
+        audio, wav = formats.padded(window.read()), self._scratch / "audio.wav"
+        wav.write_bytes(wav_header(len(audio)) + audio.tobytes())
+        flags = [f"--audio_path={self._host.place(wav, wav.name)}", "--timestamps=none", "--runtime_profile"]
+        output, self._seen, ending = self._host.run("parakeet_runner", [*self._command("runner"), *flags])
+        if (text := formats.parse_transcript(output)) is None:
+            raise Fault(f"parakeet_runner {ending or 'exited'}, with no transcript.", log_tail(self._host.log))
+        if ending:
+            self._warnings.append(f"At exit, after complete results, parakeet_runner {ending}.")
+        return text, output
+
+    def _start_helper(self) -> None:
+        self._helper = self._host.start("parakeet_helper", self._command("helper"))
+        self._expect("ready", b"", "loading the model")
+
+    def _ask_helper(self, window: Window) -> tuple[str, str]:
+        payload = formats.padded(window.read()).tobytes()
+        request = json.dumps(formats.helper_request(len(payload))).encode() + b"\n" + payload
+        result = self._expect("result", request, f"transcribing {window.seconds:.1f} s of audio")
+        return result["text"], f"{result.get('stdout', '')}\n{result.get('runtime_profile', '')}"
+
+    def _expect(self, kind: str, request: bytes, doing: str) -> dict[str, Any]:
+        assert self._helper
+        message = self._helper.ask(request, doing)
+        if message["type"] != kind:
+            cause = ": ".join(str(message[key]) for key in ("message", "details") if key in message)
+            raise Fault(f"parakeet_helper failed while {doing}. {cause}", log_tail(self._host.log))
+        return message
+
+    def _helper_file(self, name: str) -> str:
+        assert self._helper
+        return self._host.read_process(self._helper, name)
+
+    def _command(self, key: str) -> list[str]:
+        binary = getattr(self._job.runtime, key)
+        return [self._host.place(Path(binary), binary), *self._flags()]
+
+    def _flags(self) -> list[str]:
+        files = {"model_path": self._job.program, "data_path": self._job.data}
+        placed = {key: self._host.place(Path(file), self._job.name) for key, file in files.items() if file}
+        placed["tokenizer_path"] = self._host.place(self._tokenizer, self._tokenizer.name)
+        return [f"--{key}={path}" for key, path in placed.items()]
+
+    def _surviving(self, step: Callable[[], T]) -> T:
+        for _ in range(_RETRIES):
+            try:
+                return step()
+            except Fault as fault:
+                self.kill()
+                self._helper = None
+                self._warnings.append(self._host.recover(fault))
+        raise Fault(f"The phone disconnected {_RETRIES} times during one call. Check its cable.")

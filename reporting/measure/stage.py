@@ -1,0 +1,69 @@
+"""The run stage, and plain transcription."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reporting.errors import BadInput, MissingRequirement, ReportError
+from reporting.measure.assignment import assign_devices
+from reporting.measure.planning import full_plan
+from reporting.measure.recorder import join_text
+from reporting.measure.runner import Fault, Trace
+from reporting.measure.session import measure_plan, open_runner
+from reporting.parakeet.source import resolve_model
+from reporting.params import Params
+from reporting.results import Clip, Profile, Results
+
+
+def measure_variants(params: Params, results: Results, progress: Callable[[str], None], logs: Path) -> None:
+    plan = full_plan(params, results, resolve_model(params.model), results.clips)
+    # The drivers are probed again, since this stage can run alone and much later than device setup.
+    results.machines.clear()
+    with TemporaryDirectory(prefix="parakeet-report-") as folder:
+        attach_profiles(results, measure_plan(results, plan, progress, logs, Path(folder), check_runtimes=False))
+
+
+def attach_profiles(results: Results, traces: dict[str, Trace]) -> None:
+    if not traces:
+        return
+    clip = next(clip for clip in results.clips if clip.id == results.timed_clips[0])
+    for variant in results.variants:
+        if (trace := traces.get(variant.name)) is None:
+            continue
+        try:
+            from reporting.export.profiling import build_profile
+
+            folder, etdump = resolve_model(results.params["model"]).folder, Path(trace.etdump) if trace.etdump else None
+            variant.profile = build_profile(folder, variant, clip, etdump, trace.ceilings)
+        except (ReportError, ImportError) as error:
+            variant.profile = Profile(notes=[f"The trace could not be read: {error}"])
+        variant.profile.notes += trace.notes
+
+
+def transcribe_clips(params: Params, results: Results, clips: Sequence[Clip]) -> Iterator[str]:
+    """With the one exported variant of `results`, whose device is proven before any text is given."""
+    plan = full_plan(params, results, resolve_model(params.model), clips)
+    if not plan.decode:
+        raise BadInput("`model: random` has no transcripts. Name real weights, or `tiny`.")
+    with TemporaryDirectory(prefix="parakeet-report-") as folder:
+        targets = assign_devices(results, plan, Path(folder), check_runtimes=False)
+        if not targets:
+            raise ReportError(str(results.variants[0].error))
+        job, runner = plan.jobs[0], None
+        try:
+            runner = open_runner(job, plan, targets[job.name], Path(folder, "worker.log"), Path(folder))
+            runner.ready()
+            runner.load()
+            for index, clip in enumerate(clips):
+                calls = [runner.infer(window) for window in plan.windows(clip)]
+                if index == 0:
+                    results.variants[0].device = runner.identify().device
+                if not all(call.finite for call in calls):
+                    raise ReportError(f"{job.name} gave non-finite outputs for {clip.path}.")
+                yield join_text(calls)
+        except Fault as fault:
+            message = "\n".join(filter(None, [f"{job.name}: {fault}", fault.log_tail]))
+            raise (MissingRequirement if fault.missing else ReportError)(message) from fault
+        finally:
+            if runner:
+                runner.kill()
