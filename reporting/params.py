@@ -70,9 +70,9 @@ class Variant(Schema):
     precision: Precision = "fp32"
     """`fp16` takes and returns half. `8da4w` is 8-bit dynamic activations with 4-bit weights, `4w` weights alone."""
     force_fp16: bool = False
-    """Vulkan: keep fp32 inputs and outputs, and compute in half."""
+    """Keep fp32 inputs and outputs, and compute in half."""
     group_size: int = 32
-    """Weights that share a scale, for 4-bit precisions. 8-bit weights have a scale per channel."""
+    """Weights that share a scale. 8-bit weights have a scale per channel."""
     quantize: tuple[Part, ...] = ALL_PARTS
     """The parts to quantize, or `all`, or `upstream` for the narrower choice of upstream's script."""
     embedding: Literal["float", "8w", "4w"] = "float"
@@ -84,7 +84,7 @@ class Variant(Schema):
     graph: Literal["tuned", "plain"] = "tuned"
     """`plain` is the untuned encoder, one linear per weight matrix: the baseline for `tuned`."""
     split: int = 1
-    """Vulkan: split the longest reductions 2 or 4 ways. It adds arithmetic, and pays only on a GPU with idle cores."""
+    """Split the longest reductions 2 or 4 ways. It adds arithmetic, and pays only on a GPU with idle cores."""
     stamp: bool = True
     """Lower one encoder layer and copy it for the others. Off, every layer is lowered: the same model, more slowly."""
     partitioner: dict[str, Any] = Field(default_factory=dict)
@@ -164,28 +164,28 @@ class Variant(Schema):
 class Accuracy(Schema):
     """Checks that fail a variant. Rates are fractions."""
 
-    max_wer: Fraction | None = Field(None, ge=0)
+    max_wer: Fraction | None = Field(default=None, ge=0)
     """The highest WER allowed."""
-    max_wer_increase: Fraction = Field(0.01, ge=0)
+    max_wer_increase: Fraction = Field(default=0.01, ge=0)
     """The most that WER may exceed the fp32 reference's."""
-    max_disagreement: Fraction = Field(0.05, ge=0)
+    max_disagreement: Fraction = Field(default=0.05, ge=0)
     """The highest word error rate against the fp32 reference's transcripts."""
-    floor_words: int = Field(2, ge=0)
+    floor_words: int = Field(default=2, ge=0)
     """This many wrong words never fail a check, however small the sample."""
-    budget: Fraction = Field(0.005, ge=0)
+    budget: Fraction = Field(default=0.005, ge=0)
     """A sweep recommends the fastest variant whose WER is within this of the reference's."""
 
 
 class Gate(Schema):
     """The regressions that `compare` and `base` tolerate, as fractions."""
 
-    latency: Fraction = Field(0.05, ge=0)
+    latency: Fraction = Field(default=0.05, ge=0)
     """Relative rise in warm inference time."""
-    size: Fraction = Field(0.01, ge=0)
+    size: Fraction = Field(default=0.01, ge=0)
     """Relative rise in file size."""
-    memory: Fraction = Field(0.10, ge=0)
+    memory: Fraction = Field(default=0.10, ge=0)
     """Relative rise in peak memory."""
-    wer: Fraction = Field(0.005, ge=0)
+    wer: Fraction = Field(default=0.005, ge=0)
     """Absolute rise in WER."""
 
 
@@ -198,7 +198,7 @@ class Params(Schema):
     """`sample`, a file, a folder, a JSONL, CSV or TSV manifest, or `librispeech:test-clean` and its siblings."""
     language: Annotated[str, AfterValidator(language_code)] = "en"
     """Of clips that do not state theirs. It selects the text normaliser."""
-    limit: int | None = Field(None, ge=1)
+    limit: int | None = Field(default=None, ge=1)
     """Use this many clips, chosen by `seed`."""
     seed: int = 0
     """Chooses the subset of clips."""
@@ -213,23 +213,23 @@ class Params(Schema):
     """Names, or mappings of the keys below. A list in a mapping sweeps."""
     runtime: Runtime = Runtime()
     """For every ExecuTorch variant that names none of its own."""
-    max_seconds: float = Field(35.0, ge=1, le=50)
+    max_seconds: float = Field(default=35.0, ge=1, le=50)
     """The longest audio that an export takes in one call. Longer recordings are windowed."""
-    repeats: int = Field(10, ge=1, le=10_000)
+    repeats: int = Field(default=10, ge=1, le=10_000)
     """Timed rounds per variant, spread over its processes."""
-    processes: int = Field(3, ge=1, le=100)
+    processes: int = Field(default=3, ge=1, le=100)
     """Fresh processes per variant, at most `repeats`."""
-    warmup: int = Field(1, ge=0, le=1000)
+    warmup: int = Field(default=1, ge=0, le=1000)
     """Untimed calls per timed clip and process, after the first call."""
-    timed_clips: int = Field(1, ge=1, le=1000)
+    timed_clips: int = Field(default=1, ge=1, le=1000)
     """How many clips are repeated: the one nearest 7.2 s, then others spread by length. Every clip runs once."""
-    threads: int | None = Field(None, ge=1, le=1024)
+    threads: int | None = Field(default=None, ge=1, le=1024)
     """CPU threads per worker. By default, one for each core that it may use."""
-    timeout: float = Field(600.0, gt=0, le=1_000_000)
+    timeout: float = Field(default=600.0, gt=0, le=1_000_000)
     """Seconds that one load or one inference may take."""
-    export_timeout: float = Field(7200.0, gt=0, le=1_000_000)
+    export_timeout: float = Field(default=7200.0, gt=0, le=1_000_000)
     """Seconds that one export may take."""
-    cell_timeout: float = Field(600.0, gt=0, le=1_000_000)
+    cell_timeout: float = Field(default=600.0, gt=0, le=1_000_000)
     """Seconds that one notebook cell may take, outside the stages' own work, which has its own limits."""
     profile: bool = False
     """Add time by operator, and the distance from the device's floors."""

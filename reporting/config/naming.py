@@ -36,7 +36,7 @@ def name_of(options: Mapping[str, Any]) -> str:
         options["torch_device"] == "cuda" and "cuda",
         *(word for key, word in _OWN_FILES.items() if options[key] is not None),
     ]
-    return "-".join([options["backend"], options["precision"], *filter(None, suffixes)])
+    return "-".join([options["backend"], options["precision"], *(suffix for suffix in suffixes if suffix)])
 
 
 def parse_name(name: str) -> dict[str, Any]:

@@ -3,11 +3,18 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt, ValidationError
 
+from reporting.config.problems import explain
 from reporting.config.schema import Schema, refusal, suggest
 
 OperatorName = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*(\.\w+){1,2}$", max_length=80)]
+
+
+def _three(extents: tuple[int, ...] | None) -> tuple[int, ...] | None:
+    if extents is not None and len(extents) != 3:
+        raise ValueError("must be three whole numbers: width, height and depth.")
+    return extents
 
 
 class VulkanPartitioner(Schema):
@@ -21,15 +28,15 @@ class VulkanPartitioner(Schema):
     """Compute 64-bit tensors in 32 bits."""
     skip_memory_planning: bool | None = None
     """Give every tensor its own memory."""
-    texture_limits: tuple[PositiveInt, PositiveInt, PositiveInt] | None = None
+    texture_limits: Annotated[tuple[PositiveInt, ...] | None, AfterValidator(_three)] = None
     """The largest texture: width, height and depth."""
-    buffer_limit: int | None = Field(None, ge=1)
+    buffer_limit: int | None = Field(default=None, ge=1)
     """The most elements in a buffer."""
     storage_type_override: Literal["buffer", "texture_3d"] | None = None
     """The preferred storage of tensors."""
     memory_layout_override: Literal["width_packed", "height_packed", "channels_packed"] | None = None
     """The preferred packing of tensors."""
-    operator_blocklist: tuple[OperatorName, ...] | None = Field(None, max_length=32)
+    operator_blocklist: tuple[OperatorName, ...] | None = Field(default=None, max_length=32)
     """Operators left to the CPU, such as `aten.bmm.default`."""
 
 
@@ -55,4 +62,7 @@ def validate_options(backend: str, options: Mapping[str, Any]) -> dict[str, Any]
             ((key,), f"is no option of the {backend} partitioner.{suggest(key, valid)} It has {', '.join(valid)}.")
             for key in unknown
         )
-    return PARTITIONERS[backend].model_validate(options).model_dump(mode="json", exclude_none=True)
+    try:
+        return PARTITIONERS[backend].model_validate(options).model_dump(mode="json", exclude_none=True)
+    except ValidationError as error:
+        raise refusal(explain(error, PARTITIONERS[backend])) from error

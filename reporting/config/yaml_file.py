@@ -10,7 +10,7 @@ from reporting.errors import BadInput
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
-MAX_VALUES = 20_000
+MAX_VALUES = 40_000
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map", "int", "float", "bool", "null")}
 
 
@@ -64,6 +64,8 @@ def _describe(error: yaml.MarkedYAMLError) -> str:
         return "YAML does not allow a tab here. Use spaces."
     if "the limit of" in problem:
         return f"{problem}."
+    if error.problem_mark and "\xa0" in (error.problem_mark.buffer or ""):
+        return f"{problem}. The file holds no-break spaces, as text from a web page may: retype them as spaces."
     start = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
     context = f" ({error.context}{start})" if error.context else ""
     return f"{problem}{context}. Check the indentation, and put text with punctuation in single quotes."

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporting.errors import BadInput
-from reporting.files import sha256_of, write_text
+from reporting.files import sha256_of
 from reporting.paths import cache_folder
 from reporting.results import SAMPLE_RATE, Clip
 
@@ -37,7 +37,8 @@ def decode_to_cache(recording: Path) -> Path:
         if sha256_of(pcm) == pcm.stem:
             return pcm
     pcm = _decode(recording)
-    write_text(note, pcm.stem)
+    # A torn note fails the hash check above, so it needs no atomic write.
+    note.write_text(pcm.stem, encoding="ascii")
     return pcm
 
 

@@ -23,6 +23,9 @@ _CONTAINERS = (
 _OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
 # Float files at the scale of 32-bit integers exist. Beyond that, the spectrogram's squares overflow.
 _LOUDEST = 2.0**32
+_MP3_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
+# A program that writes WAV to a pipe cannot know the length, and states zero or a huge one.
+_PIPED_WAV_BYTES = 10**9
 
 
 def check_header(path: Path) -> None:
@@ -33,10 +36,9 @@ def check_header(path: Path) -> None:
 def read_blocks(path: Path) -> Generator[NDArray[np.float32], None, None]:
     """Blocks of [samples, channels]."""
     with _opened(path) as container:
-        stream = container.streams.audio[0]
         total = 0
         # Joined MP3 and Ogg files may change format midway, and a resampler takes one format.
-        for (rate, _, _), frames in groupby(container.decode(stream), key=_format_of):
+        for (rate, _, _), frames in groupby(_frames(container), key=_format_of):
             if rate not in RATES:
                 raise BadInput(f"{path}: its sample rate of {rate} Hz is outside {RATES[0]:,} to {RATES[-1]:,} Hz.")
             resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
@@ -46,10 +48,23 @@ def read_blocks(path: Path) -> Generator[NDArray[np.float32], None, None]:
                     _check_samples(path, block, total)
                     total += len(block)
                     yield block
+        if total == 0:
+            raise BadInput(f"{path} has no samples: it is cut short or not audio.")
         # FLAC states its exact length, and a download that stopped between frames decodes without an error.
         stated = (container.duration or 0) / av.time_base
         if container.format.name == "flac" and total / SAMPLE_RATE < stated - 0.05:
             raise BadInput(f"{path} is cut short: it holds {total / SAMPLE_RATE:.2f} s of {stated:.2f} s.")
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            # Joined and padded MP3 files hold tags and zeros among their frames. Anything else is lost audio.
+            content = bytes(packet)
+            if container.format.name != "mp3" or (any(content) and not content.startswith(_MP3_TAGS)):
+                raise
 
 
 def _format_of(frame: av.AudioFrame) -> tuple[int, str, str]:
@@ -97,5 +112,10 @@ def _check_file(path: Path) -> None:
         raise BadInput(f"{path} is empty (0 bytes).")
     if size > MAX_BYTES:
         raise BadInput(f"{path} is larger than the limit of {MAX_BYTES // 10**9} GB.")
-    if size < 1024 and path.read_bytes().startswith(b"version https://git-lfs"):
+    with path.open("rb") as file:
+        start = file.read(32)
+    stated = int.from_bytes(start[4:8], "little")
+    if start.startswith(b"RIFF") and size + 1024 < stated < _PIPED_WAV_BYTES:
+        raise BadInput(f"{path} is cut short: it holds {size:,} of the {stated + 8:,} bytes that its header states.")
+    if start.startswith(b"version https://git-lfs"):
         raise BadInput(f"{path} is a Git LFS pointer, not audio. Fetch the recording with `git lfs pull`.")

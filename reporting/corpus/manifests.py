@@ -47,6 +47,8 @@ def _json_rows(manifest: Path, problems: Problems) -> Rows:
         # Manifests joined with cat keep each part's byte order mark.
         if not (text := line.lstrip("\ufeff").strip()):
             continue
+        if number == 1 and text.startswith("["):
+            raise BadInput(f"{manifest} is a JSON array. A manifest has one JSON object on each line, with no commas.")
         try:
             if not text.startswith("{"):
                 raise ValueError("it does not start with {")
@@ -69,10 +71,10 @@ def _table_rows(manifest: Path, problems: Problems) -> Rows:
         for raw in reader:
             cells = [_unquote(cell.strip()) if delimiter == "\t" else cell.strip() for cell in raw]
             if any(cells[len(header) :]):
-                problems.add(
-                    f"{manifest}, line {line}: more cells than the header's {len(header)}. "
-                    f"Put text that holds {delimiter!r} in double quotes."
+                remedy = (
+                    "Remove tabs from text" if delimiter == "\t" else f"Put text with {delimiter!r} in double quotes"
                 )
+                problems.add(f"{manifest}, line {line}: more cells than the header's {len(header)}. {remedy}.")
             elif any(cells) and cells[: len(header)] != header:
                 yield line, _keyed([pair for pair in zip(header, cells, strict=False) if pair[0]])
             line = skipped + reader.line_num + 1
@@ -106,8 +108,9 @@ def _plain(key: str) -> str:
 def _keyed(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     row: dict[str, Any] = {}
     for key, value in pairs:
-        if row.setdefault(_plain(key), value) != value and _plain(key) in map(_plain, PATH_KEYS + TEXT_KEYS):
+        if _plain(key) in row and _plain(key) in map(_plain, PATH_KEYS + PATH_KEYS_LOOSE + TEXT_KEYS):
             raise ValueError(f"{key} appears twice")
+        row[_plain(key)] = value
     return row
 
 

@@ -1,0 +1,39 @@
+import av
+import numpy as np
+import pytest
+
+from reporting.corpus.load import load_corpus
+from reporting.params import Params
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """These tests damage cache files."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("PARAKEET_REPORT_CACHE", str(folder))
+    return folder
+
+
+@pytest.fixture
+def record(tmp_path):
+    """Writes a 440 Hz tone, or given samples, with a gain for each channel."""
+
+    def record(name, codec=None, rate=16_000, gains=(1,), seconds=0.5, samples=None):
+        if samples is None:
+            samples = 0.5 * np.sin(2 * np.pi * 440 * np.arange(round(seconds * rate)) / rate)
+        layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(gains)]
+        frame = av.AudioFrame.from_ndarray(np.outer(samples, gains).astype("f4").reshape(1, -1), "flt", layout)
+        frame.sample_rate = rate
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with av.open(str(path), "w") as container:
+            stream = container.add_stream(codec or container.default_audio_codec, rate=rate, layout=layout)
+            container.mux(stream.encode(frame) + stream.encode(None))
+        return path
+
+    return record
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    return lambda audio="", **options: load_corpus(Params(audio=str(tmp_path / audio), **options))

@@ -1,0 +1,163 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from reporting.corpus.audio import encode_preview, pcm_path
+from reporting.corpus.load import check_corpus, choose_timed, load_corpus
+from reporting.errors import BadInput
+from reporting.params import Params
+from reporting.results import Clip
+
+EXPECTED = [("one", "Well, it's café"), ("two", None)]
+
+
+@pytest.fixture
+def write(record, tmp_path):
+    record("clips/one.wav")
+    record("clips/two.flac")
+
+    def write(name, content):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    return write
+
+
+def labels(clips):
+    return [(clip.id, clip.reference) for clip in clips]
+
+
+def test_the_sample_is_five_labelled_clips():
+    clips = load_corpus(Params())
+    assert [clip.samples for clip in clips] == [113_600, 47_840, 84_800, 96_800, 52_640]
+    assert clips[1].reference == "he was not an ill disposed young man"
+
+
+@pytest.mark.parametrize("name", ["one.txt", "ONE.TXT", "one.wav.txt", "7-9.trans.txt"])
+def test_references_beside_recordings(write, corpus, tmp_path, name):
+    write(f"clips/{name}", "\ufeffone Well, it's café\r\n\r\n" if "trans" in name else "\ufeffWell,\r\nit's café\r\n")
+    write("clips/._one.wav", "resource fork")
+    (tmp_path / "clips/loop").symlink_to(tmp_path)
+    assert labels(corpus()) == EXPECTED
+    assert labels(corpus("clips/one.wav")) == EXPECTED[:1]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.jsonl", '{"audio_filepath": "clips/one.wav", "text": "Well, it\'s café"}\n\n{"path": "clips/two.flac"}'),
+        ("m.json", '\ufeff{"Audio": "one.wav", "Text": "Well, it\'s café"}\r\n{"audio": "two.flac", "text": NaN}\r\n'),
+        ("m.csv", 'path,text\nclips/one.wav,"Well,\nit\'s café"\nclips/two.flac,\n'),
+        ("m.CSV", "\ufeffMy clips;;\r\n\r\nSentence;File Name;\r\nWell, it's café;clips\\one.wav;\r\n;;\r\n;two.flac;"),
+        ("m.csv", 'sep=,\n"path", "transcript"\n one.wav , "Well, it\'s café"\npath,transcript\ntwo.flac'),
+        ("m.tsv", 'path\ttext\none.wav\t"Well, it\'s café"\ntwo.flac\t\n'),
+    ],
+)
+def test_manifests_as_people_save_them(write, corpus, name, content):
+    assert labels(corpus(write(name, content))) == EXPECTED
+
+
+def test_common_voice_has_unbalanced_quotes_and_locales(write, corpus):
+    table = 'client_id\tpath\tsentence\tlocale\nx\tone.wav\t"Nej, sa han\tsv-SE\ny\ttwo.flac\tja"\t\n'
+    clips = corpus(write("test.tsv", table), language="de")
+    assert [(clip.reference, clip.language) for clip in clips] == [('"Nej, sa han', "sv"), ('ja"', "de")]
+
+
+def test_offset_and_duration_choose_an_excerpt(write, corpus):
+    rows = [{"path": "one.wav", "duration": 0.2}, {"path": "one.wav", "offset": 0.25, "duration": 0.125}]
+    whole, part = corpus(write("m.jsonl", "\n".join(map(json.dumps, rows))))
+    assert (whole.samples, part.id) == (8000, "one@0.25s")
+    assert pcm_path(part).read_bytes() == pcm_path(whole).read_bytes()[4 * 4000 : 4 * 6000]
+    assert len(encode_preview(Path(part.path), 30)[1]) < len(encode_preview(Path(whole.path), 30)[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        (
+            "m.jsonl",
+            '{"path": "one.wav"}\n\n{"path": "x.wav"}\n{"path":',
+            r"line 3: x.wav does not.*\n.*line 4: expected",
+        ),
+        ("m.json", '[{"path": "one.wav"}]', "one JSON object on each line"),
+        ("m.jsonl", '{"a":' * 100_000, "line 1: expected one JSON object"),
+        ("m.jsonl", '{"text": "a"}', "no recording is named"),
+        ("m.jsonl", '{"path": "one.wav", "text": ["a"]}', "text must be text"),
+        ("m.jsonl", '{"path": "one.wav", "text": "a", "text": "b"}', "text appears twice"),
+        ("m.jsonl", '{"path": "one.wav", "offset": 9}', "line 1: offset and duration reach past the end"),
+        ("m.jsonl", '{"path": "one.wav", "offset": -1}', "offset must be a number of seconds"),
+        ("m.jsonl", '{"path": "file:///one.wav"}', "is a URL"),
+        ("m.jsonl", '{"path": "m.jsonl"}', "line 1: .*not audio"),
+        ("m.jsonl", "\n", "holds no recordings"),
+        ("m.csv", "one.wav,hello\n", "no header"),
+        ("m.csv", "path,text\none.wav,Well, hello\n", "line 2: more cells"),
+        ("m.csv", 'path,text\none.wav,"Well\ntwo.flac,hello\n', "line 2: .*Close each quote"),
+        ("m.csv", "path,sentance\none.wav,hello\n", "Name it 'sentence'"),
+        ("m.csv", "path,text\none.wav,café\n".encode("cp1252"), "Save it as UTF-8"),
+        ("m.csv", "path\n" + "x.wav\n" * 100, "Stopped after 20 problems"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_bad_manifest_is_refused_with_its_line(write, corpus, name, content, cause):
+    with pytest.raises(BadInput, match=cause) as caught:
+        corpus(write(name, content))
+    assert name in str(caught.value)
+
+
+def test_every_bad_recording_is_named_before_any_is_decoded(write, corpus, own_cache):
+    write("clips/x.wav", "")
+    write("clips/y.mp3", "not sound")
+    with pytest.raises(BadInput, match=r"x.wav is empty.*\n.*y.mp3"):
+        corpus()
+    assert not list(own_cache.rglob("*.f32"))
+
+
+def test_check_finds_missing_files_and_unknown_sets(write, tmp_path):
+    with pytest.raises(BadInput, match=r"line 2: gone\.wav"):
+        check_corpus(Params(audio=tmp_path / write("m.csv", "path\ngone.wav")))
+    with pytest.raises(BadInput, match="Did you mean 'test-clean'"):
+        check_corpus(Params(audio="librispeech:test_clean"))
+
+
+def test_ids_are_unique_printable_and_survive_a_move(record, corpus, tmp_path):
+    for name in ("a/take.wav", "b/take.wav", "b/take.flac", "b/other.wav"):
+        record(f"here/{name}")
+    shutil.copy(tmp_path / "here/a/take.wav", tmp_path / "here" / os.fsdecode(b"caf\xe9.wav"))
+    ids = [clip.id for clip in corpus("here")]
+    assert ids == ["caf?", "a/take.wav", "other", "b/take.flac", "b/take.wav"]
+    assert [clip.id for clip in corpus((tmp_path / "here").rename(tmp_path / "there"))] == ids
+    (tmp_path / "m.csv").write_text("path\n" + "there/a/take.wav\n" * 3)
+    assert [clip.id for clip in corpus("m.csv")] == ["take", "take#2", "take#3"]
+
+
+def test_a_subset_follows_the_seed_and_grows_with_the_limit(record, corpus):
+    for number in range(10):
+        record(f"{number}.wav", seconds=0.1)
+
+    def chosen(limit, seed):
+        return {clip.id for clip in corpus(limit=limit, seed=seed)}
+
+    assert chosen(3, 1) == chosen(3, 1) != chosen(3, 2)
+    assert chosen(3, 1) < chosen(4, 1)
+    assert (len(chosen(3, 1)), len(chosen(99, 1))) == (3, 10)
+
+
+def test_timed_clips_start_near_the_published_length_and_spread():
+    clips = [
+        Clip(id=str(seconds), path="", sha256="", samples=seconds * 16_000, cuts=[1] * (seconds > 35))
+        for seconds in (600, 2, 7, 8, 18, 30)
+    ]
+    assert choose_timed(clips, 9) == ["7", "30", "18", "2", "8", "600"]
+    assert choose_timed(clips, 1) == ["7"]
+
+
+def test_shared_corpora(shared, corpus):
+    folder = shared / "inputs/corpora"
+    assert labels(corpus(folder / "sidecar"))[0] == labels(corpus(folder / "spreadsheet.csv"))[0]
+    labelled = {"sidecar": [1, 1], "spreadsheet.csv": [1, 1], "librispeech": [1], "one-unlabelled.jsonl": [1, 0]}
+    assert {name: [bool(clip.reference) for clip in corpus(folder / name)] for name in labelled} == labelled
+    with pytest.raises(BadInput, match=r"line 2.*gone\.flac"):
+        corpus(folder / "missing-file.jsonl")
