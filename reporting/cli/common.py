@@ -19,9 +19,7 @@ OverridesOption = Annotated[
 ]
 NotebooksOption = Annotated[
     Path | None,
-    typer.Option(
-        metavar="DIR", help="Edited stage notebooks. By default those that `init` put in this folder, if any."
-    ),
+    typer.Option(metavar="DIR", help="Edited stage notebooks. By default those that `init` put here, if any."),
 ]
 RunsArgument = Annotated[list[Path], typer.Argument(metavar="DIR...", help="Run folders.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -12,7 +12,7 @@ def pack(
     overrides: OverridesOption = None,
     notebooks: NotebooksOption = None,
 ) -> None:
-    """Export here, and write a bundle that measures on another machine."""
+    """Export here, to measure on another machine."""
     from reporting.pipeline import driver
 
     packed = driver.pack(profile, overrides or (), out=out, notebooks=notebooks)

@@ -60,10 +60,8 @@ def find_notebooks(named: str | Path | None) -> Path | None:
     own = Path(named).expanduser() if named else project_root() / "notebooks"
     if not named:
         # A run folder has a notebooks folder too, but no profiles.
-        ours = (own.parent / "params").is_dir() and any(
-            (own / n.name).exists() for n in bundled("notebooks").glob("0*")
-        )
-        if not ours or own.resolve() == bundled("notebooks"):
+        copied = any((own / notebook.name).exists() for notebook in bundled("notebooks").glob("0*"))
+        if not copied or not (own.parent / "params").is_dir() or own.resolve() == bundled("notebooks"):
             return None
     print(f"Using the notebooks in {own}, with this command's parameters in place of their own", file=sys.stderr)
     return own

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from reporting.config.load import load_params
@@ -24,7 +25,9 @@ def transcripts(audio: Sequence[str | Path], variant: str, overrides: Overrides)
     if params.model == "random":
         raise BadInput("`random` weights are never decoded, so there is nothing to transcribe. Name another model.")
     results = new_results(params)
-    results.clips = [clip_from_file(Path(file).expanduser(), params.max_seconds) for file in audio]
+    clips = [clip_from_file(Path(file).expanduser(), params.max_seconds) for file in audio]
+    # Two files may share a name.
+    results.clips = [replace(clip, id=f"{number}-{clip.id}") for number, clip in enumerate(clips, 1)]
     with show_progress("Preparing") as progress:
         stages.check_devices(params, results)
         stages.check_exporters(params, results)

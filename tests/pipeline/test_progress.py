@@ -1,0 +1,33 @@
+import time
+
+import pytest
+
+from reporting.pipeline import progress
+from reporting.pipeline.progress import TerminalProgress, count_in
+
+
+@pytest.mark.parametrize(("line", "count"), [("process 1/2, clip 3/10", (3, 10)), ("0/0", None), ("lowering", None)])
+def test_the_count_of_a_line(line, count):
+    assert count_in(line) == count
+
+
+def test_a_log_gets_each_step_and_few_of_its_counts(capsys):
+    with TerminalProgress() as report:
+        for clip in range(1, 1001):
+            for variant in ("xnnpack-8da4w-g32", "xnnpack-8da4w-g128"):
+                report(f"{variant}: clip {clip}/1000")
+        report("\x1b[2Jdone")
+    lines = [line.split("] ", 1)[1] for line in capsys.readouterr().err.splitlines()]
+    assert lines[:2] == ["xnnpack-8da4w-g32: clip 1/1000", "xnnpack-8da4w-g128: clip 1/1000"]
+    assert lines[-1] == "[2Jdone" and len(lines) < 20
+
+
+def test_a_silent_stage_shows_a_sign_of_life(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "HEARTBEAT_SECONDS", 0.05)
+    said, deadline = "", time.monotonic() + 30
+    with TerminalProgress() as report:
+        report("lowering")
+        while "Still working: lowering" not in said and time.monotonic() < deadline:
+            time.sleep(0.05)
+            said += capsys.readouterr().err
+    assert "Still working: lowering" in said
