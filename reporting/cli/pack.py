@@ -19,5 +19,5 @@ def pack(
     if packed.results.failure:
         conclude(packed)
     say_failures(packed)
-    show(f"Bundle: {packed.folder}\nIts README says how to measure. Then bring it back for `parakeet-report unpack`.")
+    show(f"Bundle: {packed.folder}\nThere, run `python measure.py` in it. Then, here, `parakeet-report unpack` it.")
     raise typer.Exit(packed.exit_code)

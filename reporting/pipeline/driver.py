@@ -22,6 +22,7 @@ from reporting.pipeline.project import Overrides, Profile, default_folder, find_
 from reporting.pipeline.redaction import redact_logs
 from reporting.pipeline.run_folder import EXPORT, REQUEST, RUN, UNFINISHED, RunFolder, new_results, stopped
 from reporting.pipeline.shards import select_shard
+from reporting.pipeline.stages import Progress
 from reporting.pipeline.views import Run
 from reporting.pipeline.workspace import PACKING, RUNNING
 from reporting.results import Failure, Results
@@ -55,21 +56,23 @@ def run(
 def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks: Folder | None = None) -> Run:
     """Exports here, and writes a bundle that measures on another machine."""
     from reporting.measure.bundle import pack_bundle
+    from reporting.measure.bundle_format import MEASURED
 
     with _reading_inputs(Path(out), "bundle"):
         params = load_params(find_profile(profile), overrides)
         stages = _read_notebooks(params, (books.DEVICE_SETUP, books.EXPORT), notebooks)
     request = new_results(params, _command("run", profile, overrides, None))
 
-    def write_bundle(folder: RunFolder) -> Results:
+    def write_bundle(folder: RunFolder, progress: Progress) -> Results:
         results = folder.load_stage(EXPORT)
         if results is None:
             raise BadInput(f"{books.EXPORT} ended without calling export().")
         with output.staging() as scratch:
-            pack_bundle(params, results, scratch)
+            pack_bundle(params, results, scratch, progress)
             for name in ("report.html", "results.json", "summary.md", "params.yaml"):
                 (folder.path / name).unlink()
         shutil.rmtree(folder.stage_file(EXPORT).parent)
+        output.own([MEASURED])  # So that packing again moves the other machine's results aside too.
         return results
 
     with claim(Path(out), "bundle") as output:
@@ -117,7 +120,7 @@ def _drive(
     request: Results,
     notebooks: list[books.Notebook],
     mode: str,
-    conclude: Callable[[RunFolder], Results],
+    conclude: Callable[[RunFolder, Progress], Results],
     measured: bool = False,
 ) -> Run:
     folder, stage = RunFolder(output.path), "start"
@@ -147,13 +150,13 @@ def _drive(
                         cwd=Path.cwd(),
                     )
             redact_logs(folder.logs)
-            return Run(conclude(folder), folder.path)
+            return Run(conclude(folder, progress), folder.path)
     except (Exception, KeyboardInterrupt) as error:
         with on_interrupt(lambda _: None):
             return Run(_leave_failed_report(folder, request, error, stage), folder.path)
 
 
-def _published(folder: RunFolder) -> Results:
+def _published(folder: RunFolder, _: Progress) -> Results:
     results = load_results(folder.path)
     if results.failure and results.failure.message == UNFINISHED:
         raise BadInput(f"{books.COMPARE} ended without calling report().")

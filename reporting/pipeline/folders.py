@@ -62,7 +62,7 @@ class OutputFolder:
             return None
         archive = self._new_archive()
         for entry in earlier:
-            self._moved[entry] = shutil.move(entry, archive / entry.name)
+            self._moved[entry] = Path(shutil.move(entry, archive / entry.name))
         self._entries = []
         self.own(RUN_ENTRIES if self.kind == "run" else ())
         print(f"Moved the earlier {self.kind} to {archive}", file=sys.stderr)

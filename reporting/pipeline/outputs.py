@@ -4,7 +4,7 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
-from reporting.pipeline.cell_progress import METADATA_KEY
+from reporting.pipeline.cell_progress import METADATA_KEY, notebook_shell
 from reporting.pipeline.redaction import redactor
 from reporting.results import Block, Section
 
@@ -63,12 +63,11 @@ def _block_of(output: Any) -> Block | None:
 def offer_tables_as_csv() -> None:
     """Runs in a user's kernel. A displayed DataFrame then carries its cells as data, which the report can escape."""
     from IPython.core.formatters import BaseFormatter
-    from IPython.core.getipython import get_ipython
 
     def as_csv(frame: Any) -> str:
         return str(frame.to_csv(index=type(frame.index).__name__ != "RangeIndex", float_format="%.6g"))
 
-    formatters = get_ipython().display_formatter  # type: ignore[union-attr]
+    formatters = notebook_shell().display_formatter
     formatter = BaseFormatter(parent=formatters, format_type="text/csv", print_method="_repr_csv_")
     for module in ("pandas", "pandas.core.frame"):
         formatter.for_type_by_name(module, "DataFrame", as_csv)

@@ -159,7 +159,7 @@ def _requested(folder: Path, overrides: Overrides) -> Params | None:
     if overrides:
         raise BadInput("The notebook changes `overrides`, so params.yaml would not describe the run. Use -p instead.")
     request = RunFolder(folder).load_stage(REQUEST)
-    return request and select_shard(Params.model_validate(request.params), request.shard)
+    return select_shard(Params.model_validate(request.params), request.shard) if request else None
 
 
 def _check_parameters_cell() -> None:
