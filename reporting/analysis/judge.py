@@ -16,6 +16,7 @@ NOTHING_MEASURED = Failure(
     exit_code=MissingRequirement.exit_code,
 )
 BASE_CHECK = "against base"
+INCONCLUSIVE = "Inconclusive against"
 
 
 def judge(results: Results) -> Results:
@@ -75,7 +76,7 @@ def _base_checks(results: Results, variant: VariantResult) -> Iterator[Check]:
         yield from earlier
     elif changes := base_deltas(results, variant):
         for delta in changes:
-            lead = "Inconclusive against" if delta.outcome == "inconclusive" else "Against"
+            lead = INCONCLUSIVE if delta.outcome == "inconclusive" else "Against"
             passed = delta.outcome != "regressed"
             yield Check(name=f"{delta.metric} {BASE_CHECK}", passed=passed, detail=f"{lead} {name}, {delta}")
     else:

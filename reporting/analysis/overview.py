@@ -11,6 +11,8 @@ from reporting.analysis.timing import Speed, first_call_of, weights_of
 from reporting.analysis.wer import Score, wer_difference
 from reporting.results import Machine, Results, VariantResult
 
+STAND_INS = {"tiny": "tiny stand-in model", "random": "random weights, encoder only"}
+
 
 @dataclass(eq=False)
 class Entry:
@@ -39,6 +41,12 @@ class Entry:
         return self.variant.device is not None and self.variant.device.kind == "software"
 
     @property
+    def caveat(self) -> str:
+        """What has to be said wherever its figures appear."""
+        labels = {"software renderer": self.software, "cold": bool(self.speed and self.speed.cold)}
+        return ", ".join(label for label, applies in labels.items() if applies)
+
+    @property
     def load_s(self) -> float | None:
         return median(process.load_s for process in self.variant.processes) if self.variant.processes else None
 
@@ -59,6 +67,11 @@ class Overview:
     @property
     def weights(self) -> str:
         return weights_of(self.results)
+
+    @property
+    def stand_in(self) -> str:
+        """What has to be said wherever a figure appears, unless the weights are real."""
+        return STAND_INS.get(self.weights, "")
 
     @property
     def timed(self) -> list[tuple[Entry, Speed]]:

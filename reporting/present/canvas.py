@@ -1,0 +1,125 @@
+"""The figures' shared look, and their form in a page or a notebook."""
+
+import html
+import io
+import warnings
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from reporting.analysis.overview import Entry
+from reporting.present.escaping import one_line
+from reporting.present.palette import colour_of, marker_of
+
+WIDTH_INCHES = 5.6
+LABEL_LENGTH = 38
+INK, MUTED, RULE = "#1c2127", "#5b6570", "#e3e6ea"
+STYLE: dict[str, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "parakeet-report",
+    "text.parse_math": False,
+    "font.size": 9.5,
+    "font.sans-serif": ["Helvetica Neue", "Segoe UI", "Arial", "DejaVu Sans"],
+    "text.color": INK,
+    "axes.labelcolor": MUTED,
+    "axes.edgecolor": "#aab1b9",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.formatter.useoffset": False,
+    "grid.color": RULE,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "legend.frameon": False,
+    "legend.fontsize": 8.5,
+}
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    caption: str
+    alt: str
+    svg: bytes
+    figure: Figure
+
+    @property
+    def source(self) -> str:
+        return f"data:image/svg+xml;base64,{b64encode(self.svg).decode()}"
+
+    def _repr_html_(self) -> str:
+        title, caption, alt = map(html.escape, (self.title, self.caption, self.alt))
+        return f'<figure><b>{title}</b><br><img src="{self.source}" alt="{alt}"><p>{caption}</p></figure>'
+
+    def __repr__(self) -> str:
+        return f"<Plot: {self.title}>"
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Shuts out the user's own matplotlib settings, so that a report is a function of its results."""
+    with style.context(["default", STYLE]), warnings.catch_warnings():
+        # The browser draws the text, with its own fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
+
+
+def new_figure(height: float, legend: list[Entry] | None = None) -> Figure:
+    columns = 2 if max((len(label_of(entry)) for entry in legend or []), default=0) <= LABEL_LENGTH else 1
+    legend_rows = -(-len(legend or []) // columns)
+    figure = Figure(figsize=(WIDTH_INCHES, height + 0.19 * legend_rows), layout="constrained")
+    if legend:
+        handles = [Line2D([], [], linestyle="", **mark_of(entry)) for entry in legend]
+        labels = [label_of(entry) for entry in legend]
+        figure.legend(handles, labels, loc="outside lower left", ncols=columns, handletextpad=0.2, columnspacing=1)
+    return figure
+
+
+def finish(figure: Figure, title: str, caption: str, alt: str, stand_in: str = "") -> Plot:
+    if stand_in:
+        figure.suptitle(stand_in.capitalize(), x=0.99, ha="right", fontsize=8.5, color="#8a5a00")
+    stream = io.BytesIO()
+    figure.savefig(
+        stream, format="svg", dpi=160, metadata={"Date": None, "Creator": None, "Format": None, "Type": None}
+    )
+    return Plot(title, caption, one_line(f"{title}. {alt}"), stream.getvalue(), figure)
+
+
+def mark_of(entry: Entry) -> dict[str, Any]:
+    """A failed variant's marker is hollow."""
+    colour = colour_of(entry.index)
+    face = "white" if entry.variant.status == "failed" else colour
+    return {"color": colour, "marker": marker_of(entry.index), "markerfacecolor": face}
+
+
+def label_of(entry: Entry, joiner: str = " ") -> str:
+    name = one_line(entry.label)
+    if len(name) > LABEL_LENGTH:
+        name = f"{name[: LABEL_LENGTH - 14]}…{name[-13:]}"
+    notes = ", ".join(filter(None, [entry.caveat, "failed" * (entry.variant.status == "failed")]))
+    return f"{name}{joiner}({notes})" if notes else name
+
+
+def scale_axis(axes: Axes, which: str, values: list[float]) -> str:
+    """From zero, or logarithmic where values span more than a linear axis can show. Returns words for the label."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    if not values or min(values) <= 0 or max(values) < 20 * min(values):
+        axes.set(**{f"{which}lim": (0, 1.1 * max(values, default=0) or 1)})
+        axis.set_major_formatter("{x:,g}")
+        return ""
+    axes.set(**{f"{which}scale": "log", f"{which}lim": (min(values) / 1.5, max(values) * 1.5)})
+    axis.set_major_formatter("{x:,g}")
+    axis.set_minor_formatter("")
+    return ", log scale"

@@ -1,0 +1,35 @@
+"""report.html: a notebook whose cells are the report's sections, exported by nbconvert."""
+
+from nbconvert import HTMLExporter
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_notebook, new_output
+
+from reporting.present.report import SECTIONS, Report
+from reporting.present.templating import TEMPLATES, render
+from reporting.results import Results
+
+SETUP = """\
+from pathlib import Path
+from IPython.display import HTML
+from reporting.present.report import Report
+from reporting.store import load_results
+
+report = Report(load_results(Path("results.json")))"""
+
+
+def report_notebook(results: Results) -> NotebookNode:
+    report = Report(results)
+    cells = [new_code_cell(SETUP, id="setup")]
+    for section in SECTIONS:
+        if html := getattr(report, section)():
+            output = new_output("display_data", {"text/html": html})
+            cells.append(new_code_cell(f"HTML(report.{section}())", id=section, outputs=[output]))
+    notebook: NotebookNode = new_notebook(cells=cells)
+    return notebook
+
+
+def report_html(results: Results) -> str:
+    exporter = HTMLExporter(raw_template=(TEMPLATES / "notebook.html.j2").read_text(encoding="utf-8"))
+    resources = {"head": render("head.html.j2", title=results.title)}
+    page: str = exporter.from_notebook_node(report_notebook(results), resources)[0]
+    return page

@@ -1,0 +1,77 @@
+"""Time by delegate and operator, and the encoder's distance from its floors."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from reporting.analysis.overview import Entry, Overview
+from reporting.analysis.wording import ABSENT, milliseconds, number, percent
+from reporting.present.tables import Cell, Table, name_cell, table
+from reporting.results import Profile
+
+OPERATORS_SHOWN = 15
+CPU_KERNELS = "CPU kernels"
+
+
+def profiled(overview: Overview) -> list[tuple[Entry, Profile]]:
+    return [(entry, entry.variant.profile) for entry in overview.entries if entry.variant.profile]
+
+
+def floors_table(overview: Overview) -> Table:
+    rows: list[list[str | Cell]] = []
+    for entry, profile in profiled(overview):
+        encoder = entry.speed.stages["Encoder"].value if entry.speed else None
+        arithmetic = _floor(profile.encoder_operations, profile.peak_operations_per_s, "G operations")
+        bandwidth = _floor(profile.encoder_bytes, profile.peak_bytes_per_s, "GB")
+        floor, bound = max((arithmetic[0], "arithmetic"), (bandwidth[0], "bandwidth"))
+        distance = Cell(f"{number(encoder / floor)}×", f"the {bound} floor") if encoder and floor else Cell(ABSENT)
+        rows.append([name_cell(entry), milliseconds(encoder), arithmetic[1], bandwidth[1], distance])
+    caption = "A floor is the least time that the encoder's work could take at the device's measured peak rate."
+    header = ["Variant", "Encoder", "Arithmetic floor", "Bandwidth floor", "Distance"]
+    return table("Distance from the floors", header, rows, caption)
+
+
+def operator_tables(profile: Profile) -> Iterator[Table]:
+    total = sum(operator.seconds for operator in profile.operators)
+    if not total:
+        return
+    by_delegate: dict[tuple[str, str], float] = {}
+    calls: Counter[tuple[str, str]] = Counter()
+    for operator in profile.operators:
+        key = operator.method, operator.delegate or CPU_KERNELS
+        by_delegate[key] = by_delegate.get(key, 0.0) + operator.seconds
+        calls[key] += operator.calls
+    yield table(
+        "",
+        ["Method", "Delegate", "Calls", "Time", "Share"],
+        (
+            [*key, f"{calls[key]:,}", milliseconds(seconds), percent(seconds / total, 1)]
+            for key, seconds in sorted(by_delegate.items(), key=lambda item: -item[1])
+        ),
+        prose=(1,),
+    )
+    ranked = sorted(profile.operators, key=lambda operator: -operator.seconds)
+    rest = sum(operator.seconds for operator in ranked[OPERATORS_SHOWN:])
+    yield table(
+        "",
+        ["Operator", "Method", "Delegate", "Calls", "Time", "Share"],
+        (
+            [
+                o.operator,
+                o.method,
+                o.delegate or CPU_KERNELS,
+                f"{o.calls:,}",
+                milliseconds(o.seconds),
+                percent(o.seconds / total, 1),
+            ]
+            for o in ranked[:OPERATORS_SHOWN]
+        ),
+        "From one traced inference, which tracing slows."
+        + f" The other operators take {milliseconds(rest)}." * (rest > 0),
+        prose=(0, 1, 2),
+    )
+
+
+def _floor(work: float | None, rate: float | None, unit: str) -> tuple[float, Cell]:
+    if not work or not rate:
+        return 0.0, Cell(ABSENT, f"{number(work / 1e9)} {unit}" if work else "")
+    return work / rate, Cell(milliseconds(work / rate), f"{number(work / 1e9)} {unit} at {number(rate / 1e9)} a second")

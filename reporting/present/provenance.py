@@ -1,0 +1,38 @@
+"""Where a run's figures came from."""
+
+from collections.abc import Iterator
+
+from reporting.analysis.overview import STAND_INS
+from reporting.analysis.timing import table_clip
+from reporting.analysis.wording import count, duration
+from reporting.present.execution import pairs
+from reporting.results import Results
+
+
+def started_text(results: Results) -> str:
+    return f"{results.started[:16].replace('T', ' ')} UTC"
+
+
+def provenance_of(results: Results) -> Iterator[tuple[str, str]]:
+    yield "Started", started_text(results)
+    yield "Tool", f"parakeet-report {results.tool_version}, results schema {results.schema_version}"
+    if results.commit:
+        yield "Commit", results.commit
+    if results.shard:
+        yield "Shard", results.shard
+    if model := results.model:
+        facts = [model.name, STAND_INS.get(model.weights), model.revision and f"revision {model.revision}"]
+        yield "Model", ", ".join(filter(None, [*facts, f"fingerprint {model.fingerprint[:16]}"]))
+    if results.clips:
+        length = duration(sum(clip.seconds for clip in results.clips))
+        timed = f"; timed on {clip.id}" if (clip := table_clip(results)) else ""
+        yield "Audio", f"{results.params.get('audio', '')}: {count(len(results.clips), 'clip')}, {length}{timed}"
+    for machine in results.machines:
+        host = [machine.cpu, count(machine.cores, "core"), f"{machine.memory_bytes / 2**30:.0f} GiB", machine.system]
+        yield "Machine", ", ".join([*host, *(f"{gpu.name} (driver {gpu.driver})" for gpu in machine.nvidia_gpus)])
+        if machine.libraries:
+            yield "Libraries", pairs(machine.libraries)
+    for variant in results.variants:
+        if export := variant.export:
+            made_by = f", made with {pairs(export.libraries)}" if export.libraries else ""
+            yield variant.name, f"SHA-256 {export.sha256[:16]}{made_by}"

@@ -1,0 +1,139 @@
+"""Word diffs, worst first, with players."""
+
+from base64 import b64encode
+from dataclasses import dataclass
+from pathlib import Path
+
+from reporting.analysis.overview import Entry, Overview
+from reporting.analysis.wer import Span, Words, align, count_errors, normalise
+from reporting.errors import BadInput
+from reporting.results import Clip
+
+DIFFS_SHOWN = 25
+MATCHES_SHOWN = 25
+CONTEXT_WORDS = 20
+WORDS_SHOWN = 600
+PLAYER_SECONDS = 35.0
+PLAYERS_BYTES = 1_200_000
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One transcript, and the variants that gave it."""
+
+    entries: list[Entry]
+    text: str
+    errors: int
+    spans: list[Span]
+
+
+@dataclass
+class ClipView:
+    clip: Clip
+    source: str
+    """Where the expected text comes from."""
+    expected: str
+    readings: list[Reading]
+    player: str = ""
+
+    @property
+    def player_is_cut(self) -> bool:
+        return self.clip.seconds > PLAYER_SECONDS
+
+
+@dataclass(frozen=True)
+class Transcripts:
+    diffs: list[ClipView]
+    matches: list[ClipView]
+    differing: int
+    matching: int
+
+
+def transcripts_of(overview: Overview) -> Transcripts:
+    heard = [entry for entry in overview.entries if entry.variant.transcripts and overview.weights != "random"]
+    clips = [clip for clip in overview.results.clips if any(clip.id in entry.variant.transcripts for entry in heard)]
+    badness = {clip.id: _badness(overview, heard, clip) for clip in clips}
+    differing = sorted((clip for clip in clips if any(badness[clip.id])), key=lambda c: badness[c.id], reverse=True)
+    matching = [clip for clip in clips if not any(badness[clip.id])]
+    diffs = [_view(overview, heard, clip) for clip in differing[:DIFFS_SHOWN]]
+    matches = [_view(overview, heard, clip) for clip in matching[:MATCHES_SHOWN]]
+    _add_players([*diffs, *matches])
+    return Transcripts(diffs, matches, len(differing), len(matching))
+
+
+def _badness(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[int, int]:
+    """Departures from the reference come first: errors that all variants share are the model's, not an export's."""
+    source = _expected(overview, heard, clip, labels=False)[1]
+    readings = {
+        normalise(e.variant.transcripts[clip.id], clip.language) for e in heard if clip.id in e.variant.transcripts
+    }
+    departures, errors = (
+        max(count_errors(normalise(text, clip.language), words).count for words in readings)
+        for text in (source, _expected(overview, heard, clip)[1])
+    )
+    return departures, errors
+
+
+def _expected(overview: Overview, heard: list[Entry], clip: Clip, labels: bool = True) -> tuple[str, str]:
+    if labels and clip.reference is not None and overview.weights == "real":
+        return "Reference text", clip.reference
+    speakers = [entry for entry in heard if clip.id in entry.variant.transcripts]
+    speaker = overview.reference if overview.reference and overview.reference in speakers else speakers[0]
+    return f"From {speaker.label}", speaker.variant.transcripts[clip.id]
+
+
+def _view(overview: Overview, heard: list[Entry], clip: Clip) -> ClipView:
+    source, text = _expected(overview, heard, clip)
+    expected = normalise(text, clip.language)
+    groups: dict[Words, list[Entry]] = {}
+    for entry in heard:
+        if clip.id in entry.variant.transcripts:
+            groups.setdefault(normalise(entry.variant.transcripts[clip.id], clip.language), []).append(entry)
+    readings = [
+        Reading(
+            entries,
+            _opening(entries[0].variant.transcripts[clip.id]),
+            count_errors(expected, words).count,
+            _abridged(align(expected, words)),
+        )
+        for words, entries in groups.items()
+    ]
+    return ClipView(clip, source, _opening(text), sorted(readings, key=lambda reading: -reading.errors))
+
+
+def _opening(text: str) -> str:
+    words = text.split()
+    return text if len(words) <= WORDS_SHOWN else f"{' '.join(words[:WORDS_SHOWN])} … (the rest is in results.json)"
+
+
+def _abridged(spans: tuple[Span, ...]) -> list[Span]:
+    """Long stretches lose their middle, and a very long diff its end."""
+
+    def shorten(words: Words, keep: int) -> Words:
+        return words if len(words) <= 3 * keep else (*words[:keep], "…", *words[-keep:])
+
+    shown, length = [], 0
+    for span in spans:
+        if length > WORDS_SHOWN:
+            return [*shown, Span("equal", (), ("… (the rest is in results.json)",))]
+        keep = CONTEXT_WORDS if span.kind == "equal" else 3 * CONTEXT_WORDS
+        shown.append(Span(span.kind, shorten(span.expected, keep), shorten(span.heard, keep)))
+        length += max(len(shown[-1].expected), len(shown[-1].heard))
+    return shown
+
+
+def _add_players(views: list[ClipView]) -> None:
+    budget = PLAYERS_BYTES
+    for view in views:
+        if not Path(view.clip.path).is_file():
+            continue
+        from reporting.corpus.audio import encode_preview
+
+        try:
+            media_type, audio = encode_preview(Path(view.clip.path), PLAYER_SECONDS)
+        except BadInput:
+            continue
+        budget -= len(audio)
+        if budget < 0:
+            return
+        view.player = f"data:{media_type};base64,{b64encode(audio).decode()}"

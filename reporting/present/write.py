@@ -1,0 +1,30 @@
+"""Writes a run's or a comparison's files."""
+
+from pathlib import Path
+
+from reporting.analysis.regression import Comparison
+from reporting.files import write_text
+from reporting.present.comparison import comparison_html
+from reporting.present.junit import comparison_junit, results_junit
+from reporting.present.records import comparison_records, csv_text, variant_records
+from reporting.present.summary import comparison_markdown, summary_markdown
+from reporting.results import Results
+
+
+def write_report(results: Results, folder: Path) -> None:
+    # nbconvert and matplotlib take seconds to import, and a comparison needs neither.
+    from reporting.present.page import report_html
+
+    folder.mkdir(parents=True, exist_ok=True)
+    write_text(folder / "summary.md", summary_markdown(results))
+    write_text(folder / "results.csv", csv_text(variant_records(results)))
+    write_text(folder / "junit.xml", results_junit(results))
+    write_text(folder / "report.html", report_html(results))
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_text(folder / "summary.md", comparison_markdown(comparison))
+    write_text(folder / "results.csv", csv_text(comparison_records(comparison)))
+    write_text(folder / "junit.xml", comparison_junit(comparison))
+    write_text(folder / "report.html", comparison_html(comparison))
