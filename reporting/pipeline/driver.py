@@ -16,7 +16,7 @@ from reporting.params import Params
 from reporting.pipeline import notebooks as books
 from reporting.pipeline.cell_progress import show_progress
 from reporting.pipeline.failures import failure_of
-from reporting.pipeline.folders import RUN_ENTRIES, Kind, OutputFolder, claim
+from reporting.pipeline.folders import REPORT_FILES, RUN_ENTRIES, Kind, OutputFolder, claim
 from reporting.pipeline.interrupts import on_interrupt, throw
 from reporting.pipeline.project import Overrides, Profile, default_folder, find_notebooks, find_profile
 from reporting.pipeline.redaction import redact_logs
@@ -171,24 +171,22 @@ def _leave_failed_report(folder: RunFolder, request: Results, error: BaseExcepti
     own = None if isinstance(error, KeyboardInterrupt) else results.failure
     failure = own or failure_of(error, stage)
     results = stopped(results, failure)
-    with suppress(OSError):
-        folder.post_notice(results, failure)
+    # The notice comes first, as CI may follow SIGTERM with SIGKILL before a full report is ready.
+    _replace_with_notice(folder, results, failure)
     try:
         return folder.publish(results)
     except Exception as second:
         print(f"The full report could not be written. {failure_of(second, stage).message}", file=sys.stderr)
-        _withdraw_pass(folder)
+        _replace_with_notice(folder, results, failure)
         return results
 
 
-def _withdraw_pass(folder: RunFolder) -> None:
-    """With no room even for the notice, a verdict from before the failure must still not stay."""
-    with suppress(BadInput):
-        if load_results(folder.path).failure is None:
-            for name in ("report.html", "summary.md", "results.json"):
-                (folder.path / name).unlink(missing_ok=True)
-    for name in ("junit.xml", "results.csv"):
-        (folder.path / name).unlink(missing_ok=True)
+def _replace_with_notice(folder: RunFolder, results: Results, failure: Failure) -> None:
+    """Deleting comes first. It withdraws any verdict, and on a full disk it makes the room."""
+    with suppress(OSError):
+        for name in REPORT_FILES:
+            (folder.path / name).unlink(missing_ok=True)
+        folder.post_notice(results, failure)
 
 
 def _command(verb: str, profile: Profile, overrides: Overrides, shard: str | None) -> str:

@@ -19,18 +19,9 @@ from reporting.store import load_results
 Kind = Literal["run", "comparison", "site", "bundle"]
 
 MARKER = ".parakeet-report"
+REPORT_FILES = ("report.html", "results.json", "summary.md", "junit.xml", "results.csv")
 # The verdict comes first, so that it is the first thing to leave.
-RUN_ENTRIES = (
-    "report.html",
-    "results.json",
-    "summary.md",
-    "junit.xml",
-    "results.csv",
-    "params.yaml",
-    "notebooks",
-    "stages",
-    "logs",
-)
+RUN_ENTRIES = (*REPORT_FILES, "params.yaml", "notebooks", "stages", "logs")
 _STAGING = ".staging"
 
 

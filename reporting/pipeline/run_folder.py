@@ -77,9 +77,9 @@ class RunFolder:
         redact_results(results)
         assert results.failure
         message = results.failure.message
-        save_results(results, self.path / "results.json")
         write_text(self.path / "report.html", _NOTICE.format(title=escape(results.title), message=escape(message)))
         write_text(self.path / "summary.md", "**FAIL**\n\n" + "".join(f"    {row}\n" for row in message.splitlines()))
+        save_results(results, self.path / "results.json")
 
 
 def new_results(params: Params, command: str = "") -> Results:

@@ -73,6 +73,18 @@ def _processes(results: Results) -> Rows:
             yield {"variant": variant.name, "process": process.index, "load, s": process.load_s, "peak, MB": memory}
 
 
+def _phases(results: Results) -> Rows:
+    for variant in results.variants:
+        for phase in dict.fromkeys(timing.phase for timing in variant.timings):
+            timings = [timing for timing in variant.timings if timing.phase == phase]
+            row = {"variant": variant.name, "phase": phase, "calls": len(timings)}
+            for stage in ("preprocess", "encoder", "decode"):
+                row[f"{stage}, ms"] = (
+                    1000 * pd.Series([getattr(t, f"{stage}_s") for t in timings], dtype=float).median()
+                )
+            yield row
+
+
 def _transcripts(results: Results) -> Rows:
     for clip in results.clips:
         for variant in results.variants:
@@ -93,6 +105,7 @@ _TABLES: dict[str, Callable[[Results], Rows]] = {
     "exports": _exports,
     "methods": _methods,
     "processes": _processes,
+    "phases": _phases,
     "transcripts": _transcripts,
     "checks": _checks,
 }

@@ -47,7 +47,7 @@ class Run:
         return timings_frame(self.results)
 
     def table(self, name: str) -> "DataFrame":
-        """`clips`, `devices`, `drivers`, `exports`, `methods`, `processes`, `transcripts` or `checks`."""
+        """`clips`, `devices`, `drivers`, `exports`, `methods`, `processes`, `phases`, `transcripts` or `checks`."""
         from reporting.pipeline.tables import table
 
         return table(self.results, name)
@@ -62,7 +62,7 @@ class Run:
         return f"{self.results.title}\n{self.verdict}"
 
     def _repr_html_(self) -> str:
-        return _page(self.results.title, self.verdict, self.to_frame().T)
+        return _page(self.results.title, self.verdict, self.to_frame().set_index("name").dropna(axis=1, how="all").T)
 
 
 @dataclass(frozen=True, repr=False)

@@ -62,8 +62,8 @@ def smoke(tmp_path_factory, command, write_notebook):
         "md:# My section\n\nMy prose.",
         "# Parameters\nresults_file = None",
         "import os\nimport reporting\nframe = reporting.load(results_file).timings()",
-        "print(frame.variant.nunique(), 'variants', os.environ['HF_TOKEN'])",
-        "frame[['variant']].drop_duplicates().reset_index(drop=True)",
+        "print(frame.name.nunique(), 'variants', os.environ['HF_TOKEN'])",
+        "frame[['name']].drop_duplicates().reset_index(drop=True)",
         "frame.encoder_s.plot();",
     )
     variants = ["torch-fp32", "xnnpack-fp32", "xnnpack-8da4w"]

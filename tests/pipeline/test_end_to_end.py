@@ -66,7 +66,7 @@ def test_an_own_notebook_becomes_a_section(smoke):
     assert section.title == "My section"
     assert [block.kind for block in section.blocks] == ["markdown", "text", "table", "png"]
     assert section.blocks[1].content == "3 variants [redacted]\n"
-    assert section.blocks[2].content.split() == ["variant", *smoke.names]
+    assert section.blocks[2].content.split() == ["name", *smoke.names]
     assert "My prose." in visible_text(smoke.out / "report.html")
 
 
