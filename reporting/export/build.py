@@ -30,15 +30,14 @@ class Built:
 
 def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress = lambda line: None) -> Built:
     modules = Modules(model, recipe)
-    if not recipe.is_stamped:
-        return _lower_every_layer(modules, folder, progress)
     try:
-        return _stamp_layers(modules, folder, progress)
+        built = (_stamp_layers if recipe.is_stamped else _lower_every_layer)(modules, folder, progress)
     except CannotStamp as refusal:
         note = f"Every layer was lowered, which is slower and gives the same model, because {refusal}."
-    progress(note)
-    built = _lower_every_layer(modules, folder, progress)
-    built.notes.append(note)
+        progress(note)
+        modules.notes.add(note)
+        built = _lower_every_layer(modules, folder, progress)
+    built.notes = sorted(modules.notes)
     return built
 
 

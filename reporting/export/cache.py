@@ -43,7 +43,9 @@ class Entry:
 
 
 def key_of(recipe: Recipe, model_fingerprint: str, exporter: Mapping[str, str]) -> str:
-    return hashlib.sha256(json.dumps([asdict(recipe), model_fingerprint, exporter], sort_keys=True).encode()).hexdigest()[:24]
+    return hashlib.sha256(
+        json.dumps([asdict(recipe), model_fingerprint, exporter], sort_keys=True).encode()
+    ).hexdigest()[:24]
 
 
 def try_lock(key: str) -> BaseFileLock | None:

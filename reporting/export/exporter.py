@@ -13,7 +13,11 @@ from reporting.device.children import reply
 _LIBRARIES = ("executorch", "torch", "torchao", "safetensors")
 # Backend engineers edit these in place, and the version does not change when they do.
 _SOURCES = {
-    "executorch": ("exir", "schema", *(f"backends/{name}" for name in ("transforms", "xnnpack", "vulkan", "cuda", "aoti"))),
+    "executorch": (
+        "exir",
+        "schema",
+        *(f"backends/{name}" for name in ("transforms", "xnnpack", "vulkan", "cuda", "aoti")),
+    ),
     "torchao": ("quantization",),
     "reporting": ("export", "parakeet"),
 }
@@ -31,7 +35,13 @@ def installed_libraries() -> dict[str, str]:
 
 def source_folders() -> list[Path]:
     specs = ((importlib.util.find_spec(package), parts) for package, parts in _SOURCES.items())
-    return [Path(root, part) for spec, parts in specs if spec for root in spec.submodule_search_locations or () for part in parts]
+    return [
+        Path(root, part)
+        for spec, parts in specs
+        if spec
+        for root in spec.submodule_search_locations or ()
+        for part in parts
+    ]
 
 
 def hash_sources(folders: Iterable[Path]) -> str:

@@ -34,26 +34,32 @@ class Modules:
         self.dtype = torch.float16 if recipe.precision == "fp16" else torch.float32
         self.max_samples = recipe.max_samples + HEADROOM_SAMPLES
         tuned = recipe.graph == "tuned"
-        on_gpu = recipe.backend in ("vulkan", "cuda")
-        self.layout = Layout(wide=tuned and on_gpu, split=recipe.split, taps=recipe.backend == "cuda")
+        self.layout = Layout(
+            wide=tuned and recipe.backend in ("vulkan", "cuda"),
+            split=recipe.split,
+            gather=tuned and recipe.backend == "vulkan",
+            taps=recipe.backend == "cuda",
+        )
+        self.notes: set[str] = set()
         table = positions.sinusoids(encoder_frames(self.max_samples), self.config.width)
         self._table, self._basis = positions.factorise(table) if tuned else (table, None)
 
     def _linear(self, weight: Tensor, bias: Tensor | None, part: str, method: str = "encoder") -> nn.Module:
         recipe, backend = self.recipe, self.recipe.backend_of(method)
         bits = recipe.weight_bits
-        if bits is None or backend == "portable":
+        if bits is None or backend == "portable" or part not in recipe.quantize:
             return Linear(weight, bias)
-        if part == "positions" and backend == "xnnpack" and "attention" in recipe.quantize:
-            # Four bits are too few for the narrow basis, and only XNNPACK has a dynamic 8-bit kernel.
-            return quantize.quantized_linear(weight, bias, 8, recipe.group_size, dynamic=True)
-        if part not in recipe.quantize:
-            return Linear(weight, bias)
-        # A large group may not divide the decoder's narrower layers, which take the largest one that does.
-        group = recipe.group_size if method == "encoder" else math.gcd(recipe.group_size, weight.shape[1])
+        group = self._group(weight.shape[1], bits)
         if backend == "cuda":
             return quantize.tile_packed_linear(weight, bias, group)
         return quantize.quantized_linear(weight, bias, bits, group, dynamic=recipe.precision.startswith("8da"))
+
+    def _group(self, inputs: int, bits: int) -> int:
+        """8-bit weights have one scale per row."""
+        group = math.gcd(self.recipe.group_size, inputs) if bits == 4 else inputs
+        if bits == 4 and group != self.recipe.group_size:
+            self.notes.add(f"Matrices with {inputs} inputs have groups of {group}: group_size does not divide them.")
+        return group
 
     def _cast(self, module: nn.Module) -> nn.Module:
         return (module if self.dtype == torch.float32 else module.to(self.dtype)).eval()
@@ -68,7 +74,7 @@ class Modules:
         return self._cast(Subsampling(self.weights, self._linear, self.layout))
 
     def positions(self) -> nn.Module:
-        return self._cast(Positions(self._table))
+        return self._cast(Positions(self._table, self.config.heads if self.layout.gather else None))
 
     def layer(self, index: int) -> nn.Module:
         linear = float_linear if self.is_float(index) else self._linear
@@ -82,7 +88,10 @@ class Modules:
 
     def decoder_step(self) -> nn.Module:
         weight = self.weights["decoder.embedding.weight"].to(self.dtype)
-        embedding = quantize.embedding(weight, self.recipe.embedding, math.gcd(self.recipe.group_size, weight.shape[1]))
+        embedding = nn.Embedding.from_pretrained(weight)
+        if bits := {"4w": 4, "8w": 8}.get(self.recipe.embedding):
+            quantized = quantize.quantize_weight(weight, bits, self._group(weight.shape[1], bits), dynamic=False)
+            embedding.weight = nn.Parameter(quantized, requires_grad=False)
         return self._cast(DecoderStep(self.weights, partial(self._linear, method="decoder_step"), embedding))
 
     def joint(self) -> nn.Module:

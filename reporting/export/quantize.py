@@ -1,20 +1,15 @@
-"""Linears and embeddings with torchao's integer weights."""
+"""Weights as torchao's integer tensors."""
 
 import torch
 from torch import Tensor, nn
 from torchao.quantization import Int4TilePackedTo4dTensor, IntxUnpackedToInt8Tensor
 
-from reporting.errors import BadInput
-
 # The scale search passes over its input twenty times; in pieces that fit the cache it is several times faster.
 _PIECE = 2**17
 
 
-def quantize_weight(weight: Tensor, bits: int, group_size: int, dynamic_activations: bool) -> Tensor:
-    """4-bit weights share a scale per group, found as upstream finds it; 8-bit weights have one per row."""
-    group = group_size if bits == 4 else weight.shape[1]
-    if weight.shape[1] % group:
-        raise BadInput(f"group_size {group} does not divide the {weight.shape[1]} inputs of one of the model's layers.")
+def quantize_weight(weight: Tensor, bits: int, group: int, dynamic: bool) -> Tensor:
+    """4-bit scales are searched for as upstream's script does it. `dynamic` also quantizes each input to 8 bits."""
     target = getattr(torch, f"int{bits}")
     algorithm = "hqq_scale_only" if bits == 4 else "affine"
     pieces = [
@@ -28,7 +23,7 @@ def quantize_weight(weight: Tensor, bits: int, group_size: int, dynamic_activati
         target,
         (1, group),
         weight.dtype,
-        "int8_asym_per_token" if dynamic_activations else None,
+        "int8_asym_per_token" if dynamic else None,
     )
     return quantized
 
@@ -49,14 +44,6 @@ def _linear_of(weight: Tensor, bias: Tensor | None) -> nn.Module:
     if bias is not None:
         linear.bias = nn.Parameter(bias.clone(), requires_grad=False)
     return linear
-
-
-def embedding(weight: Tensor, storage: str, group_size: int) -> nn.Module:
-    module: nn.Module = nn.Embedding.from_pretrained(weight)
-    if storage != "float":
-        quantized = quantize_weight(weight, int(storage[0]), group_size, dynamic_activations=False)
-        module.weight = nn.Parameter(quantized, requires_grad=False)
-    return module
 
 
 def stored_tensors(module: nn.Module) -> dict[str, Tensor]:

@@ -19,7 +19,9 @@ def require_exporter(python: Path | None) -> dict[str, str]:
     """The exporter's library versions, and under `source` a hash of its code."""
     who = f"The exporting interpreter {python}" if python else "This environment"
     try:
-        answer = capture(module_command("reporting.export.exporter", python and str(python)), 120, env=child_environment({}))
+        answer = capture(
+            module_command("reporting.export.exporter", python and str(python)), 120, env=child_environment({})
+        )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise MissingRequirement(f"{who} does not start: {error}") from error
     message = next(filter(None, map(parse_message, answer.stdout.splitlines())), None)

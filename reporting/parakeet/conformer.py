@@ -19,6 +19,8 @@ class Layout:
     """One linear for Q, K and V, and one for the GLU pair: fewer dispatches, more slices."""
     split: int = 1
     """How many ways to split the longest reductions."""
+    gather: bool = False
+    """Turn scores by distance into scores by key with one lookup, where copies are dear and lookups cheap."""
     taps: bool = False
     """Convolutions as sums of shifted inputs, which a compiler fuses into one kernel that needs no tuning."""
 
@@ -36,11 +38,14 @@ class Projections(nn.Module):
         self.linears = nn.ModuleList(linear(weight, bias, part) for weight, bias in pairs)
 
     def forward(self, x: Tensor) -> list[Tensor]:
-        outputs = [linear(x) for linear in self.linears]
+        return [linear(x) for linear in self.linears]
+
+    def apart(self, outputs: list[Tensor], dim: int) -> list[Tensor]:
+        """One tensor for each original linear. Callers first do what they can to a wide output as a whole."""
         if len(outputs) == self.count:
             return outputs
-        width = outputs[0].shape[-1] // self.count
-        return [outputs[0][..., index * width : (index + 1) * width] for index in range(self.count)]
+        size = outputs[0].shape[dim] // self.count
+        return [outputs[0].narrow(dim, index * size, size) for index in range(self.count)]
 
 
 class SplitLinear(nn.Module):
@@ -53,7 +58,9 @@ class SplitLinear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None, part: str, linear: MakeLinear, ways: int) -> None:
         super().__init__()
         self.ways, self.width = ways, len(weight)
-        self.linear = linear(torch.cat(weight.chunk(ways, dim=1)), None if bias is None else bias.repeat(ways) / ways, part)
+        self.linear = linear(
+            torch.cat(weight.chunk(ways, dim=1)), None if bias is None else bias.repeat(ways) / ways, part
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         pairs = self.linear(x.view(1, -1, x.shape[-1] // self.ways)).view(1, x.shape[1], self.ways**2 * self.width)
@@ -85,8 +92,17 @@ class FeedForward(nn.Module):
         return reduced
 
 
+def _shear(by_distance: Tensor) -> Tensor:
+    """Reading rows of 2T scores as rows of 2T - 1 slides each row one step, which turns distances into keys."""
+    heads, frames, _ = by_distance.shape
+    flat = by_distance.view(heads, frames * 2 * frames)[:, : frames * (2 * frames - 1)]
+    return flat.view(heads, frames, 2 * frames - 1)[:, :, frames - 1 :]
+
+
 class Attention(nn.Module):
-    def __init__(self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout, basis: Tensor | None) -> None:
+    def __init__(
+        self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout, basis: Tensor | None
+    ) -> None:
         super().__init__()
         content_bias, position_bias = weights[f"{name}.bias_u"], weights[f"{name}.bias_v"]
         self.heads, self.head_width = content_bias.shape
@@ -97,28 +113,20 @@ class Attention(nn.Module):
         self.inputs = Projections(pairs, "attention", linear, layout.wide)
         self.to_position_query = frozen(((position_bias - content_bias) * scale)[:, None])
         relative = weights[f"{name}.relative_k_proj.weight"]
-        self.positions = (
-            linear(relative, None, "attention")
-            if basis is None
-            else linear((relative.double() @ basis.T).float(), None, "positions")
-        )
+        self.positions = linear(relative if basis is None else (relative.double() @ basis.T).float(), None, "attention")
         self.output = linear(*weights.affine(f"{name}.o_proj"), "attention")
 
-    def forward(self, x: Tensor, table: Tensor) -> Tensor:
-        frames = x.shape[1]
-        query, key, value = (self._by_head(projected) for projected in self.inputs(x))
-        query = query.permute(1, 0, 2)
-        by_content = torch.bmm(query, key.permute(1, 2, 0))
+    def forward(self, x: Tensor, table: Tensor, lookup: Tensor | None) -> Tensor:
+        query, key, value = self.inputs.apart([self._by_head(part).permute(1, 0, 2) for part in self.inputs(x)], dim=0)
+        by_content = torch.bmm(query, key.permute(0, 2, 1))
         by_distance = torch.bmm(query + self.to_position_query, self._by_head(self.positions(table)).permute(1, 2, 0))
-        # Reading rows of 2T scores as rows of 2T - 1 slides each row one step, which turns distances into keys.
-        sheared = by_distance.view(self.heads, frames * 2 * frames)[:, : frames * (2 * frames - 1)]
-        by_position = sheared.view(self.heads, frames, 2 * frames - 1)[:, :, frames - 1 :]
-        mixed = torch.bmm(torch.softmax(by_content + by_position, dim=-1), value.permute(1, 0, 2))
+        by_position = _shear(by_distance) if lookup is None else by_distance.gather(2, lookup)
+        mixed = torch.bmm(torch.softmax(by_content + by_position, dim=-1), value)
         output: Tensor = self.output(mixed.permute(1, 0, 2).contiguous().view(1, -1, self.heads * self.head_width))
         return output
 
     def _by_head(self, x: Tensor) -> Tensor:
-        return x.view(-1, self.heads, self.head_width)
+        return x.view(-1, x.shape[-1] // self.head_width, self.head_width)
 
 
 class Convolution(nn.Module):
@@ -136,7 +144,7 @@ class Convolution(nn.Module):
         self.by_taps = layout.taps
 
     def forward(self, x: Tensor) -> Tensor:
-        value, gate = self.inputs(x)
+        value, gate = self.inputs.apart(self.inputs(x), dim=2)
         x = self._over_time(value * torch.sigmoid(gate))
         output: Tensor = self.output(x * torch.sigmoid(x))
         return output
@@ -155,7 +163,9 @@ class Convolution(nn.Module):
 class Layer(nn.Module):
     """Begins and ends with a layer norm, which is how stamping finds its bounds in a lowered program."""
 
-    def __init__(self, weights: Checkpoint, index: int, linear: MakeLinear, layout: Layout, basis: Tensor | None) -> None:
+    def __init__(
+        self, weights: Checkpoint, index: int, linear: MakeLinear, layout: Layout, basis: Tensor | None
+    ) -> None:
         super().__init__()
         name = f"encoder.layers.{index}"
         norms = ("norm_feed_forward1", "norm_self_att", "norm_conv", "norm_feed_forward2", "norm_out")
@@ -165,9 +175,9 @@ class Layer(nn.Module):
         self.convolution = Convolution(weights, f"{name}.conv", linear, layout)
         self.second = FeedForward(weights, f"{name}.feed_forward2", linear, layout)
 
-    def forward(self, x: Tensor, table: Tensor) -> Tensor:
+    def forward(self, x: Tensor, table: Tensor, lookup: Tensor | None) -> Tensor:
         x = x + self.first(self.norms[0](x))
-        x = x + self.attention(self.norms[1](x), table)
+        x = x + self.attention(self.norms[1](x), table, lookup)
         x = x + self.convolution(self.norms[2](x))
         x = x + self.second(self.norms[3](x))
         output: Tensor = self.norms[4](x)

@@ -6,19 +6,26 @@ import torch
 from torch import Tensor, nn
 
 from reporting.parakeet.config import SUBSAMPLING
-from reporting.parakeet.weights import frozen
 
 
 class Positions(nn.Module):
     """The middle rows of the table for the longest clip are the table for a shorter one."""
 
-    def __init__(self, table: Tensor) -> None:
-        super().__init__()
-        self.table = frozen(table[None].float())
+    table: Tensor
+    lookup: Tensor | None
 
-    def forward(self, x: Tensor) -> Tensor:
+    def __init__(self, table: Tensor, lookup_heads: int | None) -> None:
+        super().__init__()
+        self.register_buffer("table", table[None].float().contiguous())
+        steps = torch.arange(len(table) // 2)
+        lookup = (steps.flip(0)[:, None] + steps).repeat(lookup_heads, 1, 1) if lookup_heads else None
+        self.register_buffer("lookup", lookup)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The table, and for each head, query and key the row of it that holds their distance."""
         middle, frames = self.table.shape[1] // 2, x.shape[1]
-        return self.table[:, middle - frames : middle + frames]
+        lookup = None if self.lookup is None else self.lookup[:, middle - frames :, :frames]
+        return self.table[:, middle - frames : middle + frames], lookup
 
 
 class Encoder(nn.Module):
@@ -31,8 +38,8 @@ class Encoder(nn.Module):
 
     def forward(self, features: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
         x = self.subsampling(features)
-        table = self.positions(x)
+        table, lookup = self.positions(x)
         for layer in self.layers:
-            x = layer(x, table)
+            x = layer(x, table, lookup)
         # A division rounded up, in operators that no delegate claims.
         return self.projector(x), -torch.bitwise_right_shift(-length, SUBSAMPLING.bit_length() - 1)

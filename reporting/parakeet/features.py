@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, WINDOW
-from reporting.parakeet.weights import Linear, frozen
+from reporting.parakeet.weights import frozen
 from reporting.results import SAMPLE_RATE
 
 _LOG_GUARD = 2.0**-24
@@ -31,8 +31,8 @@ class Preprocessor(nn.Module):
         super().__init__()
         self.dtype = dtype
         self.window = frozen(nn.functional.pad(torch.hann_window(WINDOW, periodic=False), (0, FFT_SIZE - WINDOW)))
-        # Each filter weight stands twice, for the real and the imaginary square, so one linear also sums them.
-        self.filters = Linear(slaney_filters(bins).repeat_interleave(2, dim=1), torch.full((bins,), _LOG_GUARD))
+        # Each filter weight stands twice, for the real and the imaginary square, so one product also sums them.
+        self.filters = frozen(slaney_filters(bins).repeat_interleave(2, dim=1).T)
 
     def forward(self, audio: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
         count = audio.shape[0] // HOP
@@ -42,7 +42,8 @@ class Preprocessor(nn.Module):
         hops = padded[: (count + 3) * HOP].view(count + 3, HOP)
         frames = torch.cat([hops[:-3], hops[1:-2], hops[2:-1], hops[3:, : FFT_SIZE - 3 * HOP]], dim=1)
         spectrum = torch.view_as_real(torch.fft.rfft(frames * self.window)).view(-1, FFT_SIZE + 2)
-        mel = torch.log(self.filters(spectrum * spectrum)).permute(1, 0)
+        # Without a delegate `mm` has a fast CPU kernel, and the `addmm` that a linear becomes has none.
+        mel = torch.log(torch.mm(spectrum * spectrum, self.filters) + _LOG_GUARD).permute(1, 0)
         centred = mel - mel.mean(dim=1, keepdim=True)
         squares = (centred * centred).sum(dim=1, keepdim=True)
         deviation = torch.sqrt(squares / (count - 1))

@@ -23,4 +23,7 @@ def factorise(table: Tensor) -> tuple[Tensor, Tensor]:
     _, strengths, directions = torch.linalg.svd(table)
     rank = int((strengths > strengths[0] * _TOLERANCE).sum())
     basis = directions[: -(-rank // _ALIGNMENT) * _ALIGNMENT]
+    # A fixed rotation evens out the directions, whose strengths span six orders of magnitude, for quantization.
+    noise = torch.randn(len(basis), len(basis), dtype=basis.dtype, generator=torch.Generator().manual_seed(0))
+    basis = torch.linalg.qr(noise).Q @ basis
     return table @ basis.T, basis

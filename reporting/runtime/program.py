@@ -24,7 +24,12 @@ def load_module(bindings: Bindings, program: Path, data: Path | None, threads: i
 
 class ProgramEngine:
     def __init__(
-        self, bindings: Bindings, program: Path, data: Path | None = None, threads: int | None = None, traced: bool = False
+        self,
+        bindings: Bindings,
+        program: Path,
+        data: Path | None = None,
+        threads: int | None = None,
+        traced: bool = False,
     ) -> None:
         threads = threads or len(usable_cores())
         self.module = load_module(bindings, program, data, threads, traced)

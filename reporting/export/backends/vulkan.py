@@ -3,12 +3,26 @@
 from functools import reduce
 from typing import Any
 
+import torch
 from executorch.backends.vulkan.partitioner.vulkan_partitioner import VulkanPartitioner
 from executorch.backends.vulkan.serialization.vulkan_graph_schema import VkMemoryLayout, VkStorageType
 from executorch.exir.dialects._ops import ops
 
 from reporting.errors import BadInput
 from reporting.export.recipe import Recipe
+
+
+class LinearKeepingPartitioner(VulkanPartitioner):  # type: ignore[misc]
+    """Keeps whole the linears whose result is read twice.
+
+    A decomposed linear is fused again later, along with the view that follows it if that has one reader. Otherwise
+    the view stays, and on Vulkan a view is a copy. The others must decompose, or fusion swallows a view of ours.
+    """
+
+    def ops_to_not_decompose(self, ep: Any) -> Any:
+        operators, accepts = super().ops_to_not_decompose(ep)
+        linear = torch.ops.aten.linear.default
+        return [*operators, linear], lambda node: len(node.users) > 1 if "linear" in node.name else accepts(node)
 
 
 def partitioners(recipe: Recipe, method: str) -> list[Any]:
@@ -20,7 +34,8 @@ def partitioners(recipe: Recipe, method: str) -> list[Any]:
     if layout := options.get("memory_layout_override"):
         options["memory_layout_override"] = VkMemoryLayout[f"TENSOR_{layout.upper()}"]
     blocked = [_operator(name) for name in options.pop("operator_blocklist", ())]
-    return [VulkanPartitioner(options, operator_blocklist=blocked)]
+    kind = LinearKeepingPartitioner if recipe.graph == "tuned" else VulkanPartitioner
+    return [kind(options, operator_blocklist=blocked)]
 
 
 def _operator(name: str) -> Any:

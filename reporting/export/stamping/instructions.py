@@ -47,7 +47,9 @@ class InstructionStamper:
         return "delegate" if isinstance(call, schema.DelegateCall) else str(self.plan.operators[call.op_index].name)
 
     def _tensors(self, calls: Iterable[Any]) -> set[int]:
-        return {index for call in calls for index in call.args if isinstance(self.plan.values[index].val, schema.Tensor)}
+        return {
+            index for call in calls for index in call.args if isinstance(self.plan.values[index].val, schema.Tensor)
+        }
 
     def _size(self, tensor: Any) -> int:
         return int(math.prod(tensor.sizes) * get_scalar_type(tensor.scalar_type).itemsize)
@@ -82,7 +84,9 @@ class InstructionStamper:
         self.plan.non_const_buffer_sizes[arena] = offset + self._size(tensor)
 
     def _copy(self, call: Any, translator: Translator, layer: Tensors, aliases: dict[int, int]) -> Any:
-        call = replace(call, args=[self._copy_value(aliases.get(index, index), translator, layer) for index in call.args])
+        call = replace(
+            call, args=[self._copy_value(aliases.get(index, index), translator, layer) for index in call.args]
+        )
         if isinstance(call, schema.DelegateCall):
             blob = self._blob(call)
             for key in self._keys(call):

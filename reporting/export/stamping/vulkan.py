@@ -26,9 +26,10 @@ class VulkanStamper:
         chain = self.graph.chain
         bodies = [[chain[position] for position in span] for span in self.spans]
         head, tail = chain[: self.spans[0].start], chain[self.spans[-1].stop :]
-        uploads = [self._uploads(head, body) for body in bodies]
-        head = [call for call in head if not any(call in upload for upload in uploads)]
-        stored = (self._constant(index) for index in self._values(head + tail))
+        early = [self._early_calls(head, translator) for translator in self.translators]
+        head = [call for call in head if not any(call in calls for calls in early)]
+        bodies = [calls + body for calls, body in zip(early, bodies, strict=True)]
+        stored = (self._constant(index) for index in self._values(tail))
         if any(translator.recognises(data) for data in stored if data for translator in self.translators):
             raise CannotStamp("part of a layer was scheduled outside it")
         shared = self._values(head) | set(self.graph.input_ids)
@@ -46,7 +47,7 @@ class VulkanStamper:
         lengths: dict[int, int] = {}
         for template, tensors in layers:
             copies = {index: index for index in shared} | (lengths if template else {}) | {inputs[template]: stream}
-            for call in uploads[template] + bodies[template]:
+            for call in bodies[template]:
                 arguments = [self._copy(index, copies, self.translators[template], tensors) for index in call.args]
                 calls.append(replace(call, args=arguments))
             stream = copies[outputs[template]]
@@ -70,10 +71,23 @@ class VulkanStamper:
         lists = (self._value(index) for index in direct)
         return direct.union(*(value.items for value in lists if isinstance(value, vk.ValueList)))
 
-    def _uploads(self, head: Sequence[Any], body: Sequence[Any]) -> list[Any]:
-        """The exporter puts the calls that upload a layer's constants at the top of the graph."""
-        used = self._values(body)
-        return [call for call in head if "prepack" in call.name and call.args[-1] in used]
+    def _early_calls(self, head: Sequence[Any], translator: Translator) -> list[Any]:
+        """A layer's calls that need nothing from the layer before, which the exporter may put at the graph's top.
+
+        They move into the layer, where the memory planned for their old place is in use.
+        """
+        early: list[Any] = []
+        results: set[int] = set()
+        for call in head:
+            used = self._values([call])
+            if used & results or any(translator.recognises(data) for data in filter(None, map(self._constant, used))):
+                early.append(call)
+                results |= self._values([replace(call, args=call.args[-1:])])
+        tensors = [value.value for value in self.graph.values if isinstance(value.value, vk.VkTensor)]
+        for value in map(self._value, results):
+            if isinstance(value, vk.VkTensor) and value.mem_obj_id != _OWN_MEMORY:
+                value.mem_obj_id = 1 + max(tensor.mem_obj_id for tensor in tensors)
+        return early
 
     def _key(self, index: int) -> str | None:
         value = self._value(index)
