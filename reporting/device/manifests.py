@@ -83,7 +83,7 @@ def _read_all(places: list[Path]) -> list[Manifest]:
 
 def _read(path: Path) -> Manifest:
     try:
-        library = os.fspath(json.loads(path.read_bytes())["ICD"]["library_path"])
+        library = os.fspath(json.loads(path.read_bytes())["ICD"]["library_path"] or None)
     except OSError as error:
         return Manifest(path=path, label=str(path), error=f"The manifest cannot be read: {error.strerror}.")
     except (ValueError, KeyError, TypeError):

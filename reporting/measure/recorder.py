@@ -29,7 +29,8 @@ class Recorder:
             yield
         except Fault as fault:
             self.variant.fail(str(fault), fault.log_tail)
-            self.missing = fault.missing
+            if fault.missing:
+                self.missing, self.variant.device = True, None
 
     def warn(self, warning: str | None) -> None:
         if warning and warning not in self.variant.warnings:

@@ -19,6 +19,8 @@ def measure_variants(params: Params, results: Results, progress: Callable[[str],
     plan = full_plan(params, results, resolve_model(params.model), results.clips)
     # The drivers are probed again, since this stage can run alone and much later than device setup.
     results.machines.clear()
+    for variant in results.variants:
+        variant.machine = 0
     with TemporaryDirectory(prefix="parakeet-report-") as folder:
         attach_profiles(results, measure_plan(results, plan, progress, logs, Path(folder), check_runtimes=False))
 

@@ -1,0 +1,83 @@
+import pytest
+
+from reporting.config.load import load_params
+from reporting.errors import MissingRequirement
+from reporting.measure.fidelity import check_delegates, check_features, check_runtime_version
+from reporting.measure.plan import Job
+from reporting.measure.setup import set_up_devices
+from reporting.results import Device, Export, Method, Results, VariantResult
+
+
+@pytest.fixture
+def without_gpus(monkeypatch, tmp_path):
+    monkeypatch.setenv("VK_DRIVER_FILES", str(tmp_path / "none.json"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+    def start(*variants):
+        params = load_params(None, {"variants": list(variants)})
+        outcomes = [VariantResult(name=v.name, backend=v.backend, precision=v.precision) for v in params.variants]
+        return params, Results(title="", started="", tool_version="", params={}, variants=outcomes)
+
+    return start
+
+
+@pytest.mark.parametrize(
+    ("variant", "cause"),
+    [
+        ("vulkan-fp32", "No hardware Vulkan device"),
+        ("cuda-fp16", "No NVIDIA GPU"),
+        ({"backend": "torch", "torch_device": "cuda"}, "No NVIDIA GPU"),
+    ],
+)
+def test_a_missing_device_stops_the_run_and_leaves_the_evidence(variant, cause, without_gpus):
+    params, results = without_gpus("xnnpack-fp32", variant)
+    with pytest.raises(MissingRequirement, match=cause):
+        set_up_devices(params, results)
+    assert results.variants[1].status == "failed" and results.machines[0].vulkan_drivers[0].error
+
+
+def test_an_optional_variant_is_skipped(without_gpus):
+    params, results = without_gpus("torch-fp32", {"backend": "vulkan", "optional": True})
+    set_up_devices(params, results)
+    assert [variant.status for variant in results.variants] == ["ok", "skipped"] and results.exit_code == 0
+
+
+def test_half_without_the_features_is_refused_on_a_gpu_and_labelled_in_software():
+    job = Job(name="", backend="vulkan", precision="8da4w", force_fp16=True)
+    features = {"storage_8bit": True, "storage_16bit": True, "float16": True, "integer_dot_product": True}
+    device = Device(name="Old", kind="software", api="vulkan", features=features)
+    assert check_features(job, device) == []
+    features.update(float16=False, integer_dot_product=False)
+    half, products = check_features(job, device)
+    assert "computes in fp32" in half and "weight-only" in products
+    device.kind = "gpu"
+    with pytest.raises(MissingRequirement, match="Old lacks float16"):
+        check_features(job, device)
+
+
+@pytest.mark.parametrize(
+    ("backend", "encoder", "joint", "status"),
+    [
+        ("vulkan", ["VulkanBackend"], ["XnnpackBackend"], "ok"),
+        ("vulkan", ["XnnpackBackend"], ["VulkanBackend"], "failed"),
+        ("xnnpack", [], [], "failed"),
+        ("xnnpack", ["XnnpackBackend"], ["VulkanBackend"], "failed"),
+        ("portable", ["XnnpackBackend"], [], "failed"),
+        ("portable", [], [], "ok"),
+    ],
+)
+def test_a_program_passes_only_as_the_backend_it_was_lowered_for(backend, encoder, joint, status):
+    methods = [Method(name=n, delegates=dict.fromkeys(d, 1)) for n, d in (("encoder", encoder), ("joint", joint))]
+    export = Export(key="", sha256="", size_bytes=0, methods=methods)
+    variant = VariantResult(name="", backend=backend, precision="fp32", export=export)
+    check_delegates(variant)
+    assert variant.status == status
+
+
+@pytest.mark.parametrize(
+    ("version", "seconds", "warned"), [("1.4.1+cpu", 30, True), ("1.4.1", 7, False), ("1.10.0", 30, False)]
+)
+def test_old_vulkan_runtimes_are_flagged_on_long_audio(version, seconds, warned):
+    variant = VariantResult(name="", backend="vulkan", precision="8da4w", runtime={"executorch": version})
+    check_runtime_version(variant, seconds)
+    assert bool(variant.warnings) is warned
