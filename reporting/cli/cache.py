@@ -32,3 +32,5 @@ def cache(
         size = f"{entry.size_bytes / 1e6:,.1f} MB"
         show(f"  {entry.key[:12]}  {entry.last_used:%Y-%m-%d %H:%M}  {size:>10}  {entry.variant}  {entry.model}")
     show(f"Decoded audio: {held.audio_files} files, {held.audio_bytes / 1e6:,.1f} MB")
+    for name, size_bytes in held.other_bytes.items():
+        show(f"Not pruned, in {name}/: {size_bytes / 1e6:,.1f} MB")

@@ -1,6 +1,7 @@
 """The `parakeet-report` command. Each subcommand imports its work only when it runs, which keeps --help quick."""
 
-import sys
+from collections.abc import Callable
+from functools import wraps
 
 import typer
 
@@ -20,6 +21,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+
+
+def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def guarded(**options: object) -> None:
+        try:
+            command(**options)
+        except BrokenPipeError:
+            raise  # typer ends quietly when the reader has gone.
+        except (ReportError, OSError, Interrupted) as error:
+            failure = failure_of(error, command.__name__)
+            say(f"error: {failure.message}")
+            raise typer.Exit(failure.exit_code) from None
+
+    return guarded
+
+
 for command in (
     run.run,
     check.check,
@@ -34,7 +52,7 @@ for command in (
     init.init,
     cache.cache,
 ):
-    app.command()(command)
+    app.command()(_without_tracebacks(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -53,20 +71,5 @@ def _options(
 
 
 def main() -> None:
-    received: list[Interrupted] = []
-
-    def interrupt(interruption: Interrupted) -> None:
-        received.append(interruption)
-        throw(interruption)
-
-    try:
-        with on_interrupt(interrupt):
-            app(prog_name="parakeet-report")
-    except (ReportError, OSError) as error:
-        failure = failure_of(error, "")
-        say(f"error: {failure.message}")
-        sys.exit(failure.exit_code)
-    finally:
-        if received:  # typer reports every interruption as Ctrl-C.
-            say(str(received[0]))
-            sys.exit(received[0].exit_code)
+    with on_interrupt(throw):
+        app(prog_name="parakeet-report")

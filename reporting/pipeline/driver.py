@@ -46,7 +46,7 @@ def run(
         whole = load_params(find_profile(profile), overrides)
         params = select_shard(whole, shard)
         stages = _read_notebooks(params, books.STAGE_NOTEBOOKS, notebooks)
-    request = new_results(params, _command("run", profile, overrides, shard))
+    request = new_results(params, _command(profile, overrides, shard))
     # Every shard records the whole sweep, so that `merge` knows the order of its columns.
     request.params, request.shard = whole.model_dump(mode="json"), shard
     with claim(path, "run") as output:
@@ -61,7 +61,7 @@ def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks:
     with _reading_inputs(Path(out), "bundle"):
         params = load_params(find_profile(profile), overrides)
         stages = _read_notebooks(params, (books.DEVICE_SETUP, books.EXPORT), notebooks)
-    request = new_results(params, _command("run", profile, overrides, None))
+    request = new_results(params, _command(profile, overrides, None))
 
     def write_bundle(folder: RunFolder, progress: Progress) -> Results:
         results = folder.load_stage(EXPORT)
@@ -153,7 +153,10 @@ def _drive(
             return Run(conclude(folder, progress), folder.path)
     except (Exception, KeyboardInterrupt) as error:
         with on_interrupt(lambda _: None):
-            return Run(_leave_failed_report(folder, request, error, stage), folder.path)
+            results = _leave_failed_report(folder, request, error, stage)
+        if isinstance(error, KeyboardInterrupt):
+            raise  # A script that loops over runs has to stop too.
+        return Run(results, folder.path)
 
 
 def _published(folder: RunFolder, _: Progress) -> Results:
@@ -189,8 +192,8 @@ def _replace_with_notice(folder: RunFolder, results: Results, failure: Failure) 
         folder.post_notice(results, failure)
 
 
-def _command(verb: str, profile: Profile, overrides: Overrides, shard: str | None) -> str:
+def _command(profile: Profile, overrides: Overrides, shard: str | None) -> str:
     if isinstance(overrides, Mapping):
-        overrides = [f"{key}={to_json(value).decode()}" for key, value in overrides.items()]
-    words = ["parakeet-report", verb, str(profile), *(word for pair in overrides for word in ("-p", pair))]
+        overrides = [f"{key}={to_json(value, fallback=str).decode()}" for key, value in overrides.items()]
+    words = ["parakeet-report", "run", str(profile), *(word for pair in overrides for word in ("-p", pair))]
     return shlex.join(words + (["--shard", shard] if shard else []))

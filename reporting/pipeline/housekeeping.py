@@ -15,12 +15,14 @@ class Cache:
     audio_files: int
     audio_bytes: int
     """Decoded audio."""
+    other_bytes: dict[str, int]
+    """By subfolder, such as downloaded corpora. Pruning leaves them."""
 
 
 def cache() -> Cache:
-    audio = _audio_files()
-    exports = sorted(list_entries(), key=lambda entry: entry.last_used, reverse=True)
-    return Cache(cache_folder("exports").parent, exports, len(audio), sum(file.stat().st_size for file in audio))
+    root, audio = cache_folder("exports").parent, _files(cache_folder("audio"))
+    others = [part for part in sorted(root.iterdir()) if part.is_dir() and part.name not in ("exports", "audio")]
+    return Cache(root, list_entries(), len(audio), _size(audio), {part.name: _size(_files(part)) for part in others})
 
 
 def prune(older_than_days: float = 0) -> int:
@@ -29,7 +31,7 @@ def prune(older_than_days: float = 0) -> int:
     entries = [entry for entry in list_entries() if now - entry.last_used.astimezone(UTC) >= age]
     removed = [entry for entry in entries if remove(entry)]
     freed = sum(entry.size_bytes for entry in removed)
-    for file in _audio_files():
+    for file in _files(cache_folder("audio")):
         status = file.stat()
         if now.timestamp() - max(status.st_atime, status.st_mtime) >= age.total_seconds():
             file.unlink(missing_ok=True)
@@ -37,5 +39,9 @@ def prune(older_than_days: float = 0) -> int:
     return freed
 
 
-def _audio_files() -> list[Path]:
-    return [file for file in cache_folder("audio").rglob("*") if file.is_file() and not file.name.startswith(".")]
+def _files(folder: Path) -> list[Path]:
+    return [file for file in folder.rglob("*") if file.is_file() and not file.name.startswith(".")]
+
+
+def _size(files: list[Path]) -> int:
+    return sum(file.stat().st_size for file in files)

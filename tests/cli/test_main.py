@@ -81,5 +81,6 @@ def test_cache_tells_of_decoded_audio_and_prunes_by_age(tmp_path):
         (tmp_path / "audio" / name).write_bytes(bytes(1000))
     os.utime(tmp_path / "audio" / "old", (0, 0))
     done = command("cache", "--prune", "--older-than", "30", "--json", env={"PARAKEET_REPORT_CACHE": str(tmp_path)})
-    assert json.loads(done.stdout) == {"folder": str(tmp_path), "exports": [], "audio_files": 1, "audio_bytes": 1000}
+    held = json.loads(done.stdout)
+    assert (held["exports"], held["audio_files"], held["audio_bytes"]) == ([], 1, 1000)
     assert (tmp_path / "audio" / "new").exists()

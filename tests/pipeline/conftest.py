@@ -54,7 +54,7 @@ def earlier_run(tmp_path):
 
 @pytest.fixture(scope="session")
 def smoke(tmp_path_factory, command, write_notebook):
-    """One real run that many tests read: the smoke profile with a second export, a hostile title and folder name,
+    """One real run that many tests read: the smoke profile with a third variant, a hostile title and folder name,
     secrets in the environment, a foreign `python3` kernel, and a notebook of the user's own."""
     root = tmp_path_factory.mktemp("smoke")
     write_notebook(
@@ -66,10 +66,9 @@ def smoke(tmp_path_factory, command, write_notebook):
         "frame[['name']].drop_duplicates().reset_index(drop=True)",
         "frame.encoder_s.plot();",
     )
-    variants = ["torch-fp32", "xnnpack-fp32", "xnnpack-8da4w"]
+    names = ["torch-fp32", "xnnpack-fp32", "twin"]
+    variants = [*names[:2], {"name": "twin", "backend": "xnnpack"}]
     params = {"extends": "smoke", "title": TITLE, "variants": variants, "repeats": 2, "processes": 1}
-    # Quantizing seeded weights changes their nonsense freely.
-    params["accuracy"] = {"max_disagreement": 100, "max_wer_increase": 100}
     (root / "params.yaml").write_text(yaml.safe_dump(params))
     spec = root / "jupyter" / "kernels" / "python3" / "kernel.json"
     spec.parent.mkdir(parents=True)
@@ -78,4 +77,4 @@ def smoke(tmp_path_factory, command, write_notebook):
     out = root / 'run {1} "é"'
     done = command("run", "params.yaml", "-p", "notebooks=[mine.ipynb]", "--out", out, cwd=root, env=env)
     assert done.returncode == 0, done.stderr
-    return SimpleNamespace(root=root, out=out, done=done, title=TITLE, hidden=[SECRET, PLAIN_VARIABLE], names=variants)
+    return SimpleNamespace(root=root, out=out, done=done, title=TITLE, hidden=[SECRET, PLAIN_VARIABLE], names=names)

@@ -74,7 +74,7 @@ def test_two_shards_merged_give_the_tables_of_one_run(smoke, command, tmp_path):
     for index in (1, 2):
         done = command("run", smoke.root / "params.yaml", "--shard", f"{index}/2", "--out", index, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
-    assert [variant.name for variant in load_results(tmp_path / "2").variants] == ["torch-fp32", "xnnpack-8da4w"]
+    assert [variant.name for variant in load_results(tmp_path / "2").variants] == ["torch-fp32", "twin"]
     # One input is also the output.
     assert reporting.merge([tmp_path / "2", tmp_path / "1"], tmp_path / "1").exit_code == 0
     assert untimed(tmp_path / "1") == untimed(smoke.out)
