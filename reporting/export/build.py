@@ -7,7 +7,8 @@ from pathlib import Path
 from torch import nn
 
 from reporting.export import contract
-from reporting.export.lowering import lower
+from reporting.export.layerwise import build_layerwise
+from reporting.export.lowering import lower, write_program
 from reporting.export.modules import Modules
 from reporting.export.quantize import count_weights, stored_tensors
 from reporting.export.recipe import PROGRAM, Recipe
@@ -24,12 +25,17 @@ class Built:
     notes: list[str] = field(default_factory=list)
 
     @property
-    def quantized_share(self) -> float:
+    def quantized_share(self) -> float | None:
+        if not self.counts:
+            return None
         return sum(quantized for quantized, _ in self.counts.values()) / sum(total for _, total in self.counts.values())
 
 
 def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress = lambda line: None) -> Built:
     modules = Modules(model, recipe)
+    if recipe.layerwise:
+        build_layerwise(modules, folder, progress)
+        return Built()
     try:
         built = (_stamp_layers if recipe.is_stamped else _lower_every_layer)(modules, folder, progress)
     except CannotStamp as refusal:
@@ -45,22 +51,17 @@ def _lower_every_layer(modules: Modules, folder: Path, progress: Progress) -> Bu
     methods = contract.methods(modules, map(modules.layer, range(modules.config.layers)))
     built = Built({name: count_weights(method.module) for name, method in methods.items()})
     progress(f"lowering {modules.config.layers} layers")
-    manager = lower(methods, modules.recipe, contract.constants(modules.config))
-    with (folder / PROGRAM).open("wb") as stream:
-        manager.write_to_file(stream)
-    manager.write_tensor_data_to_file(str(folder))
+    write_program(lower(methods, modules.recipe, contract.constants(modules.config)), folder)
     return built
 
 
 def _stamp_layers(modules: Modules, folder: Path, progress: Progress) -> Built:
     indices = range(modules.config.layers)
-    kinds = list(dict.fromkeys(map(modules.is_float, indices)))
-    firsts = [next(index for index in indices if modules.is_float(index) == kind) for kind in kinds]
-    templates: dict[int, nn.Module] = {index: modules.layer(index) for index in firsts}
+    kinds = modules.layer_kinds()
+    templates: dict[int, nn.Module] = {index: modules.layer(index) for index, *_ in kinds}
     methods = contract.methods(modules, templates.values())
     built = Built({name: count_weights(method.module) for name, method in methods.items()})
-    # Taken first, because lowering repacks some weights in place.
-    originals = {index: {n: t.clone() for n, t in stored_tensors(layer).items()} for index, layer in templates.items()}
+    originals = {index: stored_tensors(layer) for index, layer in templates.items()}
     progress("lowering")
     program = lower(methods, modules.recipe, contract.constants(modules.config)).buffer
 
@@ -71,9 +72,10 @@ def _stamp_layers(modules: Modules, folder: Path, progress: Progress) -> Built:
             if tensors is None:
                 layer = modules.layer(index)
                 built.counts[f"layer {index}"], tensors = count_weights(layer), stored_tensors(layer)
-            yield kinds.index(modules.is_float(index)), tensors
+            yield next(place for place, kind in enumerate(kinds) if index in kind), tensors
 
-    template = Template(program, "encoder", list(originals.values()))
+    template = Template(program)
+    template.take("encoder", list(originals.values()))
     template.stamp("encoder", layers())
     template.write(folder / PROGRAM)
     return built

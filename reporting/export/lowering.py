@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from executorch.exir.passes import MemoryPlanningPass
 from torch import Tensor, nn
 from torch.export import Dim, ExportedProgram
 
-from reporting.export.recipe import Recipe
+from reporting.export.recipe import PROGRAM, Recipe
 
 
 @dataclass(frozen=True)
@@ -52,3 +53,9 @@ def lower(methods: Mapping[str, Signature], recipe: Recipe, constants: Mapping[s
                 do_quant_fusion_and_const_prop=recipe.embedding != "float",
             )
         )
+
+
+def write_program(manager: Any, folder: Path) -> None:
+    with (folder / PROGRAM).open("wb") as stream:
+        manager.write_to_file(stream)
+    manager.write_tensor_data_to_file(str(folder))

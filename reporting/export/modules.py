@@ -38,6 +38,7 @@ class Modules:
             wide=tuned and recipe.backend in ("vulkan", "cuda"),
             split=recipe.split,
             gather=tuned and recipe.backend == "vulkan",
+            pad=recipe.backend == "vulkan",
             taps=recipe.backend == "cuda",
         )
         self.notes: set[str] = set()
@@ -66,6 +67,13 @@ class Modules:
 
     def is_float(self, layer: int) -> bool:
         return self.recipe.weight_bits is None or layer in self.recipe.keep_float
+
+    def layer_kinds(self) -> list[list[int]]:
+        """The layers, grouped by structure, in the order in which each structure first appears."""
+        kinds: dict[bool, list[int]] = {}
+        for index in range(self.config.layers):
+            kinds.setdefault(self.is_float(index), []).append(index)
+        return list(kinds.values())
 
     def preprocessor(self) -> nn.Module:
         return Preprocessor(self.config.mel_bins, self.dtype)

@@ -47,14 +47,14 @@ def _linear_of(weight: Tensor, bias: Tensor | None) -> nn.Module:
 
 
 def stored_tensors(module: nn.Module) -> dict[str, Tensor]:
-    """The plain tensors that an export of the module has to store."""
+    """The plain tensors that an export of the module has to store. Copies, since lowering repacks some in place."""
     tensors: dict[str, Tensor] = {}
     for name, tensor in module.named_parameters():
         if isinstance(tensor, IntxUnpackedToInt8Tensor):
             tensors |= {f"{name}.{inner}": getattr(tensor, inner) for inner in ("qdata", "scale")}
         else:
             tensors[name] = tensor.detach()
-    return tensors
+    return {name: tensor.clone() for name, tensor in tensors.items()}
 
 
 def count_weights(module: nn.Module) -> tuple[int, int]:

@@ -25,6 +25,8 @@ class Recipe:
     stamp: bool = True
     partitioner: Mapping[str, Any] = field(default_factory=dict)
     max_seconds: float = 35
+    layerwise: bool = False
+    """For diagnosis: each encoder layer as a method of its own."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any], max_seconds: float) -> Self:

@@ -21,6 +21,8 @@ class Layout:
     """How many ways to split the longest reductions."""
     gather: bool = False
     """Turn scores by distance into scores by key with one lookup, where copies are dear and lookups cheap."""
+    pad: bool = False
+    """Pad strided convolutions by hand. Vulkan's reads past a short clip's end, into what a longer one left there."""
     taps: bool = False
     """Convolutions as sums of shifted inputs, which a compiler fuses into one kernel that needs no tuning."""
 

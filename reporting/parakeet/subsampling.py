@@ -18,6 +18,14 @@ class Convolution2d(Affine):
         return nn.functional.conv2d(x, self.weight, self.bias, stride=2, padding=1, groups=x.shape[1])
 
 
+class Padded2d(Convolution2d):
+    def forward(self, x: Tensor) -> Tensor:
+        if self.weight.shape[-1] == 1 or x.shape[1] == 1:
+            return super().forward(x)
+        padded = nn.functional.pad(x, (1, 1, 1, 1))
+        return nn.functional.conv2d(padded, self.weight, self.bias, stride=2, groups=x.shape[1])
+
+
 class Taps2d(Affine):
     """The same, as a linear or a sum of shifted inputs. [1, time, bins, channels]"""
 
@@ -38,7 +46,7 @@ class Subsampling(nn.Module):
     def __init__(self, weights: Checkpoint, linear: MakeLinear, layout: Layout) -> None:
         super().__init__()
         config, self.by_taps = weights.config, layout.taps
-        kind = Taps2d if layout.taps else Convolution2d
+        kind = Taps2d if layout.taps else Padded2d if layout.pad else Convolution2d
         self.convolutions = nn.ModuleList(
             kind(*weights.affine(f"encoder.subsampling.layers.{index}")) for index in (0, 2, 3, 5, 6)
         )

@@ -1,5 +1,6 @@
 """A .pte that keeps upstream's method contract, as an engine."""
 
+from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -39,6 +40,10 @@ class ProgramEngine:
         self._run = self.module.run_method
         if missing := [name for name in (*METHODS, "blank_id") if name not in self.module.method_names()]:
             raise ReportError(f"{program.name} is not a Parakeet program: it has no method {', '.join(missing)}.")
+        for name in METHODS:
+            # The bindings load a method at its first call. A call without inputs does only that, and is then refused.
+            with suppress(RuntimeError):
+                self._run(name, [])
         self.blank = int(self._run("blank_id", [])[0])
         state = self.module.method_meta("decoder_step").input_tensor_meta(1)
         if state.dtype() not in _DTYPES:
@@ -47,17 +52,17 @@ class ProgramEngine:
         self._token_array = np.zeros((1, 1), np.int64)
         self._token = self._tensor(self._token_array)
 
-    def _call(self, method: str, *inputs: Any) -> Any:
+    def call(self, method: str, *inputs: Any) -> Any:
         start = perf_counter()
         outputs = self._run(method, inputs)
         self.busy_s += perf_counter() - start
         return outputs
 
     def preprocess(self, audio: NDArray[np.float32]) -> Any:
-        return self._call("preprocessor", self._tensor(audio), self._tensor(np.array([len(audio)], np.int64)))
+        return self.call("preprocessor", self._tensor(audio), self._tensor(np.array([len(audio)], np.int64)))
 
     def encode(self, features: Any) -> NDArray[Any]:
-        frames, length = self._call("encoder", *features)
+        frames, length = self.call("encoder", *features)
         return np.asarray(frames)[:, : np.asarray(length).item()]
 
     def start(self, frames: NDArray[Any]) -> None:
@@ -66,12 +71,12 @@ class ProgramEngine:
 
     def advance(self, token: int) -> None:
         self._token_array[0, 0] = token
-        self._prediction, self._h, self._c = self._call("decoder_step", self._token, self._h, self._c)
+        self.prediction, self._h, self._c = self.call("decoder_step", self._token, self._h, self._c)
 
     def choose(self, frame: int) -> tuple[int, int]:
-        token, duration = self._call("joint", self._tensor(self._frames[frame]), self._prediction)
+        token, duration = self.call("joint", self._tensor(self._frames[frame]), self.prediction)
         return np.asarray(token).item(), np.asarray(duration).item()
 
     def state_is_finite(self) -> bool:
         # A non-finite value never leaves the cell state, so the last step speaks for all.
-        return all(np.isfinite(np.asarray(tensor)).all() for tensor in (self._prediction, self._c))
+        return all(np.isfinite(np.asarray(tensor)).all() for tensor in (self.prediction, self._c))

@@ -10,17 +10,17 @@ from reporting.runtime.bindings import Bindings
 from reporting.runtime.inference import infer
 from reporting.runtime.program import ProgramEngine
 
-TRACED_INFERENCES = 2
-
 
 def trace_inference(
     bindings: Bindings, program: Path, data: Path | None, audio: NDArray[np.float32], decode: bool, etdump: Path
 ) -> None:
-    """The dump also holds a first inference, which warms the caches and which readers skip."""
+    """Writing the dump also empties it, so the second one holds a warm inference and nothing else."""
     engine = ProgramEngine(bindings, program, data, bindings.module._threadpool_get_thread_count(), traced=True)
-    for _ in range(TRACED_INFERENCES):
-        infer(engine, audio, decode)
-    if engine.module.has_etdump():
-        engine.module.write_etdump_result_to_file(str(etdump))
+    try:
+        for _ in range(2 * engine.module.has_etdump()):
+            infer(engine, audio, decode)
+            engine.module.write_etdump_result_to_file(str(etdump))
+    except RuntimeError as error:
+        raise ReportError(f"The traced inference failed: {error}") from error
     if not etdump.is_file():
         raise ReportError("This ExecuTorch runtime was built without the event tracer.")

@@ -14,12 +14,14 @@ from reporting.export.stamping.instructions import InstructionStamper
 
 
 class Template:
-    def __init__(self, program: bytes, method: str, layers: Sequence[Tensors]) -> None:
-        """`layers` are the tensors of the layers that `method` holds, in its order."""
+    def __init__(self, program: bytes) -> None:
         opened = deserialize_pte_binary(program)
         self.program, self._mutable_data = opened.program, opened.mutable_data
         entries = opened.named_data.pte_data.items() if opened.named_data else ()
         self.named = NamedData({key: bytes(opened.named_data.buffers[entry.buffer_index]) for key, entry in entries})
+
+    def take(self, method: str, layers: Sequence[Tensors]) -> None:
+        """Removes a method, to be the template. `layers` are the tensors of the layers that it holds, in order."""
         self._translators = [Translator(tensors) for tensors in layers]
         self._plan = next(plan for plan in self.program.execution_plan if plan.name == method)
         self.program.execution_plan.remove(self._plan)

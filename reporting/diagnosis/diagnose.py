@@ -1,0 +1,111 @@
+"""Exports a variant layer by layer, runs it on its real backend, and compares."""
+
+import json
+import subprocess
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reporting.config.load import load_params
+from reporting.corpus.load import choose_timed, load_corpus
+from reporting.device.children import child_environment, module_command
+from reporting.device.records import revive
+from reporting.device.survey import Target
+from reporting.diagnosis.findings import Findings
+from reporting.diagnosis.probe import Outputs
+from reporting.errors import BadInput, ReportError
+from reporting.export.recipe import Recipe
+from reporting.export.stage import export_variants
+from reporting.measure.assignment import assign_devices
+from reporting.measure.plan import Job
+from reporting.measure.planning import full_plan, outline_plan
+from reporting.parakeet.source import resolve_model
+from reporting.params import Params, Variant
+from reporting.processes import capture, describe_exit
+from reporting.results import Clip, Device, Results, VariantResult
+
+
+def diagnose(
+    params: Params, variant: str, clip: str | None = None, progress: Callable[[str], None] = lambda line: None
+) -> Findings:
+    """`variant` is one of the parameters' own, or any name. `clip` is an id; by default the one nearest 7.2 s."""
+    chosen = _choose_variant(params, variant)
+    params = params.model_copy(update={"variants": (chosen,)})
+    recording = _choose_clip(load_corpus(params, progress), clip)
+    options = chosen.model_dump(mode="json") | {"layerwise": True}
+    outcome = VariantResult(name=chosen.name, backend=chosen.backend, precision=chosen.precision, options=options)
+    results = Results(title=params.title, started="", tool_version="", params={}, variants=[outcome])
+    with TemporaryDirectory(prefix="parakeet-report-") as scratch:
+        targets = assign_devices(results, outline_plan(params, results), Path(scratch), check_runtimes=True)
+        export_variants(params, results, progress)
+        if outcome.status != "ok":
+            raise ReportError(f"{chosen.name}: {outcome.error}")
+        model = resolve_model(params.model)
+        plan = full_plan(params, results, model, [recording])
+        audio = plan.windows(recording)[0].read()
+        progress(f"Running {chosen.name} layer by layer")
+        job, target = plan.jobs[0], targets[chosen.name]
+        outputs, device = run_probe(job, target, audio, model.config.layers, Path(scratch), params.timeout)
+
+    from reporting.diagnosis.compare import compare_stages
+
+    recipe = Recipe.of(options, params.max_seconds)
+    return Findings(
+        variant=chosen.name,
+        clip=recording.id,
+        weights=model.info.weights,
+        device=device,
+        tolerance=tolerance(recipe),
+        stages=compare_stages(model.folder, recipe, audio, outputs, progress),
+    )
+
+
+def tolerance(recipe: Recipe) -> float:
+    """Rounding alone moves one stage this far at most. Quantized inputs round either way on the smallest difference."""
+    if recipe.weight_bits:
+        return 0.25 if recipe.backend == "cuda" else 0.05
+    return 0.03 if recipe.precision == "fp16" or recipe.force_fp16 else 0.001
+
+
+def run_probe(
+    job: Job, target: Target, audio: NDArray[np.float32], layers: int, folder: Path, timeout: float
+) -> tuple[Outputs, Device]:
+    np.save(folder / "audio.npy", audio)
+    request = {"program": job.program, "data": job.data, "library": job.runtime.library}
+    command = [
+        *module_command("reporting.diagnosis.probe", job.runtime.python),
+        str(folder),
+        json.dumps(request | {"layers": layers, "target": asdict(target)}),
+    ]
+    try:
+        finished = capture(command, timeout, env=child_environment(target.environment))
+    except subprocess.TimeoutExpired as error:
+        raise ReportError(f"{job.name} took longer than `timeout`, {timeout:g} s.") from error
+    # Written last, so it also vouches for a process that crashed only at exit.
+    if not (folder / "device.json").is_file():
+        raise ReportError(f"{job.name} {describe_exit(finished.returncode)}:\n{finished.stderr[-2000:]}")
+    with np.load(folder / "outputs.npz") as outputs:
+        return dict(outputs), revive(Device, json.loads((folder / "device.json").read_bytes()))
+
+
+def _choose_variant(params: Params, name: str) -> Variant:
+    listed = next((variant for variant in params.variants if variant.name == name), None)
+    variant = listed or load_params(None, {"variants": [name]}).variants[0]
+    runtime = params.runtime_of(variant)
+    if variant.backend == "torch" or variant.program:
+        raise BadInput(f"{name} cannot be diagnosed: only a variant that is exported here can be taken apart.")
+    if runtime.runner or runtime.helper:
+        raise BadInput(f"{name} runs on upstream's binaries, which give no tensors. Name a Python runtime.")
+    return variant.model_copy(update={"optional": False, "base": None})
+
+
+def _choose_clip(clips: list[Clip], wanted: str | None) -> Clip:
+    by_id = {clip.id: clip for clip in clips}
+    wanted = wanted or choose_timed(clips, 1)[0]
+    if wanted not in by_id:
+        raise BadInput(f"The audio has no clip {wanted!r}. Its ids begin: {', '.join(list(by_id)[:5])}")
+    return by_id[wanted]

@@ -1,0 +1,100 @@
+"""What a diagnosis found, and how it is shown."""
+
+import html
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
+from reporting.results import Device
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+HALF_MAX = 65504.0
+# The share of the joint's choices that may differ, since near-ties fall either way.
+_JOINT_TOLERANCE = 0.2
+
+
+@dataclass(kw_only=True)
+class Stage:
+    """Errors are relative L2 distances; for the joint, the share of choices that differ."""
+
+    name: str
+    error: float
+    """The backend against fp32, accumulated from the audio on."""
+    simulated_error: float
+    """PyTorch with the same quantization against fp32, likewise."""
+    departure: float
+    """The backend against PyTorch with the same quantization, both given the same input: this stage's own fault."""
+    peak: float
+    """The largest magnitude that enters or leaves any of the stage's modules, in fp32."""
+    finite: bool
+    sensitivity: float | None = None
+    """The error at the encoder's output when this layer alone is quantized."""
+
+
+@dataclass(kw_only=True)
+class Findings:
+    variant: str
+    clip: str
+    weights: str
+    device: Device
+    tolerance: float
+    stages: list[Stage]
+
+    @property
+    def first_departure(self) -> str | None:
+        """The first stage in which the backend does something other than PyTorch would."""
+        limits = ((stage, _JOINT_TOLERANCE if stage.name == "joint" else self.tolerance) for stage in self.stages)
+        return next((stage.name for stage, limit in limits if not stage.departure <= limit), None)
+
+    @property
+    def overflows(self) -> list[str]:
+        """Stages whose values do not fit in fp16."""
+        return [stage.name for stage in self.stages if stage.peak > HALF_MAX]
+
+    def sensitive_layers(self, count: int | None = None) -> list[int]:
+        """The most sensitive to quantization first, as `keep_float` takes them."""
+        ranked = sorted((s for s in self.stages if s.sensitivity is not None), key=lambda s: -(s.sensitivity or 0))
+        return [int(stage.name.split()[1]) for stage in ranked[:count]]
+
+    def caption(self) -> str:
+        labels = {
+            "software renderer": self.device.kind == "software",
+            f"{self.weights} weights": self.weights != "real",
+        }
+        return f"{self.variant} on {self.device.name}" + "".join(
+            f", {label}" for label, shown in labels.items() if shown
+        )
+
+    def summary(self) -> list[str]:
+        lines = [f"{self.caption()}, clip {self.clip}."]
+        if name := self.first_departure:
+            lines.append(f"The backend first departs from PyTorch with the same quantization in {name}.")
+        else:
+            lines.append(f"Each stage matches PyTorch with the same quantization, within {self.tolerance:.1%}.")
+        if broken := next((stage.name for stage in self.stages if not stage.finite), None):
+            lines.append(f"The backend's output is first non-finite in {broken}.")
+        largest = max(self.stages, key=lambda stage: stage.peak)
+        if self.overflows:
+            lines.append(f"fp16 overflows in {', '.join(self.overflows)}: values reach {largest.peak:,.0f}.")
+        else:
+            lines.append(
+                f"Values fit in fp16: the largest is {largest.peak:,.0f} of {HALF_MAX:,.0f}, in {largest.name}."
+            )
+        if layers := self.sensitive_layers(3):
+            lines.append(f"Most sensitive to quantization: keep_float: {layers}")
+        return lines
+
+    def to_dataframe(self) -> "DataFrame":
+        from pandas import DataFrame
+
+        return DataFrame(map(asdict, self.stages)).set_index("name")
+
+    def plot(self) -> "Figure":
+        from reporting.diagnosis.plot import plot_findings
+
+        return plot_findings(self)
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{html.escape(line)}</p>" for line in self.summary())

@@ -1,0 +1,66 @@
+"""A program for diagnosis. Its `encoder` stops after subsampling; each layer, and the projector, is a method."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from reporting.export import contract
+from reporting.export.lowering import Signature, lower, write_program
+from reporting.export.modules import Modules
+from reporting.export.quantize import stored_tensors
+from reporting.export.recipe import PROGRAM
+from reporting.export.stamping.constants import CannotStamp
+from reporting.export.stamping.program import Template
+from reporting.parakeet.config import encoder_frames
+from reporting.parakeet.encoder import Encoder
+
+
+class _Negated(nn.Module):
+    """Stamping needs an operator before a layer and one after it. Negation is exact, and the caller undoes it."""
+
+    def __init__(self, layer: nn.Module, positions: nn.Module) -> None:
+        super().__init__()
+        self.layer, self.positions = layer, positions
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = -x
+        output: Tensor = -self.layer(x, *self.positions(x))
+        return output
+
+
+def build_layerwise(modules: Modules, folder: Path, progress: Callable[[str], None]) -> None:
+    progress("lowering")
+    if modules.recipe.is_stamped:
+        with suppress(CannotStamp):
+            return _stamp(modules, folder, progress)
+    layers = {f"layer_{index}": modules.layer(index) for index in range(modules.config.layers)}
+    write_program(lower(_methods(modules, layers), modules.recipe, contract.constants(modules.config)), folder)
+
+
+def _stamp(modules: Modules, folder: Path, progress: Callable[[str], None]) -> None:
+    kinds = {f"template_{kind[0]}": kind for kind in modules.layer_kinds()}
+    layers = {name: modules.layer(kind[0]) for name, kind in kinds.items()}
+    originals = {name: stored_tensors(layer) for name, layer in layers.items()}
+    template = Template(lower(_methods(modules, layers), modules.recipe, contract.constants(modules.config)).buffer)
+    for name, kind in kinds.items():
+        template.take(name, [originals[name]])
+        for index in kind:
+            progress(f"layer {index + 1}/{modules.config.layers}")
+            template.stamp(f"layer_{index}", [(0, stored_tensors(modules.layer(index)))])
+    template.write(folder / PROGRAM)
+
+
+def _methods(modules: Modules, layers: dict[str, nn.Module]) -> dict[str, Signature]:
+    longest = encoder_frames(modules.max_samples)
+
+    def over_frames(module: nn.Module) -> Signature:
+        return Signature(module, (torch.zeros(1, longest, modules.config.width, dtype=modules.dtype),), 1, (2, longest))
+
+    methods = contract.methods(modules, [])
+    encoder = methods["encoder"].module
+    assert isinstance(encoder, Encoder)
+    methods["projector"], encoder.projector = over_frames(encoder.projector), nn.Identity()
+    return methods | {name: over_frames(_Negated(layer, modules.positions())) for name, layer in layers.items()}
