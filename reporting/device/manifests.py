@@ -83,10 +83,12 @@ def _read_all(places: list[Path]) -> list[Manifest]:
 
 def _read(path: Path) -> Manifest:
     try:
-        library = os.fspath(json.loads(path.read_bytes())["ICD"]["library_path"] or None)
+        library = json.loads(path.read_bytes())["ICD"]["library_path"]
     except OSError as error:
         return Manifest(path=path, label=str(path), error=f"The manifest cannot be read: {error.strerror}.")
     except (ValueError, KeyError, TypeError):
+        library = None
+    if not isinstance(library, str) or not Path(library).name:
         return Manifest(path=path, label=str(path), error="The manifest is not JSON with an ICD.library_path.")
     return Manifest(path=path, label=str(path), library=str(path.parent / library) if "/" in library else library)
 

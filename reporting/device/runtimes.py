@@ -16,7 +16,7 @@ _REMEDIES = {
     "xnnpack": "Use a published ExecuTorch wheel, or build yours with XNNPACK.",
     "vulkan": "No published ExecuTorch wheel has it. Name your own build as runtime.python, runtime.library or "
     "runtime.helper, or in PARAKEET_REPORT_VULKAN_PYTHON, _LIBRARY or _HELPER. To build one, see "
-    "https://docs.pytorch.org/executorch/stable/backends-vulkan.html",
+    "https://docs.pytorch.org/executorch/stable/backends/vulkan/vulkan-overview.html",
     "cuda": "ExecuTorch 1.6.0's wheel for Linux is the first with it: `pip install executorch==1.6.0`, here or in "
     "an interpreter that you name as runtime.python.",
 }

@@ -36,9 +36,13 @@ def pack_bundle(
     plan = full_plan(params, results, model, results.clips)
     results.machines.clear()
     if eager := [job for job in plan.jobs if (job.backend, job.api) == ("torch", "cpu")]:
+        known = len(results.warnings)
         with TemporaryDirectory(prefix="parakeet-report-") as folder:
             traces = measure_plan(results, replace(plan, jobs=eager), progress, Path(folder), Path(folder), True)
             attach_profiles(results, traces)
+        results.warnings[known:] = [
+            f"{warning} That was on the packing machine." for warning in results.warnings[known:]
+        ]
     plan.jobs = [job for job in plan.jobs if job not in eager]
 
     progress("Writing the bundle")

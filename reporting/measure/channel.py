@@ -70,6 +70,8 @@ class Channel:
                     return message
             if time.monotonic() > deadline:
                 raise self._late(doing, limit)
+            # Asked before the wait, or a child that answers and exits just after it would lose its answer.
+            gone = self.child.poll() is not None
             readable, writable = self._wait(bool(unsent), 0.5)
             if writable:
                 try:
@@ -77,7 +79,7 @@ class Channel:
                 except BrokenPipeError:
                     unsent = unsent[:0]
             chunk = os.read(self._output.fileno(), 1 << 16) if readable else b""
-            if not chunk and (readable or self.child.poll() is not None):
+            if not chunk and (readable or gone):
                 raise self._died(doing)
             self._unread += chunk
 

@@ -8,6 +8,7 @@ from reporting.measure.plan import Job
 from reporting.results import Device, VariantResult
 
 _HALF = {"storage_16bit": "16-bit storage", "float16": "float16 arithmetic"}
+_ASSUMED_TEXTURE = 16_384
 _LAST_FAULTY_RUNTIME, _FAULTY_FROM_SECONDS = (1, 4, 1), 20
 
 
@@ -24,6 +25,11 @@ def check_features(job: Job, device: Device) -> list[str]:
         warnings.append(f"{device.name} lacks integer dot products, so {job.precision} runs weight-only.")
     if job.precision not in ("fp32", "fp16") and "storage_8bit" in lacks:
         warnings.append(f"{device.name} lacks 8-bit storage, which quantized shaders may need.")
+    if (width := int(device.details.get("max_texture_3d", _ASSUMED_TEXTURE))) < _ASSUMED_TEXTURE:
+        warnings.append(
+            f"{device.name} allows 3D textures {width:,} wide. Export assumes {_ASSUMED_TEXTURE:,} unless "
+            "partitioner.texture_limits says otherwise, and the runtime does not check."
+        )
     return warnings
 
 

@@ -88,7 +88,8 @@ class Worker:
             except ReportError as error:
                 trace.notes.append(str(error))
         # A software renderer's limits are the CPU's.
-        trace.ceilings = measure_ceilings(self.job.api if self.target.device.kind == "gpu" else "cpu")
+        device = self.target.device
+        trace.ceilings = measure_ceilings(device.api if device.kind == "gpu" else "cpu", device.name)
         return trace
 
 

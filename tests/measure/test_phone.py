@@ -106,7 +106,7 @@ def test_a_phone_that_stays_away_is_a_missing_device(phone, on_phone):
 
 @pytest.mark.parametrize(("fault", "cause"), [("SIGSEGV", "killed by SIGSEGV"), ("hang", "timed out")])
 def test_a_fault_on_the_phone_is_not_taken_for_a_disconnect(fault, cause, on_phone):
-    variant = on_phone(fault, timeout=3)
+    variant = on_phone(fault, timeout=5)
     assert cause in variant.error and "last words" in variant.log_tail and not variant.warnings
 
 

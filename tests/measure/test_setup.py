@@ -48,8 +48,9 @@ def test_half_without_the_features_is_refused_on_a_gpu_and_labelled_in_software(
     device = Device(name="Old", kind="software", api="vulkan", features=features)
     assert check_features(job, device) == []
     features.update(float16=False, integer_dot_product=False)
-    half, products = check_features(job, device)
-    assert "computes in fp32" in half and "weight-only" in products
+    device.details["max_texture_3d"] = "2048"
+    half, products, textures = check_features(job, device)
+    assert "computes in fp32" in half and "weight-only" in products and "2,048 wide" in textures
     device.kind = "gpu"
     with pytest.raises(MissingRequirement, match="Old lacks float16"):
         check_features(job, device)

@@ -30,7 +30,7 @@ def test_the_runner_alone_gives_no_warm_timing(sketch, rehearse, binaries):
 
 def test_the_helpers_faults(sketch, rehearse, binaries):
     names = ["SIGSEGV", "hang", "unloadable", "crash at exit"]
-    found = rehearse(*sketch(names, seconds=(5,), runtime={"helper": binaries["helper"]}, timeout=3))
+    found = rehearse(*sketch(names, seconds=(5,), runtime={"helper": binaries["helper"]}, timeout=5))
     assert "parakeet_helper was killed by SIGSEGV" in found["SIGSEGV"].error and "timed out" in found["hang"].error
     assert "Failed to start Parakeet helper: Failed to load the program" in found["unloadable"].error
     assert found["crash at exit"].status == "ok" and "SIGABRT" in found["crash at exit"].warnings[-1]

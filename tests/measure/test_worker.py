@@ -50,6 +50,11 @@ def test_each_fault_costs_its_own_variant_alone(sketch, rehearse, monkeypatch, t
     assert set(psutil.Process().children(recursive=True)) <= before
 
 
+def test_a_fault_while_profiling_costs_the_profile_alone(sketch, rehearse):
+    variant = rehearse(*sketch(["a"], profile=True))["a"]
+    assert variant.status == "ok" and variant.transcripts and any("no profile" in line for line in variant.warnings)
+
+
 def test_random_weights_are_not_decoded(sketch, rehearse):
     variant = rehearse(*sketch(["a"], decode=False))["a"]
     assert not variant.transcripts and {(timing.decode_s, timing.tokens) for timing in variant.timings} == {(None, 0)}
