@@ -60,14 +60,25 @@ def clear_exports(folder: Path) -> None:
     shutil.rmtree(folder / "cache" / "exports", ignore_errors=True)
 
 
-def trial(folder: Path, moment: float, expected: dict) -> list[str]:
-    clear_exports(folder)
-    victim = start(folder)
-    time.sleep(moment)
-    finished = victim.poll() is not None
-    victim.kill()
-    victim.wait()
-    where = "after the end" if finished else ((folder / "log").read_text().splitlines() or ["start-up"])[-1]
+def kill_at(folder: Path, share: float, seconds: float) -> float:
+    """A run that ends before its moment proves nothing, so it is tried again on that run's own clock."""
+    while True:
+        clear_exports(folder)
+        began, victim = time.monotonic(), start(folder)
+        try:
+            victim.wait(share * seconds)
+        except subprocess.TimeoutExpired:
+            victim.kill()
+            victim.wait()
+            return share * seconds
+        if victim.returncode:
+            sys.exit((folder / "log").read_text())
+        seconds = time.monotonic() - began
+
+
+def trial(folder: Path, share: float, seconds: float, expected: dict) -> list[str]:
+    moment = kill_at(folder, share, seconds)
+    where = ((folder / "log").read_text().splitlines() or ["start-up"])[-1]
     problems = [f"survived: {command}" for command in survivors(folder)]
     if code := start(folder).wait():
         problems.append(f"the next run exited {code}: {(folder / 'log').read_text()[-500:]}")
@@ -92,7 +103,7 @@ def main() -> int:
                 sys.exit((folder / "log").read_text())
         seconds, expected = time.monotonic() - began, outcome(folder)
         print(f"An uninterrupted run takes {seconds:.1f} s", flush=True)
-        failed = sum(bool(trial(folder, seconds * (index + 0.5) / moments, expected)) for index in range(moments))
+        failed = sum(bool(trial(folder, (index + 0.5) / moments, seconds, expected)) for index in range(moments))
     print(f"{moments - failed} of {moments} ended in a correct report with no child left")
     return int(bool(failed))
 

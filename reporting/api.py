@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from reporting.config.load import load_params
 from reporting.errors import BadInput, MissingRequirement, ReportError
@@ -18,6 +18,7 @@ from reporting.pipeline.workspace import Workspace, open_workspace
 
 if TYPE_CHECKING:
     from reporting.device.doctor import Diagnosis
+    from reporting.diagnosis.findings import Findings
 
 __all__ = [
     "BadInput",
@@ -62,7 +63,7 @@ def transcribe(
     return list(transcripts([audio] if isinstance(audio, str | Path) else audio, variant, overrides))
 
 
-def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, overrides: Overrides = ()) -> Any:
+def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, overrides: Overrides = ()) -> "Findings":
     """Compares one variant with the fp32 reference, stage by stage and layer by layer."""
     from reporting.diagnosis.diagnose import diagnose as diagnose_variant
 
