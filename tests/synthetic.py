@@ -8,7 +8,7 @@ from reporting.analysis.judge import judge
 from reporting.params import Params, Variant
 from reporting.results import Clip, Device, Export, Machine, Method, Model, Process, Results, Timing, VariantResult
 
-VOCABULARY = ["the", "a", "voice", "from", "beyond", "world", "was", "calling", "she", "had", "your", "dark", "suit", "in", "wash", "water", "all", "year", "morning", "river", "stone", "quiet", "window", "letter", "garden", "never", "again", "before", "little", "house", "evening", "answer"]
+VOCABULARY = ("the", "a", "voice", "from", "beyond", "world", "was", "calling", "river", "stone", "quiet", "letter")
 FEATURES = ("storage_8bit", "storage_16bit", "float16", "integer_dot_product")
 CPU = Device(name="Synthetic CPU", kind="cpu", api="cpu")
 GPU = Device(name="Synthetic GPU", kind="gpu", api="vulkan", driver="1.0", features=dict.fromkeys(FEATURES, True))

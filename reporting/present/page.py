@@ -29,7 +29,7 @@ def report_notebook(results: Results) -> NotebookNode:
 
 
 def report_html(results: Results) -> str:
-    exporter = HTMLExporter(raw_template=(TEMPLATES / "notebook.html.j2").read_text(encoding="utf-8"))
+    exporter = HTMLExporter(template_name="nbconvert", extra_template_basedirs=[str(TEMPLATES)])
     resources = {"head": render("head.html.j2", title=results.title)}
     page: str = exporter.from_notebook_node(report_notebook(results), resources)[0]
     return page

@@ -38,7 +38,7 @@ def verdict_line(results: Results) -> str:
     overview = overview_of(results)
     verdict = verdict_of(overview)
     devices = [f"{device.name} ({DEVICE_KINDS[device.kind]})" for device in verdict.devices]
-    where = f"On {listing(devices)}." if devices and overview.timed else ""
+    where = f"On {listing(devices)}." if devices else ""
     return one_line(f"{verdict.word.upper()}: {verdict.reason} {verdict.winner} {where}")
 
 
