@@ -13,6 +13,7 @@ from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator
 
 from reporting.analysis.overview import Entry
 from reporting.present.escaping import one_line
@@ -120,6 +121,7 @@ def scale_axis(axes: Axes, which: str, values: list[float]) -> str:
         axis.set_major_formatter("{x:,g}")
         return ""
     axes.set(**{f"{which}scale": "log", f"{which}lim": (min(values) / 1.5, max(values) * 1.5)})
+    axis.set_major_locator(LogLocator(subs=(1, 3) if max(values) < 1000 * min(values) else (1,)))
     axis.set_major_formatter("{x:,g}")
     axis.set_minor_formatter("")
     return ", log scale"

@@ -54,7 +54,7 @@ def _stages(overview: Overview) -> Plot:
         f"{label_of(entry)}: {', '.join(f'{name.lower()} {milliseconds(time.value)}' for name, time in each.items())}"
         for (entry, _), each in zip(timed, stages, strict=True)
     )
-    caption = "Medians with 95% intervals. Each stage has its own scale, from zero."
+    caption = "Medians, with 95% intervals drawn up to three times the median. Each stage has its own scale."
     return finish(figure, "Time by stage", caption, alt, overview.stand_in)
 
 

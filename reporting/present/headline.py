@@ -17,6 +17,8 @@ ACCURACY_CHECKS = {"WER": ("WER", "WER increase", "WER against base"), "agreemen
 def headline_table(overview: Overview) -> Table:
     entries = overview.entries
     rows = [[heading, *cells(map(cell_of, entries))] for heading, cell_of in _rows(overview)]
+    if not overview.timed:
+        rows = [row for row in rows if any(cell.text != ABSENT for cell in row[1:])]
     places = groupby(entries, key=lambda entry: (entry.variant.machine, entry.place))
     groups = [Cell(place, span=len(list(members))) for (_, place), members in places]
     header = [Cell(overview.stand_in.capitalize(), tone="warn"), *map(name_cell, entries)]
@@ -62,7 +64,7 @@ def _status(entry: Entry, honour: str) -> Cell:
 def _speed_up(entry: Entry) -> Cell:
     if entry.speed_up is None:
         return Cell("baseline" if entry.baseline else ABSENT, tone="muted")
-    text, spread = f"{entry.speed_up.value:,.2f}×", interval(entry.speed_up, "{:,.2f}".format)
+    text, spread = f"{number(entry.speed_up.value)}×", interval(entry.speed_up, number)
     if entry.speed_up.low is not None and not entry.speed_up.excludes(1):
         return Cell(text, f"{spread}, no clear difference", tone="muted")
     return Cell(text, spread)

@@ -16,7 +16,7 @@ from reporting.present.trends import trends_of
 from reporting.results import Results
 from reporting.store import load_results
 
-ROWS_UNFOLDED = 12
+ROWS_UNFOLDED = 5
 
 
 def build_site(runs: list[Path], out: Path) -> None:

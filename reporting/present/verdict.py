@@ -77,7 +77,7 @@ def _winner(overview: Overview) -> str:
     if overview.results.failure:
         return "No winner, since the run did not finish."
     if overview.weights != "real":
-        return f"No winner is named with a stand-in for the real weights ({overview.stand_in})."
+        return "No winner, since these are not the real weights."
     rankings = winners(overview)
     if not rankings:
         on_software = any(entry.software and entry.variant.status == "ok" for entry in overview.entries)

@@ -1,0 +1,119 @@
+from copy import deepcopy
+
+import pytest
+
+from reporting.analysis.judge import judge
+from reporting.analysis.overview import overview_of
+from reporting.analysis.ranking import contests, frontier, rank, winners, within_budget
+from reporting.analysis.wer import Errors, count_errors, normalise
+from reporting.results import Change
+from tests.synthetic import SOFTWARE, corrupt, judged, make_results
+
+
+def failed_checks(variant):
+    return {check.name for check in variant.checks if not check.passed}
+
+
+def winner_names(results):
+    return [[entry.label for entry in (each.fastest, *each.tied)] for each in winners(overview_of(results))]
+
+
+def test_errors_are_counted_after_the_languages_normaliser():
+    assert normalise("Mr. Gray’s colour, twenty-one", "en") == normalise("mister gray's color 21", "en")
+    assert normalise("Schön, Dr.!", "de") == ("schön", "dr")
+    assert count_errors(tuple("abcdef"), tuple("axcefg")) == Errors(6, 1, 1, 1)
+    assert count_errors((), ("a",)) == Errors(0, 0, 0, 1)
+
+
+def test_figures_follow_upstreams_definitions():
+    results = judged({"torch-fp32": 0.5}, process_noise=0, sample_noise=0)
+    speed = overview_of(results).entries[0].speed
+    assert results.variants[0].rtfx == pytest.approx(7.2 / 0.5)
+    assert (speed.encoder_rate, speed.decoder_rate) == pytest.approx((90 / 0.45, 28 / 0.05))
+
+
+def test_a_wrong_variant_fails_and_does_not_win_and_judging_is_idempotent():
+    results = make_results(processes=3, sample_noise=0.01)
+    corrupt(results.variants[2], 0.3)
+    assert failed_checks(judge(results).variants[2]) == {"WER increase", "agreement"}
+    assert (results.exit_code, winner_names(results)) == (1, [["xnnpack-fp32"]])
+    assert judge(deepcopy(results)) == results
+
+
+@pytest.mark.parametrize(("extra", "exit_code"), [(2, 0), (3, 1)])
+def test_the_floor_in_words(extra, exit_code):
+    results = make_results(clips=1)
+    results.variants[2].transcripts["clip-0"] += " wrong" * extra
+    assert judge(results).exit_code == exit_code
+
+
+@pytest.mark.parametrize("name", ["xnnpack-fp32", "xnnpack-8da4w"])
+def test_a_grossly_wrong_variant_fails_alone(name):
+    results = make_results({name: 1})
+    corrupt(results.variants[0], 0.9)
+    assert failed_checks(judge(results).variants[0]) == {"WER"}
+    assert "Agreement was not checked" in results.warnings[0]
+
+
+def test_an_export_standing_in_as_reference_and_partial_labels_are_named():
+    results = make_results({"xnnpack-8da4w": 1, "xnnpack-fp32": 2})
+    results.clips[1].reference = None
+    assert "reference is xnnpack-fp32" in judge(results).warnings[0]
+    assert "7 of 8 clips" in results.warnings[1]
+
+
+def test_one_empty_transcript_fails():
+    results = make_results(clips=400)
+    results.variants[1].transcripts["clip-3"] = ""
+    assert failed_checks(judge(results).variants[1]) == {"not empty"}
+
+
+def test_tiny_fails_on_faults_but_not_on_rounding():
+    results = make_results(weights="tiny")
+    corrupt(results.variants[2], 0.9)
+    assert (judge(results).exit_code, results.variants[2].wer, winner_names(results)) == (0, None, [])
+    results.variants[2].non_finite_clips = ["clip-0"]
+    results.variants[2].changes = [Change(clip="clip-1", phase="order", before="a", after="b")]
+    corrupt(results.variants[1], 0.9)
+    assert [failed_checks(v) for v in judge(results).variants] == [
+        set(),
+        {"agreement"},
+        {"finite outputs", "repeatable"},
+    ]
+
+
+def test_random_weights_give_no_rtfx_wer_or_winner():
+    results = judged(weights="random")
+    assert ({(v.status, v.rtfx, v.wer) for v in results.variants}, winner_names(results)) == ({("ok", None, None)}, [])
+
+
+def test_nothing_measured_is_no_pass():
+    results = make_results()
+    for variant in results.variants:
+        variant.status = "skipped"
+    assert judge(results).exit_code == 3
+
+
+def test_software_and_cold_variants_do_not_win_and_overlaps_tie():
+    results = make_results({"xnnpack-fp32": 1, "xnnpack-fp16": 1, "vulkan-fp32": 0.1, "xnnpack-8da4w": 0.1})
+    results.variants[2].device = SOFTWARE
+    results.variants[3].timings = [timing for timing in results.variants[3].timings if timing.phase != "warm"]
+    assert sorted(*winner_names(judge(results))) == ["xnnpack-fp16", "xnnpack-fp32"]
+
+
+@pytest.mark.parametrize(("seconds", "failed"), [(1.0, set()), (1.2, {"latency against base"})])
+def test_base_against_head_in_one_run(seconds, failed):
+    results = make_results({"xnnpack-fp32": 1, "xnnpack-fp32-head": seconds})
+    results.variants[1].options["base"] = "xnnpack-fp32"
+    assert failed_checks(judge(results).variants[1]) == failed
+    results.variants[0].fail("crashed")
+    assert failed_checks(judge(results).variants[1]) == {"gate against base"}
+
+
+def test_the_frontier_and_the_budget():
+    results = make_results({"torch-fp32": 2, "xnnpack-8da8w": 0.5, "xnnpack-8da4w": 0.3})
+    results.variants[2].transcripts["clip-0"] += " wrong wrong"
+    overview = overview_of(judge(results))
+    (field,) = contests(overview)
+    assert [entry.label for entry in frontier(overview, field)] == ["xnnpack-8da8w", "xnnpack-8da4w"]
+    assert rank(within_budget(overview, field)).fastest.label == "xnnpack-8da8w"

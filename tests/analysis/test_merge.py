@@ -1,0 +1,63 @@
+from copy import deepcopy
+from dataclasses import replace
+
+import pytest
+
+from reporting.analysis.judge import judge
+from reporting.analysis.merge import merge_results
+from reporting.analysis.overview import overview_of
+from reporting.errors import BadInput
+from reporting.present.records import variant_records
+from tests.synthetic import CPU, corrupt, judged, make_results
+
+
+def shards_of(results):
+    reference, *others = results.variants
+    return [
+        judge(deepcopy(replace(results, shard=f"{index}/{len(others)}", variants=[reference, variant])))
+        for index, variant in enumerate(others, 1)
+    ]
+
+
+def untimed(results):
+    return [{k: v for k, v in row.items() if not k.startswith("speed_up")} for row in variant_records(results)]
+
+
+def test_shards_merge_into_the_tables_of_one_run():
+    whole = make_results()
+    corrupt(whole.variants[2], 0.3)
+    merged = merge_results(shards_of(whole)[::-1])
+    assert untimed(merged) == untimed(judge(whole))
+    assert (merged.exit_code, merged.warnings, len(merged.machines)) == (1, [], 1)
+
+
+def test_a_missing_shard_is_named():
+    assert "2/2" in merge_results(shards_of(make_results())[:1]).warnings[0]
+
+
+def test_a_failed_copy_is_not_hidden():
+    shards = shards_of(make_results())
+    shards[1].variants[0].fail("crashed")
+    assert merge_results(shards).variants[0].error == "crashed"
+
+
+def test_a_verdict_against_a_base_survives_folding_the_base():
+    whole = make_results({"xnnpack-fp32": 1, "xnnpack-fp16": 1, "xnnpack-fp32-head": 1.3})
+    whole.variants[2].options["base"] = "xnnpack-fp32"
+    assert merge_results(shards_of(whole)).variants[2].checks == judge(whole).variants[2].checks
+
+
+def test_devices_keep_their_own_variants_and_baselines():
+    other = judged(seed=1)
+    other.machines[0].cpu = "Other CPU"
+    for variant in other.variants:
+        variant.device = replace(CPU, name="Other CPU")
+    entries = overview_of(merge_results([judged(), other])).entries
+    assert [entry.place for entry in entries] == [CPU.name] * 3 + ["Other CPU"] * 3
+    assert all(entry.baseline.place == entry.place for entry in entries)
+
+
+@pytest.mark.parametrize(("other", "named"), [({"clips": 3}, "audio"), ({"weights": "tiny"}, "weights")])
+def test_other_inputs_are_refused(other, named):
+    with pytest.raises(BadInput, match=named):
+        merge_results([judged(), judged(**other)])

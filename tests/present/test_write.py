@@ -1,0 +1,130 @@
+import csv
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
+
+from reporting.analysis.judge import judge
+from reporting.present.figures import report_figures
+from reporting.present.frames import results_frame, timings_frame
+from reporting.present.report import Report
+from reporting.present.site import build_site
+from reporting.present.summary import summary_markdown
+from reporting.present.write import write_report
+from reporting.results import Block, OperatorTime, Profile, Section
+from reporting.store import save_results
+from tests.synthetic import DEFAULT_TIMES, judged, make_results
+
+MARKUP = "=<img src=x onerror=a()> {{7}} $x_1$ | *b* [c](d) `e` &amp; \\"
+WITHOUT_TORCH = """
+import sys
+sys.modules.update(torch=None, executorch=None, transformers=None)
+from pathlib import Path
+from reporting.analysis.regression import compare_results
+from reporting.present.site import build_site
+from reporting.present.write import write_comparison, write_report
+from reporting.store import load_results
+run, out = map(Path, sys.argv[1:])
+results = load_results(run)
+write_report(results, out)
+write_comparison(compare_results(results, results), out / "compare")
+build_site([run], out / "site")
+"""
+
+
+def soup(html):
+    return BeautifulSoup(html, "html.parser")
+
+
+def test_another_process_without_torch_renders_the_same_bytes(tmp_path):
+    run, again = tmp_path / "run", tmp_path / "again"
+    write_report(judged(), run)
+    save_results(judged(), run / "results.json")
+    subprocess.run([sys.executable, "-c", WITHOUT_TORCH, run, again], check=True)
+    for name in ("report.html", "summary.md", "results.csv", "junit.xml"):
+        assert (run / name).read_bytes() == (again / name).read_bytes()
+    assert "PASS" in (again / "compare" / "summary.md").read_text()
+    assert (again / "site" / "index.html").is_file()
+
+
+def test_users_text_stays_text(tmp_path):
+    results = make_results()
+    results.title = results.variants[1].name = results.variants[1].transcripts["clip-0"] = MARKUP
+    results.variants[2].fail(MARKUP, f"\x1b[31m\x00{MARKUP}")
+    results.sections = [Section(title=MARKUP, blocks=[Block(kind="markdown", content=f"{MARKUP} ![a](b.png)")])]
+    write_report(judge(results), tmp_path)
+    page = soup((tmp_path / "report.html").read_text())
+    summary = soup(MarkdownIt().enable("table").render((tmp_path / "summary.md").read_text()))
+    assert page.title.text == page.h1.text == summary.h1.text == summary.select("th")[2].text == MARKUP
+    assert all(image["src"].startswith("data:") for image in page.select("img"))
+    assert not summary.select("img, a, em, code")
+    assert list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))[1]["name"] == f"'{MARKUP}"
+    junit = ElementTree.parse(tmp_path / "junit.xml")
+    assert MARKUP in [failure.get("message") for failure in junit.iter("failure")]
+    drawn = "".join(ElementTree.fromstring(report_figures(results)[0].svg).itertext())
+    assert MARKUP[:20] in drawn
+
+
+def test_the_worst_diff_comes_first():
+    results = make_results()
+    results.variants[2].transcripts["clip-1"] += " one"
+    results.variants[2].transcripts["clip-5"] += " big bad slip"
+    first = soup(Report(judge(results)).accuracy()).select_one(".clip")
+    assert (first.h4.text.split()[0], first.ins.text) == ("clip-5", "big bad slip")
+
+
+def test_random_weights_show_only_the_encoder():
+    results = judged(weights="random")
+    summary = summary_markdown(results)
+    assert "Encoder time" in summary
+    assert not any(figure in summary for figure in ("RTFx", "Inference time", "Decoder", "WER"))
+    assert results_frame(results)["inference_s"].isna().all()
+
+
+def test_silence_divides_nothing_by_zero(tmp_path):
+    results = make_results(clips=1)
+    results.clips[0].reference = ""
+    for variant in results.variants:
+        variant.transcripts = {"clip-0": ""}
+        for timing in variant.timings:
+            timing.tokens, timing.decode_s = 0, 0.0
+    write_report(judge(results), tmp_path)
+    assert (results.exit_code, results.variants[0].wer) == (0, None)
+    assert set(timings_frame(results)["tokens"]) == {0}
+
+
+def test_published_figures_stand_beside_first_calls_on_android_only():
+    results = judged()
+    assert not Report(results).published()
+    results.params["runtime"]["adb"] = "any"
+    text = soup(Report(results).published()).text
+    assert all(part in text for part in ("18734", "Samsung S24", "0.56 s", "0.600 s"))
+
+
+def test_the_profile_names_the_higher_floor():
+    results = judged({"xnnpack-fp32": 1}, process_noise=0, sample_noise=0)
+    operators = [OperatorTime(method="encoder", delegate=None, operator="layer_norm", calls=2, seconds=0.1)]
+    results.variants[0].profile = Profile(
+        operators=operators, encoder_operations=44, peak_operations_per_s=100, encoder_bytes=1, peak_bytes_per_s=10
+    )
+    text = " ".join(soup(Report(results).profile()).text.split())
+    assert "2.00× the arithmetic floor" in text
+    assert "layer_norm" in text
+
+
+@pytest.mark.parametrize(("slowdown", "marks"), [(1.0, 0), (1.3, 3)])
+def test_the_site_marks_changes_and_links_every_point(tmp_path, slowdown, marks):
+    for day, factor in enumerate([1, slowdown], 1):
+        results = judged({name: seconds * factor for name, seconds in DEFAULT_TIMES.items()}, seed=day)
+        results.started = f"2026-01-0{day}T00:00:00+00:00"
+        run = tmp_path / "runs" / str(-day)
+        run.mkdir(parents=True)
+        save_results(results, run / "results.json")
+        (run / "report.html").write_text(str(day))
+    build_site([tmp_path / "runs"], tmp_path / "site")
+    index = soup((tmp_path / "site" / "index.html").read_text())
+    assert len(index.select("path.regressed")) == marks
+    assert {(tmp_path / "site" / link["href"]).read_text() for link in index.select("svg a")} == {"1", "2"}
