@@ -56,6 +56,8 @@ def diagnose(
     recipe = Recipe.of(options, params.max_seconds)
     return Findings(
         variant=chosen.name,
+        backend=chosen.backend,
+        precision=chosen.precision,
         clip=recording.id,
         weights=model.info.weights,
         device=device,

@@ -36,6 +36,8 @@ class Stage:
 @dataclass(kw_only=True)
 class Findings:
     variant: str
+    backend: str
+    precision: str
     clip: str
     weights: str
     device: Device

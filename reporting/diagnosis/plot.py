@@ -22,7 +22,7 @@ def plot_findings(findings: Findings) -> Figure:
     errors.axhline(findings.tolerance, color=_GREEN, linestyle=":", label="Tolerance for a departure")
     for name, stage in zip(names, stages, strict=True):
         if stage.name == findings.first_departure:
-            errors.axvline(name, color=_RED, label=f"First departure: {stage.name}")  # type: ignore[arg-type]
+            errors.axvline(name, color=_RED, label=f"First departure: {stage.name}")
     errors.set(ylabel="Relative L2 error", ylim=(0, None))
     errors.legend(frameon=False)
     sensitivity.bar(names, [stage.sensitivity or 0 for stage in stages], color=_BLUE)

@@ -19,7 +19,11 @@ class Job:
         self.folder, self._timeout = folder, timeout
         self._log = folder / "export.log"
         self._started = time.monotonic()
-        command = [*module_command("reporting.export.child", python and str(python)), str(folder), json.dumps(request)]
+        command = [
+            *module_command("reporting.export.child", str(python) if python else None),
+            str(folder),
+            json.dumps(request),
+        ]
         with self._log.open("wb") as log:
             self._process = spawn(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=child_environment({}))
 

@@ -43,6 +43,7 @@ class Modules:
         )
         self.notes: set[str] = set()
         table = positions.sinusoids(encoder_frames(self.max_samples), self.config.width)
+        self._basis: Tensor | None
         self._table, self._basis = positions.factorise(table) if tuned else (table, None)
 
     def _linear(self, weight: Tensor, bias: Tensor | None, part: str, method: str = "encoder") -> nn.Module:

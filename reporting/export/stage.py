@@ -146,9 +146,8 @@ class _Queue:
             export.cached = True
             return export
         if needed > self.memory:
-            raise ReportError(
-                f"Not enough memory: the export needs about {needed / 1e9:.1f} GB, and {self.memory / 1e9:.1f} GB is free."
-            )
+            amounts = f"about {needed / 1e9:.1f} GB, and {self.memory / 1e9:.1f} GB is free"
+            raise ReportError(f"Not enough memory: the export needs {amounts}.")
         if cache.is_stored(task.key):
             task.variant.warnings.append("Its cached export was damaged, and has been rebuilt.")
         folder = cache.scratch_folder(task.key)

@@ -20,7 +20,7 @@ def require_exporter(python: Path | None) -> dict[str, str]:
     who = f"The exporting interpreter {python}" if python else "This environment"
     try:
         answer = capture(
-            module_command("reporting.export.exporter", python and str(python)), 120, env=child_environment({})
+            module_command("reporting.export.exporter", str(python) if python else None), 120, env=child_environment({})
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise MissingRequirement(f"{who} does not start: {error}") from error

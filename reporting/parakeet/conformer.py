@@ -1,6 +1,7 @@
 """One conformer layer, written so that every backend can take it whole: no masks, no padding, few copies."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
@@ -67,9 +68,7 @@ class SplitLinear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         pairs = self.linear(x.view(1, -1, x.shape[-1] // self.ways)).view(1, x.shape[1], self.ways**2 * self.width)
         starts = [way * (self.ways + 1) * self.width for way in range(self.ways)]
-        first, *rest = (pairs[..., start : start + self.width] for start in starts)
-        total: Tensor = sum(rest, first)
-        return total
+        return reduce(torch.add, (pairs[..., start : start + self.width] for start in starts))
 
 
 def long_linear(weight: Tensor, bias: Tensor | None, part: str, linear: MakeLinear, ways: int) -> nn.Module:
@@ -156,8 +155,8 @@ class Convolution(nn.Module):
         channels, _, taps = kernel.shape
         if self.by_taps:
             padded = nn.functional.pad(x, (0, 0, taps // 2, taps // 2)).float()
-            total: Tensor = sum((padded[:, tap : tap + x.shape[1]] * kernel[:, 0, tap] for tap in range(taps)), bias)
-            return total.to(x.dtype)
+            terms = (padded[:, tap : tap + x.shape[1]] * kernel[:, 0, tap] for tap in range(taps))
+            return self.depthwise.biased_sum(terms).to(x.dtype)
         x = nn.functional.conv1d(x.permute(0, 2, 1), kernel, bias, padding=taps // 2, groups=channels)
         return x.permute(0, 2, 1).contiguous()
 

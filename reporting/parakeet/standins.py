@@ -113,7 +113,9 @@ def _draw(random: np.random.Generator, name: str, shape: tuple[int, ...]) -> NDA
     if len(shape) > 1:
         values *= math.sqrt(12 / math.prod(shape[1:]))
         return values
-    return values / 2 + (1 if name.endswith(("weight", "running_var")) else 0)
+    values /= 2
+    values += name.endswith(("weight", "running_var"))
+    return values
 
 
 def _transformers_config(config: Config) -> dict[str, object]:

@@ -38,8 +38,7 @@ class Taps2d(Affine):
             padded[:, row : row + time : 2, column : column + bins : 2] * self.weight[:, 0, row, column]
             for row, column in product(range(3), repeat=2)
         )
-        total: Tensor = sum(terms, self.bias)  # type: ignore[assignment]
-        return total.to(x.dtype)
+        return self.biased_sum(terms).to(x.dtype)
 
 
 class Subsampling(nn.Module):

@@ -1,6 +1,7 @@
 """The checkpoint's tensors, and the frozen modules made from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import reduce
 from pathlib import Path
 
 import torch
@@ -43,6 +44,10 @@ class Affine(nn.Module):
         super().__init__()
         self.weight = frozen(weight)
         self.bias = None if bias is None else frozen(bias)
+
+    def biased_sum(self, terms: Iterable[Tensor]) -> Tensor:
+        total = reduce(torch.add, terms)
+        return total if self.bias is None else total + self.bias
 
 
 class Linear(Affine):

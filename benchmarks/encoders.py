@@ -1,0 +1,96 @@
+"""Times a run's variants beside their peers, all taking turns, and prints a Markdown table.
+
+python benchmarks/encoders.py cpu -p audio=lengths.jsonl --peers onnx-fp32 onnx-int8
+"""
+
+import argparse
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+from harness import measure, prepare
+
+from reporting.analysis.intervals import median_estimate, ratio_estimate
+from reporting.analysis.timing import speed_of
+from reporting.config.load import load_params
+from reporting.measure.plan import Job
+from reporting.parakeet.source import resolve_model
+from reporting.paths import cache_folder
+from reporting.results import VariantResult
+from reporting.store import save_results
+
+PEERS = ("onnx-fp32", "onnx-int8", "torch-fp16-cuda-graph")
+
+
+def add_peer(name, model, results, plan):
+    job = Job(name=name, backend="torch", precision="fp32", model_folder=str(model.folder))
+    if name.startswith("onnx"):
+        folder = cache_folder("onnx") / model.info.fingerprint[:16]
+        if not (folder / "int8.onnx").is_file():
+            subprocess.run(
+                [sys.executable, Path(__file__).with_name("onnx_export.py"), model.folder, folder], check=True
+            )
+        engine = ["onnx", str(folder / f"{name.removeprefix('onnx-')}.onnx")]
+    else:
+        job, engine = replace(job, precision="fp16", torch_device="cuda"), ["cuda-graph"]
+    plan.jobs.append(job)
+    results.variants.append(VariantResult(name=name, backend=job.backend, precision=job.precision))
+    return engine
+
+
+def with_interval(estimate, scale, digits):
+    numbers = [f"{value * scale:,.{digits}f}" for value in (estimate.value, estimate.low, estimate.high) if value]
+    return numbers[0] + (f" ({numbers[1]}–{numbers[2]})" if len(numbers) == 3 else "")
+
+
+def print_tables(results, against):
+    measured = [variant for variant in results.variants if variant.status == "ok"]
+    for clip in results.clips:
+        speeds = {variant.name: speed_of(results, variant, clip) for variant in measured}
+        encoders = {name: speed.samples_of(lambda timing: timing.encoder_s) for name, speed in speeds.items()}
+        bases = [name for name in against if name in encoders]
+        header = ["Variant", "Device", "MB", "Encoder, ms", *(f"× {name}" for name in bases), "ms a token", "Outside"]
+        print(f"\n{clip.seconds:.1f} s clip, {results.model.weights} weights; medians with 95% intervals\n")
+        print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
+        for variant in measured:
+            speed, samples = speeds[variant.name], encoders[variant.name]
+            per_token = [timing.decode_s / timing.tokens for timing in speed.timings if timing.tokens]
+            cells = [
+                variant.name,
+                variant.device.name,
+                f"{variant.size_bytes / 1e6:,.0f}" if variant.size_bytes else "",
+                with_interval(median_estimate(samples), 1e3, 1),
+                *(with_interval(ratio_estimate(encoders[name], samples, paired=True), 1, 2) for name in bases),
+                f"{median(per_token) * 1e3:.3f}" if per_token else "",
+                f"{speed.outside_runtime:.1%}" if per_token else "",
+            ]
+            print(f"| {' | '.join(cells)} |")
+    for variant in results.variants:
+        if variant.error:
+            print(f"\n{variant.name} failed: {variant.error}\n{variant.log_tail or ''}")
+    print(*results.warnings, sep="\n")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("params")
+    parser.add_argument("-p", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=[])
+    parser.add_argument("--seconds", nargs="+", type=float, default=[7.2, 30], help="time the clips nearest these")
+    parser.add_argument("--against", nargs="*", help="show speed-ups over these; by default, the peers")
+    parser.add_argument("--save", type=Path, help="keep every sample in this file")
+    arguments = parser.parse_args()
+    params = load_params(arguments.params, arguments.p)
+    results, plan = prepare(params, arguments.seconds)
+    model = resolve_model(params.model)
+    measure(results, plan, {name: add_peer(name, model, results, plan) for name in arguments.peers})
+    if arguments.save:
+        save_results(results, arguments.save)
+    print_tables(results, arguments.against or arguments.peers)
+    sys.exit(results.exit_code)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""The product's own scheduler, with room for engines that the product does not have."""
+
+import json
+import sys
+from dataclasses import asdict, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reporting.corpus.load import load_corpus
+from reporting.export.stage import export_variants
+from reporting.measure.assignment import assign_devices
+from reporting.measure.channel import Channel
+from reporting.measure.plan import Job, Plan
+from reporting.measure.planning import full_plan
+from reporting.measure.runner import Runner
+from reporting.measure.runners.python import PythonRunner
+from reporting.measure.scheduler import Scheduler
+from reporting.measure.session import open_runner
+from reporting.parakeet.source import resolve_model
+from reporting.params import Params
+from reporting.results import Results, VariantResult
+
+
+def say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+class PeerRunner(PythonRunner):
+    """The product's worker, around an engine from peers.py."""
+
+    def __init__(self, engine: list[str], job: Job, plan: Plan, target: object, log: Path) -> None:
+        command = [job.runtime.python or sys.executable, str(Path(__file__).with_name("peers.py")), *engine]
+        self._channel = Channel("The peer", command, target.environment, log, plan.timeout)
+        opening = {"job": asdict(job), "plan": asdict(replace(plan, jobs=[], audio={})), "target": asdict(target)}
+        self._channel.send(json.dumps(opening).encode() + b"\n")
+
+
+def prepare(params: Params, seconds: list[float]) -> tuple[Results, Plan]:
+    """Exports the variants, and picks the clips nearest these lengths."""
+    corpus = load_corpus(params)
+    clips = list({c.id: c for c in (min(corpus, key=lambda clip: abs(clip.seconds - s)) for s in seconds)}.values())
+    variants = [
+        VariantResult(name=v.name, backend=v.backend, precision=v.precision, options=v.model_dump(mode="json"))
+        for v in params.variants
+    ]
+    results = Results(
+        title=params.title,
+        started="",
+        tool_version="",
+        params=params.model_dump(mode="json"),
+        clips=clips,
+        timed_clips=[clip.id for clip in clips],
+        variants=variants,
+    )
+    export_variants(params, results, say)
+    return results, full_plan(params, results, resolve_model(params.model), clips)
+
+
+def measure(results: Results, plan: Plan, engines: dict[str, list[str]]) -> None:
+    """`engines` names, for some variants, the arguments of peers.py that take the place of their own engine."""
+    jobs = {job.name: job for job in plan.jobs}
+    with TemporaryDirectory() as scratch:
+        targets = assign_devices(results, plan, Path(scratch), check_runtimes=False)
+
+        def start(variant: VariantResult, process: int) -> Runner:
+            job, target = jobs[variant.name], targets[variant.name]
+            log = Path(scratch, f"{results.variants.index(variant)}-{process}.log")
+            if variant.name in engines:
+                return PeerRunner(engines[variant.name], job, plan, target, log)
+            return open_runner(job, plan, target, log, Path(scratch))
+
+        Scheduler(results, plan, start).run()

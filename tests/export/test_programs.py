@@ -1,0 +1,156 @@
+"""Real .pte files of the tiny model: how they are partitioned, and what they compute."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from reporting.device.survey import Survey
+from reporting.errors import ReportError
+from reporting.export.cache import program_files
+from reporting.export.modules import Modules
+from reporting.export.profiling import build_profile
+from reporting.export.recipe import Recipe
+from reporting.parakeet.config import encoder_frames
+from reporting.processes import capture
+from reporting.runtime.bindings import load_bindings
+from reporting.runtime.eager import EagerEngine
+from reporting.runtime.inference import infer
+from reporting.runtime.program import ProgramEngine
+from reporting.runtime.tracing import trace_inference
+
+MIXED = {"name": "mixed", "backend": "xnnpack", "precision": "8da8w", "keep_float": [1], "embedding": "4w"}
+ON_CPU = {"xnnpack-fp32": 1e-4, "xnnpack-fp16": 1e-2, "xnnpack-8da4w": 4e-2, "mixed": 4e-2}
+ON_VULKAN = {"vulkan-fp32": 1e-4, "vulkan-fp16": 2e-2, "vulkan-8da4w-forcefp16": 4e-2}
+
+
+@pytest.fixture(scope="module")
+def variants(export_tiny):
+    exported = export_tiny(MIXED, *(name for name in ON_CPU | ON_VULKAN if name != "mixed"))
+    assert {variant.error for variant in exported.values()} == {None}
+    return exported
+
+
+@pytest.fixture(scope="module")
+def speech(sample_speech):
+    return np.concatenate([audio for _, audio in sample_speech] * 2)[8000:]
+
+
+def engine_of(variant):
+    return ProgramEngine(load_bindings(), *program_files(variant))
+
+
+def distance_from_pytorch(frames, audio, model, variant):
+    """From the same quantization in fp32 arithmetic, with every layer built on its own."""
+    options = variant.options | {"precision": variant.precision.replace("fp16", "fp32")}
+    modules = Modules(model.folder, Recipe.of(options, 35))
+    features = modules.preprocessor()(torch.from_numpy(audio), torch.tensor([len(audio)]))
+    wanted = modules.encoder(map(modules.layer, range(model.config.layers)))(*features)[0].numpy()
+    assert frames.shape == wanted.shape == (1, encoder_frames(len(audio)), 128)
+    return np.linalg.norm(frames - wanted) / np.linalg.norm(wanted)
+
+
+@pytest.mark.parametrize("name", ON_CPU)
+def test_xnnpack_computes_what_pytorch_does_at_every_length(variants, tiny_model, speech, name):
+    engine = engine_of(variants[name])
+    for samples in (560_001, 1600, 560_000, 47_840, 559_999):
+        frames = engine.encode(engine.preprocess(speech[:samples]))
+        assert distance_from_pytorch(frames, speech[:samples], tiny_model, variants[name]) < ON_CPU[name]
+    assert infer(engine, speech[:47_840]).tokens
+
+
+def test_fp32_emits_the_references_tokens(variants, tiny_model, sample_speech):
+    engine, reference = engine_of(variants["xnnpack-fp32"]), EagerEngine(tiny_model.folder, "fp32", "cpu")
+    for _, audio in sample_speech:
+        assert infer(engine, audio).tokens == infer(reference, audio).tokens
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("xnnpack-fp32", 6), ("xnnpack-fp16", 5), ("xnnpack-8da4w", 6)])
+def test_upstreams_method_contract(variants, name, dtype):
+    module, long = engine_of(variants[name]).module, 4
+
+    def inputs(method):
+        meta = module.method_meta(method)
+        return [
+            (meta.input_tensor_meta(i).dtype(), meta.input_tensor_meta(i).sizes()) for i in range(meta.num_inputs())
+        ]
+
+    assert [kind for kind, _ in inputs("preprocessor")] == [6, long]
+    assert inputs("encoder") == [(dtype, (1, 128, 3532)), (long, (1,))]
+    assert inputs("decoder_step") == [(long, (1, 1)), (dtype, (2, 1, 128)), (dtype, (2, 1, 128))]
+    assert inputs("joint") == [(dtype, (1, 1, 128))] * 2
+    assert module.method_meta("encoder").output_tensor_meta(0).dtype() == dtype
+    constants = {
+        "num_rnn_layers": 2,
+        "pred_hidden": 128,
+        "joint_hidden": 128,
+        "vocab_size": 128,
+        "blank_id": 128,
+        "sample_rate": 16000,
+        "encoder_subsampling_factor": 8,
+        "window_stride": 0.01,
+    }
+    assert {key: module.run_method(key, [])[0] for key in constants} == constants
+
+
+@pytest.mark.parametrize("name", ON_VULKAN)
+def test_the_vulkan_encoder_is_one_delegate(variants, name):
+    methods = {method.name: method for method in variants[name].export.methods}
+    assert methods["encoder"].delegates == {"VulkanBackend": 1}
+    assert methods["encoder"].cpu_operators == {"aten::neg": 2, "aten::bitwise_right_shift": 1}
+    for method in ("decoder_step", "joint"):
+        assert (methods[method].delegates, methods[method].cpu_operators) == ({"VulkanBackend": 1}, {})
+
+
+RUN_ON_VULKAN = """
+import sys, pathlib, numpy as np
+from reporting.runtime.bindings import load_bindings
+from reporting.runtime.program import ProgramEngine
+program, folder, library = sys.argv[1:]
+engine = ProgramEngine(load_bindings(pathlib.Path(library) if library else None), pathlib.Path(program))
+speech = np.load(folder + "/speech.npy")
+for samples in (113_600, 47_840):
+    np.save(f"{folder}/{samples}.npy", engine.encode(engine.preprocess(speech[:samples])))
+"""
+
+
+@pytest.mark.skipif(not os.environ.get("PARAKEET_REPORT_VULKAN_PYTHON"), reason="needs a Vulkan runtime")
+@pytest.mark.parametrize("name", ON_VULKAN)
+def test_vulkan_is_right_on_a_short_clip_after_a_long_one(variants, tiny_model, speech, tmp_path, name):
+    np.save(tmp_path / "speech.npy", speech)
+    python, library = (os.environ.get(f"PARAKEET_REPORT_VULKAN_{key}", "") for key in ("PYTHON", "LIBRARY"))
+    environment = os.environ | Survey(tmp_path, "software").vulkan(None).environment
+    command = [python, "-c", RUN_ON_VULKAN, program_files(variants[name])[0], tmp_path, library]
+    finished = capture(command, 300, env=environment, cwd=Path(__file__).parents[2])
+    assert finished.returncode == 0, finished.stderr
+    for samples in (113_600, 47_840):
+        frames = np.load(tmp_path / f"{samples}.npy")
+        assert distance_from_pytorch(frames, speech[:samples], tiny_model, variants[name]) < ON_VULKAN[name]
+
+
+def test_no_export_had_to_lower_every_layer(variants):
+    assert [variant.export.notes for variant in variants.values()] == [[]] * len(variants)
+
+
+def test_the_quantized_share_counts_kept_layers_as_float(variants):
+    shares = {name: variant.export.quantized_share for name, variant in variants.items()}
+    assert shares["xnnpack-fp32"] == 0
+    assert 0.6 < shares["mixed"] < 0.8 < shares["xnnpack-8da4w"] < 1
+
+
+def test_a_profile_counts_one_inference(variants, tiny_model, sample_speech, tmp_path):
+    (clip, audio), variant = sample_speech[0], variants["xnnpack-8da4w"]
+    try:
+        trace_inference(load_bindings(), *program_files(variant), audio, True, tmp_path / "etdump")
+    except ReportError as error:
+        assert "without the event tracer" in str(error)
+        pytest.skip("this ExecuTorch wheel has no event tracer")
+    profile = build_profile(tiny_model.folder, variant, clip, tmp_path / "etdump", {"int8": 2.0, "fp32": 1.0})
+    calls = {(entry.method, entry.delegate, entry.operator): entry.calls for entry in profile.operators}
+    assert calls["encoder", None, "native_layer_norm.out"] == 15
+    assert calls["preprocessor", None, "_fft_r2c.out"] == 1
+    assert calls["decoding", None, "embedding.out"] == len(infer(engine_of(variant), audio).tokens) + 1
+    assert any(key[:2] == ("encoder", "XnnpackBackend") for key in calls)
+    assert profile.peak_operations_per_s == 2.0

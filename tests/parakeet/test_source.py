@@ -1,0 +1,44 @@
+import json
+import shutil
+
+import pytest
+
+from reporting.errors import BadInput
+from reporting.parakeet.source import resolve_model
+
+
+@pytest.fixture
+def folder(tiny_model, tmp_path):
+    return shutil.copytree(tiny_model.folder, tmp_path / "model")
+
+
+def edit_config(folder, change):
+    config = json.loads((folder / "config.json").read_text())
+    change(config)
+    (folder / "config.json").write_text(json.dumps(config))
+
+
+def test_the_fingerprint_follows_the_bytes_not_the_place(folder, tiny_model):
+    assert resolve_model(str(folder)).info.fingerprint == tiny_model.info.fingerprint
+    weights = bytearray((folder / "model.safetensors").read_bytes())
+    weights[-2] ^= 1
+    (folder / "model.safetensors").write_bytes(weights)
+    assert resolve_model(str(folder)).info.fingerprint != tiny_model.info.fingerprint
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "safetensors only"),
+        (lambda f: (f / "model.safetensors").write_text("version https://git-lfs"), "not a whole safetensors"),
+        (lambda f: (f / "tokenizer.json").unlink(), "lacks tokenizer.json"),
+        (lambda f: (f / "config.json").write_text("{"), "no readable transformers configuration"),
+        (lambda f: edit_config(f, lambda c: c.update(model_type="whisper")), "'whisper'"),
+        (lambda f: edit_config(f, lambda c: c.update(durations=[0, 1, 2])), "durations is"),
+        (lambda f: edit_config(f, lambda c: c["encoder_config"].update(num_hidden_layers=4)), "layers.3.* is missing"),
+    ],
+)
+def test_an_unusable_folder_is_refused_with_the_cause(folder, damage, message):
+    damage(folder)
+    with pytest.raises(BadInput, match=message):
+        resolve_model(str(folder))
