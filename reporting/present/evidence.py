@@ -59,7 +59,7 @@ def timing_table(overview: Overview) -> Table:
 def clip_times_table(overview: Overview) -> Table:
     timed = overview.results.timed_clips
     clips = sorted((clip for clip in overview.results.clips if clip.id in timed), key=lambda clip: clip.samples)
-    rows = []
+    rows: list[list[Cell]] = []
     for clip in clips if len(clips) > 1 else []:
         speeds = [speed_of(overview.results, entry.variant, clip) for entry, _ in overview.timed]
         rows.append([Cell(f"{clip.seconds:.1f} s", clip.id), *(time_cell(s) if s else Cell(ABSENT) for s in speeds)])
@@ -112,7 +112,7 @@ def delta_rows(name: Cell, deltas: list[Delta], gated: bool = True) -> Iterator[
         if gated and spread and delta.outcome == "unchanged" and not delta.change.excludes(0):
             outcome = "no clear difference"
         change = Cell(delta.show_change(delta.change.value), spread, tone if tone in ("good", "bad") else "")
-        figures = [show(delta.base), show(delta.new), change, delta.show_change(delta.threshold)]
+        figures: list[str | Cell] = [show(delta.base), show(delta.new), change, delta.show_change(delta.threshold)]
         yield ["" if position else name, delta.metric, *figures, Cell(outcome, delta.note, tone)]
 
 

@@ -1,6 +1,7 @@
 """The report's plots."""
 
 from math import sqrt
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -107,7 +108,7 @@ def _lengths(overview: Overview) -> Plot | None:
     for entry, speed in overview.timed:
         calls = [timing for timing in entry.variant.timings if timing.phase == "corpus" and timing.clip in seconds]
         single = [speed.seconds(timing) * 1000 for timing in calls]
-        dots = {"markersize": 2 if crowded else 4, "alpha": 0.45, "markeredgewidth": 0, "rasterized": crowded}
+        dots: dict[str, Any] = {"markersize": 2 if crowded else 4, "alpha": 0.45, "mew": 0, "rasterized": crowded}
         axes.plot([seconds[timing.clip] for timing in calls], single, "o", color=colour_of(entry.index), **dots)
         warm = [each for clip in repeated if (each := speed_of(results, entry.variant, clip))]
         medians = [each.time.value * 1000 for each in warm]

@@ -112,7 +112,8 @@ def _abridged(spans: tuple[Span, ...]) -> list[Span]:
     def shorten(words: Words, keep: int) -> Words:
         return words if len(words) <= 3 * keep else (*words[:keep], "…", *words[-keep:])
 
-    shown, length = [], 0
+    shown: list[Span] = []
+    length = 0
     for span in spans:
         if length > WORDS_SHOWN:
             return [*shown, Span("equal", (), ("… (the rest is in results.json)",))]

@@ -46,7 +46,8 @@ def brief(message: str) -> str:
     """The first line of a message, as a sentence that fits the verdict."""
     line = (message.strip().splitlines() or ["No cause was recorded"])[0].rstrip(":")
     if len(line) > REASON_LENGTH:
-        return f"{line[:REASON_LENGTH].rstrip()}…"
+        # The cause may follow a long list of variants, so both ends stay.
+        line = f"{line[: REASON_LENGTH // 2]} … {line[-REASON_LENGTH // 2 :]}"
     return line if line.endswith((".", "?", "!")) else f"{line}."
 
 

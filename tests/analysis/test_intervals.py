@@ -76,4 +76,4 @@ def test_a_wer_difference_interval_covers_the_truth():
     def heard(rate):
         return Score({str(clip): Errors(20, sum(rng.random() < rate for _ in range(20))) for clip in range(30)})
 
-    assert 0 < sum(wer_difference(heard(0.03), heard(0.02)).excludes(0.01) for _ in range(500)) / 500 < 0.065
+    assert 0 < sum(wer_difference(heard(0.03), heard(0.02)).excludes(0.01) for _ in range(4000)) / 4000 < 0.065
