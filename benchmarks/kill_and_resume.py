@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-PARAMS = "{model: tiny, limit: 1, repeats: 2, processes: 1, warmup: 0, variants: [xnnpack-fp32]}"
+PARAMS = "{model: tiny, limit: 1, repeats: 2, processes: 1, warmup: 0, variants: [portable-fp32]}"
 SECONDS_TO_DIE = 3
 
 

@@ -1,5 +1,6 @@
 """The exporting process. It may run under another interpreter, which needs only torch, ExecuTorch and safetensors."""
 
+import gc
 import json
 import logging
 import os
@@ -41,6 +42,8 @@ def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def main() -> None:
     warnings.simplefilter("ignore")
+    # Tracing makes millions of small objects, and at the default threshold collection takes an eighth of its time.
+    gc.set_threshold(100_000)
     folder, job = Path(sys.argv[1]), json.loads(sys.argv[2])
     try:
         outcome = _export(job, folder)

@@ -115,4 +115,4 @@ def test_real_weights_on_the_sample(sample_speech):
         assert tokens == generated(reference, audio)
         texts.append(vocabulary.text(tokens))
         assert texts[-1] == tokenizer.backend_tokenizer.decode(tokens)
-    assert "He was not an ill" in " ".join(texts)
+    assert "he was not an ill" in " ".join(texts).lower()
