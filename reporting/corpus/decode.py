@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from itertools import chain, groupby
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -21,6 +22,8 @@ _CONTAINERS = (
     "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,caf,au,asf,amr,ac3,eac3,wv,ape,tta,nistsphere,voc,avi,flv,mpeg,mpegts"
 )
 _OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
+# Tags are often not UTF-8. PyAV 19 takes them as they are, and no longer has the option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 # Float files at the scale of 32-bit integers exist. Beyond that, the spectrogram's squares overflow.
 _LOUDEST = 2.0**32
 _MP3_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
@@ -91,7 +94,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         # FFmpeg gets an open file, so that it never reads a name as a URL.
         with (
             path.open("rb") as file,
-            av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore") as opened,
+            av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS) as opened,
         ):
             if not opened.streams.audio:
                 raise BadInput(f"{path} has no audio track.")

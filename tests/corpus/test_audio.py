@@ -45,6 +45,13 @@ def test_any_format_gives_the_same_sound(record, name, codec, rate, channels):
     assert_tone(samples_of(record(name, codec, rate, gains=[1] * channels)))
 
 
+def test_a_tag_that_is_not_utf8_is_no_obstacle(record):
+    file = record("tagged.wav")
+    file.write_bytes(file.read_bytes().replace(b"Lavf", "Café".encode("latin-1")))
+    assert b"Caf\xe9" in file.read_bytes()
+    assert_tone(samples_of(file))
+
+
 @pytest.mark.parametrize(("gains", "amplitude"), [((0, 1), 0.25), ((1, -1), 0.5)])
 def test_a_silent_or_inverted_channel_does_not_lose_the_sound(record, gains, amplitude):
     assert_tone(samples_of(record("a.wav", gains=gains)), amplitude=amplitude)
