@@ -68,7 +68,8 @@ class SplitLinear(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         pairs = self.linear(x.view(1, -1, x.shape[-1] // self.ways)).view(1, x.shape[1], self.ways**2 * self.width)
         starts = [way * (self.ways + 1) * self.width for way in range(self.ways)]
-        return reduce(torch.add, (pairs[..., start : start + self.width] for start in starts))
+        matching: list[Tensor] = [pairs[..., start : start + self.width] for start in starts]
+        return reduce(torch.add, matching)
 
 
 def long_linear(weight: Tensor, bias: Tensor | None, part: str, linear: MakeLinear, ways: int) -> nn.Module:
