@@ -33,14 +33,17 @@ class Job:
 
     @property
     def log_tail(self) -> str:
-        return self._log.read_text(encoding="utf-8", errors="replace")[-_TAIL_CHARACTERS:]
+        return self._output()[-_TAIL_CHARACTERS:]
 
     @property
     def step(self) -> str:
         return self._last_line(PROGRESS_PREFIX) or "starting"
 
+    def _output(self) -> str:
+        return self._log.read_text(encoding="utf-8", errors="replace")
+
     def _last_line(self, prefix: str) -> str | None:
-        lines = reversed(self.log_tail.splitlines())
+        lines = reversed(self._output().splitlines())
         return next((line.removeprefix(prefix) for line in lines if line.startswith(prefix)), None)
 
     def poll(self) -> dict[str, Any] | None:

@@ -123,3 +123,13 @@ def test_a_ready_program_is_inspected_and_a_wrong_file_is_named(export_tiny, tmp
     )
     assert (variants["ready"].export.methods, variants["ready"].size_bytes) == (ours.export.methods, ours.size_bytes)
     assert "notes.pte is not an ExecuTorch program" in variants["wrong"].error
+
+
+def test_the_step_outlasts_a_talkative_exporter(tmp_path, monkeypatch):
+    script = "print('progress: lowering'); print('tuning ' * 2000); raise SystemExit(1)"
+    monkeypatch.setattr(job, "module_command", lambda *_: [sys.executable, "-c", script])
+    exporting = job.Job({}, tmp_path, None, timeout=60)
+    with pytest.raises(ReportError, match="The export failed"):
+        while True:
+            exporting.poll()
+    assert exporting.step == "lowering" and "progress" not in exporting.log_tail
