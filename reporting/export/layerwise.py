@@ -57,7 +57,8 @@ def _methods(modules: Modules, layers: dict[str, nn.Module]) -> dict[str, Signat
     longest = encoder_frames(modules.max_samples)
 
     def over_frames(module: nn.Module) -> Signature:
-        return Signature(module, (torch.zeros(1, longest, modules.config.width, dtype=modules.dtype),), 1, (2, longest))
+        stream = torch.zeros(1, longest, modules.config.width, dtype=modules.stream_dtype)
+        return Signature(module, (stream,), 1, (2, longest))
 
     methods = contract.methods(modules, [])
     encoder = methods["encoder"].module

@@ -24,6 +24,18 @@ from reporting.parakeet.weights import Checkpoint, Linear, float_linear
 HEADROOM_SAMPLES = 5120
 
 
+class InHalf(nn.Module):
+    """Runs a module in half, inside a stream of another type."""
+
+    def __init__(self, module: nn.Module, returns: torch.dtype = torch.float32) -> None:
+        super().__init__()
+        self.module, self.returns = module.half(), returns
+
+    def forward(self, x: Tensor, *rest: Tensor | None) -> Tensor:
+        output: Tensor = self.module(x.half(), *rest).to(self.returns)
+        return output
+
+
 class Modules:
     def __init__(self, folder: Path, recipe: Recipe) -> None:
         self.recipe = recipe
@@ -32,6 +44,8 @@ class Modules:
         if beyond := [index for index in recipe.keep_float if index >= self.config.layers]:
             raise BadInput(f"keep_float names layer {beyond[0]}, but the layers are 0 to {self.config.layers - 1}.")
         self.dtype = torch.float16 if recipe.precision == "fp16" else torch.float32
+        # The CPU's half layer norm sums squares in half, which Parakeet's activations overflow.
+        self.stream_dtype = torch.float32 if recipe.backend == "xnnpack" else self.dtype
         self.max_samples = recipe.max_samples + HEADROOM_SAMPLES
         tuned = recipe.graph == "tuned"
         self.layout = Layout(
@@ -80,17 +94,25 @@ class Modules:
         return Preprocessor(self.config.mel_bins, self.dtype)
 
     def subsampling(self) -> nn.Module:
-        return self._cast(Subsampling(self.weights, self._linear, self.layout))
+        subsampling = self._cast(Subsampling(self.weights, self._linear, self.layout))
+        return subsampling if self.stream_dtype == self.dtype else InHalf(subsampling)
 
     def positions(self) -> nn.Module:
         return self._cast(Positions(self._table, self.config.heads if self.layout.gather else None))
 
     def layer(self, index: int) -> nn.Module:
         linear = float_linear if self.is_float(index) else self._linear
-        return self._cast(Layer(self.weights, index, linear, self.layout, self._basis))
+        layer = Layer(self.weights, index, linear, self.layout, self._basis)
+        if self.stream_dtype == self.dtype:
+            return self._cast(layer)
+        for name, branch in list(layer.named_children()):
+            if branch is not layer.norms:
+                setattr(layer, name, InHalf(branch))
+        return layer.eval()
 
     def projector(self) -> nn.Module:
-        return self._cast(self._linear(*self.weights.affine("encoder_projector"), "projections"))
+        projector = self._cast(self._linear(*self.weights.affine("encoder_projector"), "projections"))
+        return projector if self.stream_dtype == self.dtype else InHalf(projector, returns=self.dtype)
 
     def encoder(self, layers: Iterable[nn.Module]) -> nn.Module:
         return Encoder(self.subsampling(), self.positions(), layers, self.projector())

@@ -1,6 +1,7 @@
 """Real .pte files of the tiny model: how they are partitioned, and what they compute."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,12 @@ import torch
 from reporting.device.survey import Survey
 from reporting.errors import ReportError
 from reporting.export.cache import program_files
+from reporting.export.lowering import Signature, lower
 from reporting.export.modules import Modules
 from reporting.export.profiling import build_profile
 from reporting.export.recipe import Recipe
 from reporting.parakeet.config import encoder_frames
+from reporting.parakeet.standins import STANDINS, write_standin
 from reporting.processes import capture
 from reporting.runtime.bindings import load_bindings
 from reporting.runtime.eager import EagerEngine
@@ -59,6 +62,22 @@ def test_xnnpack_computes_what_pytorch_does_at_every_length(variants, tiny_model
         frames = engine.encode(engine.preprocess(speech[:samples]))
         assert distance_from_pytorch(frames, speech[:samples], tiny_model, variants[name]) < ON_CPU[name]
     assert infer(engine, speech[:47_840]).tokens
+
+
+def test_fp16_takes_activations_as_large_as_the_real_models(tmp_path):
+    # Below a width of 256 the CPU's layer norm takes another path, which does not overflow.
+    write_standin(replace(STANDINS["tiny"], layers=1, width=256), tmp_path)
+    full, half = (Modules(tmp_path, Recipe(backend="xnnpack", precision=precision)) for precision in ("fp32", "fp16"))
+    features = torch.randn(1, 128, 80, generator=torch.Generator().manual_seed(0))
+    features *= 6000 / full.subsampling()(features).abs().max()
+    inputs = (features.half(), torch.tensor([80]))
+    program = lower({"encoder": Signature(half.encoder([half.layer(0)]), inputs)}, half.recipe).buffer
+    bindings = load_bindings()
+    module = bindings.module._load_for_executorch_from_buffer(program)
+    found = np.asarray(module.run_method("encoder", [bindings.to_tensor(x.numpy()) for x in inputs])[0])
+    wanted = full.encoder([full.layer(0)])(features, inputs[1])[0].numpy()
+    assert found.dtype == np.float16
+    assert np.linalg.norm(found - wanted) / np.linalg.norm(wanted) < 1e-2
 
 
 def test_fp32_emits_the_references_tokens(variants, tiny_model, sample_speech):
