@@ -50,11 +50,19 @@ def load_bindings(library: Path | None = None) -> Bindings:
     return bindings
 
 
+def _import_extension() -> Any:
+    if importlib.util.find_spec(f"{_PACKAGE}._portable_lib"):
+        # Here the public module imports the whole exporter, whose seconds and memory are not the runtime's.
+        importlib.import_module("torch")
+        return importlib.import_module(f"{_PACKAGE}._portable_lib")
+    with warnings.catch_warnings(action="ignore"):
+        return importlib.import_module(f"{_PACKAGE}.portable_lib")
+
+
 def _import_bindings() -> Bindings:
     os.environ["EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT"] = "executorch"
     versions = {"python": platform.python_version()}
-    with warnings.catch_warnings(action="ignore"):
-        module = importlib.import_module(f"{_PACKAGE}.portable_lib")
+    module = _import_extension()
     try:
         versions["executorch"] = importlib.metadata.version("executorch")
     except importlib.metadata.PackageNotFoundError:
