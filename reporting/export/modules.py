@@ -54,6 +54,7 @@ class Modules:
             gather=tuned and recipe.backend == "vulkan",
             pad=recipe.backend == "vulkan",
             taps=recipe.backend == "cuda",
+            centre=tuned and recipe.backend == "xnnpack" and recipe.weight_bits is not None,
         )
         self.notes: set[str] = set()
         table = positions.sinusoids(encoder_frames(self.max_samples), self.config.width)
@@ -126,4 +127,4 @@ class Modules:
         return self._cast(DecoderStep(self.weights, partial(self._linear, method="decoder_step"), embedding))
 
     def joint(self) -> nn.Module:
-        return self._cast(Joint(self.weights, partial(self._linear, method="joint")))
+        return self._cast(Joint(self.weights, partial(self._linear, method="joint"), self.layout.centre))

@@ -26,6 +26,8 @@ class Layout:
     """Pad strided convolutions by hand. Vulkan's reads past a short clip's end, into what a longer one left there."""
     taps: bool = False
     """Convolutions as sums of shifted inputs, which a compiler fuses into one kernel that needs no tuning."""
+    centre: bool = False
+    """Keep constant offsets out of quantized products, where they use up the range and magnify the rounding."""
 
 
 class Projections(nn.Module):
@@ -81,10 +83,18 @@ def scaled(pair: tuple[Tensor, Tensor | None], factor: float) -> tuple[Tensor, T
     return weight * factor, None if bias is None else bias * factor
 
 
+def shifted(pair: tuple[Tensor, Tensor | None], offset: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """The same linear, for an input to which `offset` has not been added."""
+    weight, bias = pair
+    return pair if offset is None else (weight, nn.functional.linear(offset, weight, bias))
+
+
 class FeedForward(nn.Module):
-    def __init__(self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout) -> None:
+    def __init__(
+        self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout, offset: Tensor | None
+    ) -> None:
         super().__init__()
-        self.expand = linear(*weights.affine(f"{name}.linear1"), "feed_forward")
+        self.expand = linear(*shifted(weights.affine(f"{name}.linear1"), offset), "feed_forward")
         halved = scaled(weights.affine(f"{name}.linear2"), 0.5)
         self.reduce = long_linear(*halved, "feed_forward", linear, layout.split)
 
@@ -103,7 +113,13 @@ def _shear(by_distance: Tensor) -> Tensor:
 
 class Attention(nn.Module):
     def __init__(
-        self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout, basis: Tensor | None
+        self,
+        weights: Checkpoint,
+        name: str,
+        linear: MakeLinear,
+        layout: Layout,
+        offset: Tensor | None,
+        basis: Tensor | None,
     ) -> None:
         super().__init__()
         content_bias, position_bias = weights[f"{name}.bias_u"], weights[f"{name}.bias_v"]
@@ -112,7 +128,7 @@ class Attention(nn.Module):
         query, query_bias = weights.affine(f"{name}.q_proj")
         query_bias = content_bias.flatten() + (0 if query_bias is None else query_bias)
         pairs = [scaled((query, query_bias), scale), weights.affine(f"{name}.k_proj"), weights.affine(f"{name}.v_proj")]
-        self.inputs = Projections(pairs, "attention", linear, layout.wide)
+        self.inputs = Projections([shifted(pair, offset) for pair in pairs], "attention", linear, layout.wide)
         self.to_position_query = frozen(((position_bias - content_bias) * scale)[:, None])
         relative = weights[f"{name}.relative_k_proj.weight"]
         self.positions = linear(relative if basis is None else (relative.double() @ basis.T).float(), None, "attention")
@@ -132,14 +148,16 @@ class Attention(nn.Module):
 
 
 class Convolution(nn.Module):
-    def __init__(self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout) -> None:
+    def __init__(
+        self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout, offset: Tensor | None
+    ) -> None:
         super().__init__()
         weight, bias = weights.affine(f"{name}.pointwise_conv1")
         halves = zip(weight[..., 0].chunk(2), (None, None) if bias is None else bias.chunk(2), strict=True)
-        self.inputs = Projections(list(halves), "convolution", linear, layout.wide)
-        kernel, offset = weights.affine(f"{name}.depthwise_conv")
+        self.inputs = Projections([shifted(half, offset) for half in halves], "convolution", linear, layout.wide)
+        kernel, bias = weights.affine(f"{name}.depthwise_conv")
         gain = weights[f"{name}.norm.weight"] / torch.sqrt(weights[f"{name}.norm.running_var"] + _BATCH_NORM_EPSILON)
-        centred = (0 if offset is None else offset) - weights[f"{name}.norm.running_mean"]
+        centred = (0 if bias is None else bias) - weights[f"{name}.norm.running_mean"]
         self.depthwise = Affine(kernel * gain[:, None, None], centred * gain + weights[f"{name}.norm.bias"])
         weight, bias = weights.affine(f"{name}.pointwise_conv2")
         self.output = linear(weight[..., 0], bias, "convolution")
@@ -171,11 +189,17 @@ class Layer(nn.Module):
         super().__init__()
         name = f"encoder.layers.{index}"
         norms = ("norm_feed_forward1", "norm_self_att", "norm_conv", "norm_feed_forward2", "norm_out")
-        self.norms = nn.ModuleList(LayerNorm(*weights.affine(f"{name}.{norm}")) for norm in norms)
-        self.first = FeedForward(weights, f"{name}.feed_forward1", linear, layout)
-        self.attention = Attention(weights, f"{name}.self_attn", linear, layout, basis)
-        self.convolution = Convolution(weights, f"{name}.conv", linear, layout)
-        self.second = FeedForward(weights, f"{name}.feed_forward2", linear, layout)
+        self.norms = nn.ModuleList()
+        moved: list[Tensor | None] = []
+        for norm in norms:
+            gain, bias = weights.affine(f"{name}.{norm}")
+            moves = layout.centre and norm != "norm_out"
+            self.norms.append(LayerNorm(gain, None if moves else bias))
+            moved.append(bias if moves else None)
+        self.first = FeedForward(weights, f"{name}.feed_forward1", linear, layout, moved[0])
+        self.attention = Attention(weights, f"{name}.self_attn", linear, layout, moved[1], basis)
+        self.convolution = Convolution(weights, f"{name}.conv", linear, layout, moved[2])
+        self.second = FeedForward(weights, f"{name}.feed_forward2", linear, layout, moved[3])
 
     def forward(self, x: Tensor, table: Tensor, lookup: Tensor | None) -> Tensor:
         x = x + self.first(self.norms[0](x))

@@ -35,10 +35,13 @@ class DecoderStep(nn.Module):
 
 
 class Joint(nn.Module):
-    def __init__(self, weights: Checkpoint, linear: MakeLinear) -> None:
+    def __init__(self, weights: Checkpoint, linear: MakeLinear, centre: bool) -> None:
         super().__init__()
         self.tokens = weights.config.blank + 1
         weight, bias = weights["joint.head.weight"], weights["joint.head.bias"]
+        if centre:
+            # What all of an argmax's rows have in common changes no choice.
+            weight = torch.cat([rows - rows.mean(dim=0) for rows in weight.tensor_split([self.tokens])])
         # Vulkan's 4-bit kernels write eight outputs at a time.
         spare = -len(weight) % 8
         self.head = linear(torch.cat([weight, weight[:spare]]), torch.cat([bias, bias[:spare]]), "joint")

@@ -18,6 +18,8 @@ from reporting.params import Params
 from reporting.runtime.eager import EagerEngine
 from reporting.runtime.inference import infer
 
+CENTRED = {"backend": "xnnpack", "precision": "8da4w", "quantize": ()}
+
 
 class OurModel:
     def __init__(self, folder, **recipe):
@@ -66,6 +68,7 @@ def reference(tiny_model):
     "recipe",
     [
         {"backend": "xnnpack"},
+        CENTRED,
         {"backend": "vulkan"},
         {"backend": "vulkan", "graph": "plain"},
         {"backend": "vulkan", "split": 4},
@@ -80,8 +83,9 @@ def test_every_layout_is_the_same_model(tiny_model, reference, sample_speech, re
         assert_same_model(ours, reference, speech[8000 : 8000 + samples])
 
 
-def test_decoding_emits_what_generate_does(tiny_model, reference, sample_speech):
-    ours = OurModel(tiny_model.folder, backend="xnnpack")
+@pytest.mark.parametrize("recipe", [{"backend": "xnnpack"}, CENTRED], ids=str)
+def test_decoding_emits_what_generate_does(tiny_model, reference, sample_speech, recipe):
+    ours = OurModel(tiny_model.folder, **recipe)
     for _, audio in sample_speech:
         wanted = generated(reference, audio)
         assert len(wanted) > 5
@@ -101,8 +105,20 @@ def test_a_fine_tuned_folder_with_biases_and_scaled_input(tiny_model, sample_spe
     (folder / "tuned.tmp").replace(folder / "model.safetensors")
     model = resolve_model(str(folder))
     assert model.info.fingerprint != tiny_model.info.fingerprint
-    for recipe in ({"backend": "xnnpack"}, {"backend": "vulkan", "split": 2}):
+    for recipe in ({"backend": "xnnpack"}, CENTRED, {"backend": "vulkan", "split": 2}):
         assert_same_model(OurModel(folder, **recipe), EagerEngine(folder, "fp32", "cpu"), sample_speech[0][1])
+
+
+def test_centring_brings_real_quantized_layers_nearer_to_fp32(sample_speech):
+    folder = resolve_model(Params().model).folder
+    quantized = {"precision": "8da4w", "quantize": ("feed_forward", "attention", "convolution")}
+    audio, frames = torch.from_numpy(sample_speech[0][1]), []
+    for recipe in ({}, quantized, quantized | {"graph": "plain"}):
+        modules = Modules(folder, Recipe(backend="xnnpack", **recipe))
+        features = modules.preprocessor()(audio, torch.tensor([len(audio)]))
+        frames.append(modules.encoder(map(modules.layer, range(4)))(*features)[0])
+    exact, centred, plain = frames
+    assert (centred - exact).norm() < 0.85 * (plain - exact).norm()
 
 
 def test_real_weights_on_the_sample(sample_speech):
