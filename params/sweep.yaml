@@ -1,8 +1,8 @@
 # Group size, quantization scheme and quantized parts: the frontier of speed, size and WER.
 # The sample has too few words to tell close variants apart: add -p audio=librispeech:test-clean -p limit=100.
 title: Quantization sweep
-repeats: 6
-processes: 2
+repeats: 9
+processes: 3
 accuracy:
   budget: 0.005
 variants:
