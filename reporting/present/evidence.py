@@ -144,7 +144,7 @@ def recommendation(overview: Overview, field: list[Entry]) -> str:
     measure = "disagreement" if best.variant.wer is None else "WER"
     figures = f"{milliseconds(ranking.time.value)}, {megabytes(best.metrics.size)}, "
     figures += f"{measure} {percent(error_rate(overview, best))}"
-    tied = f" Its speed is not clearly different from {listing([e.label for e in ranking.tied])}." * bool(ranking.tied)
+    tied = f" Its interval overlaps that of {listing([e.label for e in ranking.tied])}." * bool(ranking.tied)
     outright = rank(field)
     faster = f" {outright.fastest.label} is faster, but beyond it." if outright and outright.fastest is not best else ""
     return f"Recommended: {best.label} ({figures}), the fastest within the accuracy budget of {budget}.{faster}{tied}"

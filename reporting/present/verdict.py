@@ -96,7 +96,7 @@ def describe_ranking(ranking: Ranking, short: bool = False) -> str:
     if ranking.tied and ranking.time.low is None:
         return f"{names[0]} was fastest, at {time}, but one process cannot tell it from {listing(names[1:])}."
     if ranking.tied:
-        return f"{listing(names, 4)} tie as the fastest, from {time}: no clear difference."
+        return f"{listing(names, 4)} tie as the fastest, from {time}: their intervals overlap."
     if ranking.contenders == 1:
         return f"{names[0]} is the only contender, at {time}."
     return f"{names[0]} wins at {time}{'' if short else _advantage(best)}."

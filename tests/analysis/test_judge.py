@@ -6,6 +6,7 @@ from reporting.analysis.judge import judge
 from reporting.analysis.overview import overview_of
 from reporting.analysis.ranking import contests, frontier, rank, winners, within_budget
 from reporting.analysis.wer import Errors, count_errors, normalise
+from reporting.present.verdict import describe_ranking
 from reporting.results import Change
 from tests.synthetic import SOFTWARE, corrupt, judged, make_results
 
@@ -99,6 +100,13 @@ def test_software_and_cold_variants_do_not_win_and_overlaps_tie():
     results.variants[2].device = SOFTWARE
     results.variants[3].timings = [timing for timing in results.variants[3].timings if timing.phase != "warm"]
     assert sorted(*winner_names(judge(results))) == ["xnnpack-fp16", "xnnpack-fp32"]
+
+
+def test_a_tie_from_drift_does_not_deny_a_clear_speed_up():
+    results = judged({"torch-fp32": 1.5, "xnnpack-8da4w": 1}, processes=2, drift=[0] * 5 + [0.4] * 5)
+    (ranking,) = winners(overview_of(results))
+    assert ranking.fastest.speed_up.excludes(1)
+    assert describe_ranking(ranking).endswith(": their intervals overlap.")
 
 
 @pytest.mark.parametrize(("seconds", "failed"), [(1.0, set()), (1.2, {"latency against base"})])
