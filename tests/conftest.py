@@ -4,12 +4,15 @@ from pathlib import Path
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+# Test files run side by side, where torch's idle threads would spin on each other's cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def cache(tmp_path_factory):
+def cache(tmp_path_factory, worker_id):
     """One cache for the whole suite, so that each tiny export is made once. It is never the user's own."""
-    folder = os.environ.get("PARAKEET_REPORT_TEST_CACHE") or tmp_path_factory.mktemp("cache")
+    own = tmp_path_factory.getbasetemp()
+    folder = os.environ.get("PARAKEET_REPORT_TEST_CACHE") or (own if worker_id == "master" else own.parent) / "cache"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PARAKEET_REPORT_CACHE", str(folder))
         yield Path(folder)

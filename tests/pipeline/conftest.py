@@ -68,7 +68,7 @@ def smoke(tmp_path_factory, command, write_notebook):
     )
     names = ["torch-fp32", "xnnpack-fp32", "twin"]
     variants = [*names[:2], {"name": "twin", "backend": "xnnpack"}]
-    params = {"extends": "smoke", "title": TITLE, "variants": variants, "repeats": 2, "processes": 1}
+    params = {"extends": "smoke", "title": TITLE, "variants": variants, "repeats": 2, "processes": 1, "threads": 1}
     (root / "params.yaml").write_text(yaml.safe_dump(params))
     spec = root / "jupyter" / "kernels" / "python3" / "kernel.json"
     spec.parent.mkdir(parents=True)
