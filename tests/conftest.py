@@ -6,6 +6,7 @@ import pytest
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 # Test files run side by side, where torch's idle threads would spin on each other's cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 
 @pytest.fixture(scope="session", autouse=True)
