@@ -1,6 +1,10 @@
-"""A CUDA variant's encoder against eager PyTorch at two lengths, on two seeded layers of full width."""
+"""Holds each method of an export to eager PyTorch, on two seeded layers of full width. Exits 1 on a mismatch.
+
+Every call that the runtime made is repeated eagerly with the same inputs, so one early difference cannot snowball.
+"""
 
 import argparse
+import pickle
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -11,59 +15,92 @@ import torch
 from harness import prepare
 
 from reporting.config.load import load_params
+from reporting.export import contract
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
 from reporting.parakeet.standins import STANDINS, write_standin
 from reporting.processes import capture
+from reporting.results import SAMPLE_RATE
 from reporting.runtime.eager import EagerEngine
-from reporting.runtime.inference import infer
 
-RUN = """
-import sys, pathlib, numpy as np
-from reporting.runtime.bindings import load_bindings
-from reporting.runtime.inference import infer
-from reporting.runtime.program import ProgramEngine
-program, data, folder = map(pathlib.Path, sys.argv[1:])
-engine = ProgramEngine(load_bindings(), program, data)
-for file in list(folder.glob("*.npy")):
-    audio = np.load(file)
-    frames = np.array(engine.encode(engine.preprocess(audio)))
-    np.savez(file.with_suffix(".npz"), frames=frames, tokens=infer(engine, audio).tokens)
-"""
+LAYERS = 2
+# Long before short, which shows state left over, and then both ends of the exported range.
+SECONDS = (30, 7.2, 0.1, 35)
+# Relative L2. The 4-bit kernel multiplies in bfloat16.
+TOLERANCES = {"fp32": 1e-4, "fp16": 1e-2, "4w": 3e-2}
+# Random weights give near ties, which rounding may settle either way.
+LEAST_AGREEMENT = 0.9
 
 
 def distance(found, wanted):
-    return np.linalg.norm(found.astype("f") - wanted) / np.linalg.norm(wanted.astype("f"))
+    found, wanted = np.asarray(found, np.float64), np.asarray(wanted, np.float64)
+    return np.linalg.norm(found - wanted) / np.linalg.norm(wanted) if found.shape == wanted.shape else np.inf
 
 
-def compare(variant, overrides, folder):
-    write_standin(replace(STANDINS["random"], layers=2), folder)
-    params = load_params(None, [f"model={folder}", f"variants={variant}", *overrides])
-    results, plan = prepare(params, [7.2, 30])
-    [job] = plan.jobs or sys.exit(f"{results.variants[0].error}\n{results.variants[0].log_tail}")
-    clips = [plan.windows(clip)[0].read() for clip in results.clips]
-    for audio in clips:
-        np.save(folder / f"{len(audio)}.npy", audio)
-    command = [job.runtime.python or sys.executable, "-c", RUN, job.program, job.data, folder]
-    if (finished := capture(command, 600, cwd=Path(__file__).parents[1])).returncode:
+def record_calls(job, clips, folder):
+    """For each clip and method, the (inputs, outputs) of every call, from a process that has the variant's runtime."""
+    exchange = folder / "calls.pickle"
+    exchange.write_bytes(pickle.dumps((job.program, job.data, clips)))
+    finished = capture([job.runtime.python or sys.executable, Path(__file__).with_name("recording.py"), exchange], 600)
+    if finished.returncode:
         sys.exit(finished.stderr)
-    eager, modules = EagerEngine(folder, "fp32", "cuda"), Modules(folder, Recipe.of(results.variants[0].options, 35))
-    twin = modules.encoder(map(modules.layer, range(2))).cuda()
-    for audio in clips:
-        found, length = np.load(folder / f"{len(audio)}.npz"), torch.tensor([len(audio)])
-        same = twin(*(tensor.cuda() for tensor in modules.preprocessor()(torch.from_numpy(audio), length)))[0]
-        print(
-            f"{variant}, {len(audio) / 16000:.1f} s: relative L2 {distance(found['frames'], same.cpu().numpy()):.1e} "
-            f"from eager in the same precision, {distance(found['frames'], eager.encode(eager.preprocess(audio))):.1e} "
-            f"from transformers fp32; same tokens as fp32: {found['tokens'].tolist() == infer(eager, audio).tokens}"
+    return pickle.loads(exchange.read_bytes())
+
+
+@torch.no_grad()
+def repeat_eagerly(module, calls, device):
+    """Pairs of the runtime's outputs and the module's."""
+    module = module.to(device)
+    for inputs, outputs in calls:
+        wanted = module(*(torch.from_numpy(array).to(device) for array in inputs))
+        yield outputs, [tensor.cpu().numpy() for tensor in wanted]
+
+
+def worst_distance(pairs):
+    return np.max([distance(*tensors) for pair in pairs for tensors in zip(*pair, strict=True)])
+
+
+def compare(name, overrides, folder):
+    params = load_params(None, [f"model={folder}", f"variants=[{name}]", *overrides])
+    results, plan = prepare(params, [7.2])
+    [variant] = results.variants
+    [job] = plan.jobs or sys.exit(f"{variant.error}\n{variant.log_tail}")
+    speech = plan.windows(results.clips[0])[0].read()
+    clips = [np.resize(speech, round(seconds * SAMPLE_RATE)) for seconds in SECONDS]
+    device = "cuda" if variant.backend == "cuda" else "cpu"
+    modules = Modules(folder, Recipe.of(variant.options, params.max_seconds))
+    methods = contract.methods(modules, map(modules.layer, range(LAYERS)))
+    reference, tolerance = EagerEngine(folder, "fp32", device), TOLERANCES[variant.precision]
+    matched = True
+    for seconds, audio, calls in zip(SECONDS, clips, record_calls(job, clips, folder), strict=True):
+        encoder, decoder, joint = (
+            list(repeat_eagerly(methods[method].module, calls[method], device))
+            for method in ("encoder", "decoder_step", "joint")
         )
+        gaps = [worst_distance(encoder), worst_distance(decoder)]
+        agreeing = sum(np.array_equal(*pair) for pair in joint)
+        from_reference = distance(encoder[0][0][0], reference.encode(reference.preprocess(audio)))
+        # Quantization itself moves the output far from the reference's, so only float variants are held to that too.
+        held = gaps if modules.recipe.weight_bits else [*gaps, from_reference]
+        passed = all(gap <= tolerance for gap in held) and agreeing >= LEAST_AGREEMENT * len(joint)
+        matched &= passed
+        cells = [variant.name, str(seconds), *map("{:.1e}".format, [from_reference, *gaps]), f"{agreeing}/{len(joint)}"]
+        print(f"| {' | '.join(cells)} | {'yes' if passed else 'NO'} |", flush=True)
+    return matched
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("variants", nargs="+")
     parser.add_argument("-p", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
-    for name in arguments.variants:
-        with TemporaryDirectory() as scratch:
-            compare(name, arguments.p, Path(scratch))
+    header = ["Variant", "Clip, s", "Encoder, from transformers", "Encoder", "Decoder step", "Same choices", "Matches"]
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    with TemporaryDirectory() as scratch:
+        write_standin(replace(STANDINS["random"], layers=LAYERS), Path(scratch))
+        matched = [compare(name, arguments.p, Path(scratch)) for name in arguments.variants]
+    sys.exit(0 if all(matched) else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -4,7 +4,6 @@ from typing import Any
 
 from executorch.backends.cuda.cuda_backend import CudaBackend
 from executorch.backends.cuda.cuda_partitioner import CudaPartitioner
-from executorch.exir.backend.compile_spec_schema import CompileSpec
 from torch._inductor.choices import InductorChoices
 from torch._inductor.virtualized import V
 
@@ -28,5 +27,4 @@ class BoundedTuning(InductorChoices):
 
 def partitioners(recipe: Recipe, method: str) -> list[Any]:
     V.set_choices_handler(BoundedTuning())
-    settings = [CudaBackend.generate_method_name_compile_spec(method), CompileSpec("autotune_pointwise", b"OFF")]
-    return [CudaPartitioner(settings)]
+    return [CudaPartitioner([CudaBackend.generate_method_name_compile_spec(method)])]
