@@ -15,6 +15,8 @@ FEATURES = {
     "float16": "float16",
     "integer_dot_product": "integer dot products",
 }
+# The program lists these among its operators, but they only move a delegate's inputs and outputs.
+_TRANSFERS = ("et_copy::_h2d_copy", "et_copy::_d2h_copy")
 
 
 def pairs(mapping: Mapping[str, object]) -> str:
@@ -65,8 +67,10 @@ def driver_table(results: Results) -> Table:
 
 def _partition(method: Method) -> Cell:
     delegates = ", ".join(f"{calls} {name.removesuffix('Backend')}" for name, calls in method.delegates.items())
-    fallbacks = sum(method.cpu_operators.values())
-    return Cell(delegates or "no delegate", count(fallbacks, "CPU operator") if fallbacks else "no CPU operator")
+    transfers = sum(method.cpu_operators.get(name, 0) for name in _TRANSFERS)
+    fallbacks = sum(method.cpu_operators.values()) - transfers
+    note = count(fallbacks, "CPU operator") if fallbacks else "no CPU operator"
+    return Cell(delegates or "no delegate", f"{note}, {count(transfers, 'GPU transfer')}" if transfers else note)
 
 
 def _operators(method: Method) -> str:
@@ -90,5 +94,5 @@ def _device_row(entry: Entry) -> Iterator[str | Cell]:
         if (features := [feature for feature, has in named.items() if has is wanted])
     ]
     text = f"The device lacks {'; '.join(lacking)}." if lacking else " ".join(support)
-    proof = "; ".join(device.evidence)
+    proof = " ".join(device.evidence)
     yield Cell(text, proof, "warn" if lacking else "") if text else Cell(proof or ABSENT)

@@ -8,6 +8,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from reporting.analysis.judge import judge
+from reporting.present.execution import partition_table
 from reporting.present.figures import report_figures
 from reporting.present.frames import results_frame, timings_frame
 from reporting.present.report import Report
@@ -128,3 +129,11 @@ def test_the_site_marks_changes_and_links_every_point(tmp_path, slowdown, marks)
     index = soup((tmp_path / "site" / "index.html").read_text())
     assert len(index.select("path.regressed")) == marks
     assert {(tmp_path / "site" / link["href"]).read_text() for link in index.select("svg a")} == {"1", "2"}
+
+
+def test_transfers_to_and_from_a_gpu_are_not_counted_as_fallbacks():
+    results = judged()
+    encoder = results.variants[-1].export.methods[1]
+    encoder.cpu_operators = {"et_copy::_h2d_copy": 2, "et_copy::_d2h_copy": 1}
+    cells = partition_table(Report(results).overview).rows[-1]
+    assert [cell.note for cell in cells[1:3]] == ["2 CPU operators", "no CPU operator, 3 GPU transfers"]
