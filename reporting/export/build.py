@@ -33,11 +33,20 @@ class Built:
 
 def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress = lambda line: None) -> Built:
     modules = Modules(model, recipe)
-    if recipe.layerwise:
+    if recipe.backend != "cuda":
+        return _build(modules, folder, progress)
+    from reporting.export.inductor import compiling
+
+    with compiling(folder):
+        return _build(modules, folder, progress)
+
+
+def _build(modules: Modules, folder: Path, progress: Progress) -> Built:
+    if modules.recipe.layerwise:
         build_layerwise(modules, folder, progress)
         return Built()
     try:
-        built = (_stamp_layers if recipe.is_stamped else _lower_every_layer)(modules, folder, progress)
+        built = (_stamp_layers if modules.recipe.is_stamped else _lower_every_layer)(modules, folder, progress)
     except CannotStamp as refusal:
         note = f"Every layer was lowered, which is slower and gives the same model, because {refusal}."
         progress(note)

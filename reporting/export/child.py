@@ -20,6 +20,10 @@ OUTCOME = "outcome.json"
 
 
 def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
+    if "tuning" in job:
+        # CUDA's tuning results outlive the export that found them. Importing torch's compiler fixes this folder.
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = job["tuning"]
+
     import torch
 
     from reporting.export.inspection import inspect_program
@@ -31,8 +35,6 @@ def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
 
     # The Vulkan partitioner turns on informational logging for the whole process.
     logging.disable(logging.INFO)
-    # CUDA's autotuning results outlive the export that found them.
-    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", job["tuning"])
     torch.set_num_threads(job["threads"])
     recipe = Recipe(**job["recipe"])
     built = build_program(Path(job["model"]), recipe, folder, lambda line: print(PROGRESS_PREFIX + line, flush=True))

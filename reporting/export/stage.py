@@ -11,11 +11,12 @@ from typing import Any
 
 from reporting.device import cuda
 from reporting.device.machine import available_memory, usable_cores
-from reporting.errors import ReportError
+from reporting.errors import MissingRequirement, ReportError
 from reporting.export import cache
 from reporting.export.job import Job
 from reporting.export.needs import Needs, estimate
 from reporting.export.recipe import Recipe
+from reporting.export.toolchain import require_cuda_toolchain
 from reporting.export.versions import require_exporter
 from reporting.files import sha256_of
 from reporting.parakeet.source import ModelFiles, resolve_model
@@ -49,9 +50,14 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
             _adopt_program(variant, params)
             continue
         recipe, exporter = Recipe.of(variant.options, params.max_seconds), exporters[_python_of(variant)]
-        # A CUDA program holds machine code, tuned on the GPU that exported it.
-        target = {"gpus": " ".join(gpu.name for gpu in cuda.list_devices())} if recipe.backend == "cuda" else {}
-        key = cache.key_of(recipe, model.info.fingerprint, exporter | target)
+        try:
+            key = _key_of(recipe, model, exporter)
+        except MissingRequirement as error:
+            variant.fail(str(error))
+            if not variant.options.get("optional"):
+                raise
+            variant.status = "skipped"
+            continue
         tasks.append(_Task(variant, recipe, exporter, key, estimate(recipe, model.config)))
     _check_disk(tasks)
     try:
@@ -59,6 +65,18 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
     finally:
         for task in tasks:
             task.held.close()
+
+
+def _key_of(recipe: Recipe, model: ModelFiles, exporter: dict[str, str]) -> str:
+    """Raises MissingRequirement for an export that is neither stored nor possible here."""
+    if recipe.backend != "cuda":
+        return cache.key_of(recipe, model.info.fingerprint, exporter)
+    # A CUDA program holds machine code, tuned on the GPU that exported it.
+    gpus = " ".join(gpu.name for gpu in cuda.list_devices())
+    key = cache.key_of(recipe, model.info.fingerprint, exporter | {"gpus": gpus})
+    if not cache.is_stored(key):
+        require_cuda_toolchain(exporter)
+    return key
 
 
 def _python_of(variant: VariantResult) -> Path | None:
@@ -153,7 +171,8 @@ class _Queue:
         folder = cache.scratch_folder(task.key)
         task.held.callback(shutil.rmtree, folder, ignore_errors=True)
         request = {"model": str(self.model.folder), "recipe": asdict(task.recipe), "threads": self.threads}
-        request["tuning"] = str(cache_folder("tuning"))
+        if task.recipe.backend == "cuda":
+            request["tuning"] = str(cache_folder("tuning"))
         task.job = Job(request, folder, _python_of(task.variant), self.params.export_timeout)
         task.held.callback(task.job.stop)
         return None

@@ -1,16 +1,29 @@
 """All that comes before the compiler, which needs a GPU."""
 
-import torch
+import logging
+from itertools import product
+from pathlib import Path
+from types import SimpleNamespace
 
-from reporting.export import contract
+import pytest
+import torch
+from torch._inductor import config
+from torch._inductor.runtime.runtime_utils import cache_dir
+from torch._inductor.virtualized import V
+
+from reporting.errors import MissingRequirement
+from reporting.export import build, child, contract
+from reporting.export.inductor import compiling
+from reporting.export.lowering import Signature, trace_methods
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
+from reporting.export.toolchain import require_cuda_toolchain
 
 
 def test_the_encoder_is_traced_at_a_typical_length_and_takes_any(tiny_model):
     modules = Modules(tiny_model.folder, Recipe(backend="cuda", precision="fp16"))
     signature = contract.methods(modules, [modules.layer(0)])["encoder"]
-    program = signature.trace()
+    program = trace_methods({"encoder": signature}, modules.recipe, gpu="cpu")["encoder"]
     [lengths] = program.range_constraints.values()
     assert (signature.inputs[0].shape[2], lengths.lower, lengths.upper) == (1200, 10, 3532)
     assert not any("conv" in str(node.target) for node in program.graph.nodes if node.op == "call_function")
@@ -26,3 +39,50 @@ def test_methods_are_placed_as_the_name_says():
     placed = Recipe(backend="cuda", decoder_backend="xnnpack")
     assert [placed.backend_of(method) for method in methods] == ["xnnpack", "cuda", "xnnpack", "xnnpack"]
     assert not placed.is_stamped
+
+
+def test_no_two_methods_share_a_weights_name():
+    methods = {name: Signature(torch.nn.Linear(2, 2), (torch.zeros(1, 2),)) for name in ("layer_0", "layer_1")}
+    programs = trace_methods(methods, Recipe(backend="cuda"), gpu="cpu")
+    names = [name for program in programs.values() for name in program.state_dict]
+    assert names == ["layer_0.weight", "layer_0.bias", "layer_1.weight", "layer_1.bias"]
+
+
+@pytest.mark.parametrize(("dtype", "depths"), [(torch.float16, {128}), (torch.float32, {16, 32})])
+def test_four_tiles_are_tuned_and_they_suit_the_precision(dtype, depths, tmp_path):
+    inputs = SimpleNamespace(dtype=lambda: dtype)
+    tiles = [{"BLOCK_M": m, "BLOCK_N": n, "BLOCK_K": k} for m, n, k in product((16, 32, 64, 128), repeat=3)]
+    offered = [SimpleNamespace(inputs=inputs, params=SimpleNamespace(to_kwargs=tile.copy)) for tile in tiles]
+    with compiling(tmp_path):
+        kept = V.choices._finalize_template_configs({"mm": iter(offered)}, inputs, [], "mm")
+    assert len(kept) == 4 and {candidate.params.to_kwargs()["BLOCK_K"] for candidate in kept} == depths
+
+
+def test_tuning_is_kept_and_the_compilers_output_is_the_exports_own(tiny_model, tmp_path, monkeypatch):
+    seen = {}
+
+    def note_folders(modules, folder, progress):
+        seen.update(tuning=Path(cache_dir()), output=Path(config.aot_inductor.output_path))
+        raise InterruptedError
+
+    monkeypatch.setattr(build, "_build", note_folders)
+    monkeypatch.setattr(logging, "disable", lambda level: None)
+    # Importing torch's compiler sets this, so it is never unset by the time of the export.
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "default"))
+    job = {"model": tiny_model.folder, "recipe": {"backend": "cuda"}, "threads": torch.get_num_threads()}
+    with pytest.raises(InterruptedError):
+        child._export(job | {"tuning": str(tmp_path / "tuning")}, tmp_path)
+    assert seen["tuning"] == tmp_path / "tuning"
+    assert seen["output"].parent == tmp_path and not seen["output"].exists()
+
+
+def test_each_missing_tool_is_named_with_its_remedy(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path / "toolkit"))
+    monkeypatch.delenv("CXX", raising=False)
+    with pytest.raises(MissingRequirement, match=r"(?s)CUDA build of torch.*set CUDA_HOME.*install g\+\+"):
+        require_cuda_toolchain({"torch": "2.15.0+cpu"})
+    for tool in (tmp_path / "toolkit/bin/nvcc", tmp_path / "g++"):
+        tool.parent.mkdir(parents=True, exist_ok=True)
+        tool.touch(mode=0o755)
+    require_cuda_toolchain({"torch": "2.15.0"})

@@ -1,5 +1,6 @@
 """The cache and the queue. A stand-in exporter takes the place of the slow part, in a real child process."""
 
+import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,13 +13,14 @@ from reporting.export import cache, job, stage
 from reporting.export.exporter import hash_sources, source_folders
 from reporting.export.recipe import Recipe
 from reporting.export.versions import misfit, require_exporter
+from reporting.results import Device
 
 EXPORTER = """
 import json, os, pathlib, signal, sys, time
 folder, request = pathlib.Path(sys.argv[1]), json.loads(sys.argv[2])
 with open(folder.parents[1] / "calls", "a") as calls:
     calls.write("x")
-(folder / "model.pte").write_text(json.dumps(request["recipe"]))
+(folder / "model.pte").write_text(json.dumps(request))
 print("last words", flush=True)
 if request["recipe"]["precision"] == "fp16":
     os.kill(os.getpid(), signal.SIGKILL)
@@ -74,6 +76,19 @@ def test_disk_and_memory_are_checked_first(calls, export_tiny, monkeypatch):
     with pytest.raises(ReportError, match="Not enough disk space"):
         export_tiny("xnnpack-fp32")
     assert calls() == 0
+
+
+def test_a_cuda_export_needs_its_tools_only_until_it_is_stored(calls, export_tiny, monkeypatch):
+    monkeypatch.setattr(stage.cuda, "list_devices", lambda: [Device(name="A card", kind="gpu", api="cuda")])
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    with pytest.raises(MissingRequirement, match="no-such-compiler"):
+        export_tiny("cuda-fp32")
+    assert export_tiny({"name": "cuda-fp32", "optional": True})["cuda-fp32"].status == "skipped" and calls() == 0
+    with monkeypatch.context() as equipped:
+        equipped.setattr(stage, "require_cuda_toolchain", lambda exporter: None)
+        [program, _] = cache.program_files(export_tiny("cuda-fp32")["cuda-fp32"])
+    assert json.loads(program.read_text())["tuning"] == str(program.parents[2] / "tuning")
+    assert export_tiny("cuda-fp32")["cuda-fp32"].export.cached
 
 
 def test_every_input_changes_the_key():
