@@ -42,7 +42,7 @@ class Report:
         troubled = [entry for entry in self.overview.entries if entry.problems]
         if not troubled and not self.results.failure:
             return ""
-        drivers = execution.driver_table(self.results) if self._device_is_missing else None
+        drivers = execution.driver_table(self.results) if self._vulkan_may_be_missing else None
         return self._render("problems", troubled=troubled, drivers=drivers)
 
     def base_against_head(self) -> str:
@@ -81,7 +81,7 @@ class Report:
             partitions=partitions,
             fallbacks=execution.fallback_table(self.overview),
             devices=devices,
-            drivers=None if self._device_is_missing else execution.driver_table(self.results),
+            drivers=None if self._vulkan_may_be_missing else execution.driver_table(self.results),
         )
 
     def profile(self) -> str:
@@ -96,8 +96,9 @@ class Report:
         return self._render("provenance", facts=list(provenance_of(self.results)), params=params)
 
     @property
-    def _device_is_missing(self) -> bool:
-        return self.results.exit_code == MissingRequirement.exit_code
+    def _vulkan_may_be_missing(self) -> bool:
+        wanted = any(variant.backend == "vulkan" for variant in self.results.variants)
+        return wanted and self.results.exit_code == MissingRequirement.exit_code
 
     def _render(self, section: str, **context: Any) -> str:
         return render(f"{section}.html.j2", results=self.results, overview=self.overview, **context).strip()

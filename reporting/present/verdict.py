@@ -47,7 +47,8 @@ def brief(message: str) -> str:
     line = (message.strip().splitlines() or ["No cause was recorded"])[0].rstrip(":")
     if len(line) > REASON_LENGTH:
         # The cause may follow a long list of variants, so both ends stay.
-        line = f"{line[: REASON_LENGTH // 2]} … {line[-REASON_LENGTH // 2 :]}"
+        start, end = line[: REASON_LENGTH // 2], line[-REASON_LENGTH // 2 :]
+        line = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
     return line if line.endswith((".", "?", "!")) else f"{line}."
 
 

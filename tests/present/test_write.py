@@ -14,8 +14,9 @@ from reporting.present.frames import results_frame, timings_frame
 from reporting.present.report import Report
 from reporting.present.site import build_site
 from reporting.present.summary import summary_markdown
+from reporting.present.verdict import brief
 from reporting.present.write import write_report
-from reporting.results import Block, OperatorTime, Profile, Section
+from reporting.results import Block, DriverAttempt, Failure, OperatorTime, Profile, Section
 from reporting.store import save_results
 from tests.synthetic import DEFAULT_TIMES, judged, make_results
 
@@ -137,3 +138,18 @@ def test_transfers_to_and_from_a_gpu_are_not_counted_as_fallbacks():
     encoder.cpu_operators = {"et_copy::_h2d_copy": 2, "et_copy::_d2h_copy": 1}
     cells = partition_table(Report(results).overview).rows[-1]
     assert [cell.note for cell in cells[1:3]] == ["2 CPU operators", "no CPU operator, 3 GPU transfers"]
+
+
+def test_a_long_cause_is_cut_between_words():
+    assert set(brief("first " + "driver " * 50 + "end.").split()) == {"first", "driver", "…", "end."}
+    assert brief("x" * 500) == f"{'x' * 110} … {'x' * 110}."
+
+
+@pytest.mark.parametrize(("backend", "listed"), [("vulkan", True), ("cuda", False)])
+def test_vulkan_drivers_explain_only_a_refusal_of_vulkan(backend, listed):
+    results = make_results()
+    for variant in results.variants:
+        variant.backend = backend
+    results.machines[0].vulkan_drivers = [DriverAttempt(manifest="broken.json", library="", error="No device")]
+    results.failure = Failure(stage="device", message="No GPU was found.", exit_code=3)
+    assert ("broken.json" in Report(judge(results)).problems()) is listed
