@@ -141,7 +141,9 @@ def test_transfers_to_and_from_a_gpu_are_not_counted_as_fallbacks():
 
 
 def test_a_long_cause_is_cut_between_words():
-    assert set(brief("first " + "driver " * 50 + "end.").split()) == {"first", "driver", "…", "end."}
+    for shift in range(1, len("driver ") + 1):
+        first, last = "a" * shift, "z" * shift + "."
+        assert set(brief(f"{first} {'driver ' * 50}{last}").split()) == {first, "driver", "…", last}
     assert brief("x" * 500) == f"{'x' * 110} … {'x' * 110}."
 
 
