@@ -19,7 +19,7 @@ from reporting.export import contract
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
 from reporting.parakeet.standins import STANDINS, write_standin
-from reporting.processes import capture
+from reporting.process.spawning import capture
 from reporting.results import SAMPLE_RATE
 from reporting.runtime.eager import EagerEngine
 

@@ -10,8 +10,8 @@ from reporting.corpus.load import load_corpus
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
 from reporting.measure.channel import Channel
+from reporting.measure.from_params import full_plan
 from reporting.measure.plan import Job, Plan
-from reporting.measure.planning import full_plan
 from reporting.measure.runner import Runner
 from reporting.measure.runners.python import PythonRunner
 from reporting.measure.scheduler import Scheduler

@@ -16,7 +16,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from reporting.analysis.wer import align, normalise
-from reporting.present.site import build_site
+from reporting.present.site.build import build_site
 from reporting.present.write import write_report
 from reporting.store import load_results, save_results
 from tests.synthetic import DEFAULT_TIMES, judged, twelve_variants

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from reporting.commands.driver import pack, run, unpack
+from reporting.commands.housekeeping import cache, prune
+from reporting.commands.stored import compare, load, merge, render, site
+from reporting.commands.validation import check
+from reporting.commands.workspace import Workspace, open_workspace
 from reporting.config.load import load_params
 from reporting.errors import BadInput, MissingRequirement, ReportError
+from reporting.notebook.cell_progress import show_progress
+from reporting.notebook.views import Compared, Run
 from reporting.params import Params
-from reporting.pipeline.cell_progress import show_progress
-from reporting.pipeline.driver import pack, run, unpack
-from reporting.pipeline.housekeeping import cache, prune
-from reporting.pipeline.inspection import check
-from reporting.pipeline.project import Overrides, Profile, find_profile, init
-from reporting.pipeline.stored import compare, load, merge, render, site
-from reporting.pipeline.views import Compared, Run
-from reporting.pipeline.workspace import Workspace, open_workspace
+from reporting.runs.project import Overrides, Profile, find_profile, init
 
 if TYPE_CHECKING:
     from reporting.device.doctor import Diagnosis
@@ -58,7 +58,7 @@ def transcribe(
     audio: str | Path | Sequence[str | Path], variant: str = "torch-fp32", overrides: Overrides = ()
 ) -> list[str]:
     """One transcript for each file."""
-    from reporting.pipeline.transcription import transcripts
+    from reporting.commands.transcription import transcripts
 
     return list(transcripts([audio] if isinstance(audio, str | Path) else audio, variant, overrides))
 

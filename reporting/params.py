@@ -216,9 +216,13 @@ class Params(Schema):
     max_seconds: float = Field(default=35.0, ge=1, le=50)
     """The longest audio that an export takes in one call. Longer recordings are windowed."""
     repeats: int = Field(default=10, ge=1, le=10_000)
-    """Timed rounds per variant, spread over its processes."""
+    """The fewest timed rounds per variant, spread over its processes."""
     processes: int = Field(default=3, ge=1, le=100)
-    """Fresh processes per variant, at most `repeats`."""
+    """The fewest fresh processes per variant, at most `repeats`."""
+    sampling_seconds: float = Field(default=300.0, ge=0, le=1_000_000)
+    """The most time spent on further rounds and processes, while a `base` gate or the contest is undecided."""
+    contest: bool = False
+    """Also go on sampling until the fastest variant is known. The bundled real-weight profiles turn it on."""
     warmup: int = Field(default=1, ge=0, le=1000)
     """Untimed calls per timed clip and process, after the first call."""
     timed_clips: int = Field(default=1, ge=1, le=1000)

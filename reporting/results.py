@@ -73,6 +73,8 @@ class Clip:
     samples: int
     reference: str | None = None
     language: str = "en"
+    set: str = ""
+    """Which entry of `audio` it came from, where there are several."""
     cuts: list[int] = field(default_factory=list)
     """Sample offsets that divide a recording longer than the export's bound into windows."""
 

@@ -50,7 +50,7 @@ def export_tiny(cache):
     """Runs the export stage on the tiny model, and returns the variants by name."""
     from reporting.config.load import load_params
     from reporting.export.stage import export_variants
-    from reporting.pipeline.run_folder import new_results
+    from reporting.runs.run_folder import new_results
 
     def export(*variants, **overrides):
         params = load_params(None, {"model": "tiny", "variants": list(variants), **overrides})

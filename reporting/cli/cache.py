@@ -16,7 +16,7 @@ def cache(
     as_json: JsonOption = False,
 ) -> None:
     """List stored exports and decoded audio, or prune them."""
-    from reporting.pipeline import housekeeping
+    from reporting.commands import housekeeping
 
     if older_than is not None and not prune:
         raise BadInput("--older-than goes with --prune.")

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from reporting.pipeline.progress import printable
+from reporting.process.terminal import printable
 
 if TYPE_CHECKING:
-    from reporting.pipeline.views import Run
+    from reporting.notebook.views import Run
 
 ProfileArgument = Annotated[
     str, typer.Argument(metavar="PARAMS", help="A YAML file, or a bundled profile such as smoke, quick or cpu.")

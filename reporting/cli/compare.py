@@ -19,7 +19,7 @@ def compare(
 
     Exits 1 on a regression, and 2 if the runs are not comparable. Thresholds default to NEW's `gate` parameters.
     """
-    from reporting.pipeline import stored
+    from reporting.commands import stored
     from reporting.present.summary import comparison_markdown
 
     flags = {"latency": latency, "size": size, "memory": memory, "wer": wer}

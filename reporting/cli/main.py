@@ -8,8 +8,8 @@ import typer
 from reporting.cli import cache, check, compare, doctor, init, merge, pack, render, run, site, transcribe, unpack
 from reporting.cli.common import say
 from reporting.errors import ReportError
-from reporting.pipeline.failures import failure_of
-from reporting.pipeline.interrupts import Interrupted, on_interrupt, throw
+from reporting.process.interrupts import Interrupted, on_interrupt, throw
+from reporting.runs.failures import failure_of
 
 app = typer.Typer(
     help="Export Parakeet TDT to ExecuTorch, measure it, and report where it ran, how fast and how accurately.",

@@ -13,7 +13,7 @@ def pack(
     notebooks: NotebooksOption = None,
 ) -> None:
     """Export here, to measure on another machine."""
-    from reporting.pipeline import driver
+    from reporting.commands import driver
 
     packed = driver.pack(profile, overrides or (), out=out, notebooks=notebooks)
     if packed.results.failure:

@@ -8,7 +8,7 @@ from reporting.cli.common import show
 
 def render(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]) -> None:
     """Write the report again from stored results, measuring nothing."""
-    from reporting.pipeline import stored
+    from reporting.commands import stored
 
     run = stored.render(folder)
     show(f"{run.verdict}\nReport: {run.report}")

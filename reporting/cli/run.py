@@ -16,6 +16,6 @@ def run(
     notebooks: NotebooksOption = None,
 ) -> None:
     """Set up devices, export, measure, and write the report."""
-    from reporting.pipeline import driver
+    from reporting.commands import driver
 
     conclude(driver.run(profile, overrides or (), out, shard=shard, notebooks=notebooks))

@@ -8,6 +8,6 @@ from reporting.cli.common import RunsArgument, show
 
 def site(runs: RunsArgument, out: Annotated[Path, typer.Option(metavar="DIR", help="The site's folder.")]) -> None:
     """Build a static history site of many runs."""
-    from reporting.pipeline import stored
+    from reporting.commands import stored
 
     show(f"Site: {stored.site(runs, out)}")

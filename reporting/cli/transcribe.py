@@ -12,7 +12,7 @@ def transcribe(
     overrides: OverridesOption = None,
 ) -> None:
     """Print one transcript a line. -p sets the model or the runtime."""
-    from reporting.pipeline.transcription import transcripts
+    from reporting.commands.transcription import transcripts
 
     for text in transcripts(audio, variant, overrides or ()):
         show(" ".join(text.split()))

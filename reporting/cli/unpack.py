@@ -14,6 +14,6 @@ def unpack(
     notebooks: NotebooksOption = None,
 ) -> None:
     """Check a measured bundle's hashes, and write its report."""
-    from reporting.pipeline import driver
+    from reporting.commands import driver
 
     conclude(driver.unpack(bundle, out, notebooks=notebooks))

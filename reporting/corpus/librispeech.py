@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import tarfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from urllib.request import urlopen
@@ -15,6 +15,7 @@ from filelock import FileLock
 from reporting.config.schema import suggest
 from reporting.errors import BadInput, ReportError
 from reporting.paths import cache_folder
+from reporting.process.progress import Progress, Step
 
 PREFIX = "librispeech:"
 MIRROR_VARIABLE = "PARAKEET_REPORT_LIBRISPEECH_URL"
@@ -41,7 +42,7 @@ def set_name(audio: str) -> str:
     return name
 
 
-def fetch_set(name: str, progress: Callable[[str], None]) -> Path:
+def fetch_set(name: str, progress: Progress) -> Path:
     folder = cache_folder("corpora") / f"librispeech-{name}"
     # The lock makes this scratch folder ours, and whatever it holds is left from a killed run.
     scratch = folder.with_suffix(".partial")
@@ -52,7 +53,7 @@ def fetch_set(name: str, progress: Callable[[str], None]) -> Path:
         try:
             scratch.mkdir()
             _download(name, scratch / "archive", progress)
-            progress(f"Unpacking LibriSpeech {name}")
+            progress(Step(f"Unpacking LibriSpeech {name}"))
             _extract(name, scratch / "archive", scratch / "files")
             shutil.rmtree(folder, ignore_errors=True)
             (scratch / "files").rename(folder)
@@ -69,7 +70,7 @@ def _is_intact(folder: Path) -> bool:
         return False
 
 
-def _download(name: str, archive: Path, progress: Callable[[str], None]) -> None:
+def _download(name: str, archive: Path, progress: Progress) -> None:
     url = f"{(os.environ.get(MIRROR_VARIABLE) or DEFAULT_MIRROR).rstrip('/')}/{name}.tar.gz"
     digest = hashlib.sha256()
     with archive.open("wb") as file:
@@ -78,7 +79,7 @@ def _download(name: str, archive: Path, progress: Callable[[str], None]) -> None
             file.write(chunk)
             if max(total, file.tell()) > MAX_BYTES:
                 raise ReportError(f"The download of LibriSpeech {name} is past the limit of {MAX_BYTES // 10**9} GB.")
-            progress(f"Downloading LibriSpeech {name}: {file.tell() // _MEGABYTE}/{total // _MEGABYTE or '?'} MB")
+            progress(Step(f"Downloading LibriSpeech {name}:", file.tell() // _MEGABYTE, total // _MEGABYTE, "MB"))
     if digest.hexdigest() != CHECKSUMS[name]:
         raise ReportError(
             f"The download of LibriSpeech {name} does not match its published checksum, and was discarded. "

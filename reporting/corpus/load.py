@@ -1,6 +1,6 @@
 """From the `audio` parameter to decoded, windowed clips. numpy and PyAV load late, since `check` needs neither."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -12,6 +12,7 @@ from reporting.corpus.folders import file_entries, folder_entries
 from reporting.corpus.manifests import JSON_SUFFIXES, TABLE_SUFFIXES, manifest_entries
 from reporting.errors import BadInput, ReportError
 from reporting.params import Params
+from reporting.process.progress import Progress, Step, silent
 from reporting.results import SAMPLE_RATE, Clip
 
 SAMPLE = Path(__file__).parent / "sample" / "clips.jsonl"
@@ -25,10 +26,10 @@ def check_corpus(params: Params) -> None:
     if params.audio.startswith(librispeech.PREFIX):
         librispeech.set_name(params.audio)
     else:
-        _list(params.audio, lambda _: None)
+        _list(params.audio, silent)
 
 
-def load_corpus(params: Params, progress: Callable[[str], None] = lambda _: None) -> list[Clip]:
+def load_corpus(params: Params, progress: Progress = silent) -> list[Clip]:
     from reporting.corpus.audio import decode_to_cache, remove_abandoned
 
     with _using_cache():
@@ -38,7 +39,7 @@ def load_corpus(params: Params, progress: Callable[[str], None] = lambda _: None
         decoded: dict[Path, Path] = {}
         clips = []
         for number, (name, entry) in enumerate(entries.items(), 1):
-            progress(f"Reading audio {number}/{len(entries)}")
+            progress(Step("Reading audio", number, len(entries)))
             try:
                 decoded[entry.path] = decoded.get(entry.path) or decode_to_cache(entry.path)
                 clips.append(_clip(name, entry, decoded[entry.path], params.max_seconds, params.language))
@@ -70,7 +71,7 @@ def choose_timed(clips: list[Clip], count: int) -> list[str]:
     return chosen
 
 
-def _list(audio: str, progress: Callable[[str], None]) -> list[Entry]:
+def _list(audio: str, progress: Progress) -> list[Entry]:
     if audio.startswith(librispeech.PREFIX):
         source = librispeech.fetch_set(librispeech.set_name(audio), progress)
     else:

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 
 from reporting.errors import MissingRequirement
-from reporting.processes import capture
+from reporting.process.spawning import capture
 
 ADB_SECONDS = 60.0
 RECONNECT_SECONDS = 120.0

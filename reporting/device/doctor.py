@@ -10,7 +10,7 @@ from reporting.device.remedy import install_command
 from reporting.device.runtimes import DELEGATES, RuntimeChecker, RuntimePaths, vulkan_runtime_from_environment
 from reporting.device.survey import Survey
 from reporting.errors import MissingRequirement
-from reporting.processes import spawn
+from reporting.process.spawning import spawn
 from reporting.results import Device, Machine
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from reporting.device import cuda, vulkan
-from reporting.device.children import reply
 from reporting.errors import ReportError
+from reporting.process.children import reply
 
 
 def answer(question: str, *arguments: str) -> Any:

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from reporting.device.children import child_environment
-from reporting.processes import capture
+from reporting.process.children import child_environment
+from reporting.process.spawning import capture
 
 
 def find_library(name: str, settings: Mapping[str, str]) -> Path | None:

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from reporting.device.children import inquire
 from reporting.device.libraries import missing_dependencies
 from reporting.errors import MissingRequirement
+from reporting.process.children import inquire
 
 DELEGATES = {"xnnpack": "XnnpackBackend", "vulkan": "VulkanBackend", "cuda": "CudaBackend"}
 IMPORT_SECONDS = 180.0

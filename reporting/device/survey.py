@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reporting.device import vulkan
-from reporting.device.children import inquire
 from reporting.device.libraries import find_library, missing_dependencies
 from reporting.device.machine import describe_machine
 from reporting.device.manifests import Manifest, find_manifests, software_manifests
-from reporting.device.records import revive
 from reporting.device.remedy import explain_no_vulkan
 from reporting.errors import MissingRequirement
+from reporting.process.children import inquire
+from reporting.process.reviving import revive
 from reporting.results import Device, DriverAttempt, Machine
 
 PROBE_SECONDS = 20.0

@@ -13,8 +13,9 @@ from reporting.diagnosis.findings import Stage
 from reporting.diagnosis.probe import Outputs
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
+from reporting.process.progress import Progress, Step
 
-Step = Callable[[Tensor], Tensor]
+Transform = Callable[[Tensor], Tensor]
 
 
 def _distance(found: Tensor, wanted: Tensor) -> float:
@@ -37,7 +38,7 @@ class _Model:
             part.register_forward_hook(note)
         return module.cpu()
 
-    def encoder_steps(self) -> Iterator[tuple[str, Step]]:
+    def encoder_steps(self) -> Iterator[tuple[str, Transform]]:
         preprocessor, positions = self.modules.preprocessor(), self.modules.positions()
         yield "preprocessor", lambda audio: preprocessor(audio, torch.tensor([len(audio)]))[0]
         yield "subsampling", self._watched(self.modules.subsampling())
@@ -67,7 +68,7 @@ def _simulated(recipe: Recipe) -> Recipe:
 
 @torch.no_grad()
 def compare_stages(
-    folder: Path, recipe: Recipe, audio: NDArray[np.float32], outputs: Outputs, progress: Callable[[str], None]
+    folder: Path, recipe: Recipe, audio: NDArray[np.float32], outputs: Outputs, progress: Progress
 ) -> list[Stage]:
     exact, simulation = (
         _Model(folder, Recipe(backend="portable", max_seconds=recipe.max_seconds)),
@@ -80,7 +81,7 @@ def compare_stages(
     perturbed: dict[str, Tensor] = {}
     stages = []
     for (name, exact_step), (_, step) in zip(exact.encoder_steps(), simulation.encoder_steps(), strict=True):
-        progress(f"Comparing {name}")
+        progress(Step("Comparing", note=name))
         perturbed = {source: exact_step(x) for source, x in perturbed.items()}
         if name.startswith("layer") and not simulation.modules.is_float(int(name.split()[1])):
             perturbed[name] = step(reference)

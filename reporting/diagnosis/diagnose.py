@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,8 +11,6 @@ from numpy.typing import NDArray
 
 from reporting.config.load import load_params
 from reporting.corpus.load import choose_timed, load_corpus
-from reporting.device.children import child_environment, module_command
-from reporting.device.records import revive
 from reporting.device.survey import Target
 from reporting.diagnosis.findings import Findings
 from reporting.diagnosis.probe import Outputs
@@ -21,17 +18,18 @@ from reporting.errors import BadInput, ReportError
 from reporting.export.recipe import Recipe
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
+from reporting.measure.from_params import full_plan, outline_plan
 from reporting.measure.plan import Job
-from reporting.measure.planning import full_plan, outline_plan
 from reporting.parakeet.source import resolve_model
 from reporting.params import Params, Variant
-from reporting.processes import capture, describe_exit
+from reporting.process.children import child_environment, module_command
+from reporting.process.progress import Progress, Step, silent
+from reporting.process.reviving import revive
+from reporting.process.spawning import capture, describe_exit
 from reporting.results import Clip, Device, Results, VariantResult
 
 
-def diagnose(
-    params: Params, variant: str, clip: str | None = None, progress: Callable[[str], None] = lambda line: None
-) -> Findings:
+def diagnose(params: Params, variant: str, clip: str | None = None, progress: Progress = silent) -> Findings:
     """`variant` is one of the parameters' own, or any name. `clip` is an id; by default the one nearest 7.2 s."""
     chosen = _choose_variant(params, variant)
     params = params.model_copy(update={"variants": (chosen,)})
@@ -47,7 +45,7 @@ def diagnose(
         model = resolve_model(params.model)
         plan = full_plan(params, results, model, [recording])
         audio = plan.windows(recording)[0].read()
-        progress(f"Running {chosen.name} layer by layer")
+        progress(Step(f"Running {chosen.name} layer by layer"))
         job, target = plan.jobs[0], targets[chosen.name]
         outputs, device = run_probe(job, target, audio, model.config.layers, Path(scratch), params.timeout)
 

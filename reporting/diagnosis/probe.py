@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporting.device.proof import prove_own_device
-from reporting.device.records import revive
 from reporting.device.survey import Target
 from reporting.parakeet.decoding import greedy_decode
+from reporting.process.reviving import revive
 from reporting.runtime.bindings import Bindings, load_bindings
 from reporting.runtime.program import ProgramEngine
 

@@ -1,6 +1,6 @@
 """One recipe to one program file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,8 +14,7 @@ from reporting.export.quantize import count_weights, stored_tensors
 from reporting.export.recipe import PROGRAM, Recipe
 from reporting.export.stamping.constants import CannotStamp, Tensors
 from reporting.export.stamping.program import Template
-
-Progress = Callable[[str], None]
+from reporting.process.progress import Progress, Step, silent
 
 
 @dataclass
@@ -31,7 +30,7 @@ class Built:
         return sum(quantized for quantized, _ in self.counts.values()) / sum(total for _, total in self.counts.values())
 
 
-def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress = lambda line: None) -> Built:
+def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress = silent) -> Built:
     modules = Modules(model, recipe)
     if recipe.backend != "cuda":
         return _build(modules, folder, progress)
@@ -49,7 +48,7 @@ def _build(modules: Modules, folder: Path, progress: Progress) -> Built:
         built = (_stamp_layers if modules.recipe.is_stamped else _lower_every_layer)(modules, folder, progress)
     except CannotStamp as refusal:
         note = f"Every layer was lowered, which is slower and gives the same model, because {refusal}."
-        progress(note)
+        progress(Step(note))
         modules.notes.add(note)
         built = _lower_every_layer(modules, folder, progress)
     built.notes = sorted(modules.notes)
@@ -59,7 +58,7 @@ def _build(modules: Modules, folder: Path, progress: Progress) -> Built:
 def _lower_every_layer(modules: Modules, folder: Path, progress: Progress) -> Built:
     methods = contract.methods(modules, map(modules.layer, range(modules.config.layers)))
     built = Built({name: count_weights(method.module) for name, method in methods.items()})
-    progress(f"lowering {modules.config.layers} layers")
+    progress(Step(f"lowering {modules.config.layers} layers"))
     write_program(lower(methods, modules.recipe, contract.constants(modules.config)), folder)
     return built
 
@@ -71,12 +70,12 @@ def _stamp_layers(modules: Modules, folder: Path, progress: Progress) -> Built:
     methods = contract.methods(modules, templates.values())
     built = Built({name: count_weights(method.module) for name, method in methods.items()})
     originals = {index: stored_tensors(layer) for index, layer in templates.items()}
-    progress("lowering")
+    progress(Step("lowering"))
     program = lower(methods, modules.recipe, contract.constants(modules.config)).buffer
 
     def layers() -> Iterator[tuple[int, Tensors]]:
         for index in indices:
-            progress(f"layer {index + 1}/{len(indices)}")
+            progress(Step("layer", index + 1, len(indices)))
             tensors = originals.get(index)
             if tensors is None:
                 layer = modules.layer(index)

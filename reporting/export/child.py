@@ -37,7 +37,7 @@ def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     logging.disable(logging.INFO)
     torch.set_num_threads(job["threads"])
     recipe = Recipe(**job["recipe"])
-    built = build_program(Path(job["model"]), recipe, folder, lambda line: print(PROGRESS_PREFIX + line, flush=True))
+    built = build_program(Path(job["model"]), recipe, folder, lambda at: print(f"{PROGRESS_PREFIX}{at}", flush=True))
     methods = [asdict(method) for method in inspect_program(folder / PROGRAM)]
     return {"methods": methods, "quantized_share": built.quantized_share, "notes": built.notes}
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from reporting.device.children import reply
+from reporting.process.children import reply
 
 _LIBRARIES = ("executorch", "torch", "torchao", "safetensors")
 # Backend engineers edit these in place, and the version does not change when they do.

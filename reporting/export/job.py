@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 from typing import Any
 
-from reporting.device.children import child_environment, module_command
 from reporting.errors import ReportError
 from reporting.export.child import ERROR_PREFIX, OUTCOME, PROGRESS_PREFIX
-from reporting.processes import describe_exit, kill, spawn
+from reporting.process.children import child_environment, module_command
+from reporting.process.spawning import describe_exit, kill, spawn
 
 _TAIL_CHARACTERS = 4000
 

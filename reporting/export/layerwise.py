@@ -1,6 +1,5 @@
 """A program for diagnosis. Its `encoder` stops after subsampling; each layer, and the projector, is a method."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from reporting.export.stamping.constants import CannotStamp
 from reporting.export.stamping.program import Template
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.encoder import Encoder
+from reporting.process.progress import Progress, Step
 
 
 class _Negated(nn.Module):
@@ -31,8 +31,8 @@ class _Negated(nn.Module):
         return output
 
 
-def build_layerwise(modules: Modules, folder: Path, progress: Callable[[str], None]) -> None:
-    progress("lowering")
+def build_layerwise(modules: Modules, folder: Path, progress: Progress) -> None:
+    progress(Step("lowering"))
     if modules.recipe.is_stamped:
         with suppress(CannotStamp):
             return _stamp(modules, folder, progress)
@@ -40,7 +40,7 @@ def build_layerwise(modules: Modules, folder: Path, progress: Callable[[str], No
     write_program(lower(_methods(modules, layers), modules.recipe, contract.constants(modules.config)), folder)
 
 
-def _stamp(modules: Modules, folder: Path, progress: Callable[[str], None]) -> None:
+def _stamp(modules: Modules, folder: Path, progress: Progress) -> None:
     kinds = {f"template_{kind[0]}": kind for kind in modules.layer_kinds()}
     layers = {name: modules.layer(kind[0]) for name, kind in kinds.items()}
     originals = {name: stored_tensors(layer) for name, layer in layers.items()}
@@ -48,7 +48,7 @@ def _stamp(modules: Modules, folder: Path, progress: Callable[[str], None]) -> N
     for name, kind in kinds.items():
         template.take(name, [originals[name]])
         for index in kind:
-            progress(f"layer {index + 1}/{modules.config.layers}")
+            progress(Step("layer", index + 1, modules.config.layers))
             template.stamp(f"layer_{index}", [(0, stored_tensors(modules.layer(index)))])
     template.write(folder / PROGRAM)
 

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -22,10 +21,11 @@ from reporting.files import sha256_of
 from reporting.parakeet.source import ModelFiles, resolve_model
 from reporting.params import Params
 from reporting.paths import cache_folder
+from reporting.process.progress import Progress, Step
 from reporting.results import Export, Method, Results, VariantResult
 
-Progress = Callable[[str], None]
 _POLL_S = 0.1
+_WAITING = Step("Waiting for another run that makes the same export")
 
 
 @dataclass
@@ -141,14 +141,14 @@ class _Queue:
                     self._close(task, f"{export.size_bytes / 1e6:,.1f} MB, {how}")
             steps = "; ".join(f"{task.variant.name}: {task.job.step}" for task in self.open if task.job)
             if self.open and steps != shown:
-                self.progress(f"Exporting {steps}" if steps else "Waiting for another run that makes the same export")
+                self.progress(Step("Exporting", note=steps) if steps else _WAITING)
             shown = steps
             time.sleep(_POLL_S)
 
     def _close(self, task: _Task, summary: str) -> None:
         task.held.close()
         self.open.remove(task)
-        self.progress(f"Export {self.total - len(self.open)}/{self.total}, {task.variant.name}: {summary}")
+        self.progress(Step(f"Export {self.total - len(self.open)}/{self.total}, {task.variant.name}: {summary}"))
 
     def _start(self, task: _Task) -> Export | None:
         """Returns the export if the cache has it."""

@@ -4,9 +4,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from reporting.device.children import child_environment, module_command, parse_message
 from reporting.errors import MissingRequirement
-from reporting.processes import capture
+from reporting.process.children import child_environment, module_command, parse_message
+from reporting.process.spawning import capture
 
 # The first torch is the one that each release was built with.
 _TORCH_FOR = {"1.4": ("2.13", "2.11"), "1.5": ("2.14",), "1.6": ("2.15",)}

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reporting.device.children import child_environment, parse_message
 from reporting.measure.runner import Fault
-from reporting.processes import describe_exit, kill, spawn
+from reporting.process.children import child_environment, parse_message
+from reporting.process.spawning import describe_exit, kill, spawn
 
 EXIT_SECONDS = 30.0
 _TAIL_BYTES, _TAIL_LINES = 4000, 40

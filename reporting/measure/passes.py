@@ -1,13 +1,13 @@
 """What each variant does once, after its timed rounds."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from reporting.device.nvml import gauge_of
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Fault, Trace
+from reporting.process.progress import Progress, Step
 from reporting.results import Clip
 
 # NVML's energy counter moves about ten times a second.
@@ -30,9 +30,9 @@ def measure_energy(recorder: Recorder, clip: Clip) -> None:
         recorder.variant.joules_per_audio_second = (after - before) / audio_seconds
 
 
-def transcribe_corpus(recorder: Recorder, clips: list[Clip], progress: Callable[[str], None]) -> None:
+def transcribe_corpus(recorder: Recorder, clips: list[Clip], progress: Progress) -> None:
     for number, clip in enumerate(clips, 1):
-        progress(f"{recorder.variant.name}: clip {number}/{len(clips)}")
+        progress(Step(f"{recorder.variant.name}: clip", number, len(clips)))
         text = recorder.run_clip(clip, "corpus", 0)
         if recorder.plan.decode:
             recorder.variant.transcripts[clip.id] = text

@@ -14,6 +14,7 @@ from reporting.measure.plan import Plan
 from reporting.measure.quiet import CpuWatch
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Runner, Trace
+from reporting.process.progress import Progress, Step, silent
 from reporting.results import Phase, Process, Results, VariantResult
 
 T = TypeVar("T")
@@ -36,7 +37,7 @@ class Scheduler:
         results: Results,
         plan: Plan,
         open_runner: Callable[[VariantResult, int], Runner],
-        progress: Callable[[str], None] = lambda line: None,
+        progress: Progress = silent,
         traces: Path = Path(),
     ) -> None:
         self.results, self.plan, self.open_runner, self.progress = results, plan, open_runner, progress
@@ -76,7 +77,7 @@ class Scheduler:
 
     def _load(self, recorder: Recorder, round_index: int) -> None:
         variant, runner = recorder.variant, recorder.runner
-        self.progress(f"{variant.name}: loading, process {recorder.process + 1}/{len(self.plan.shares())}")
+        self.progress(Step(f"{variant.name}: loading, process", recorder.process + 1, len(self.plan.shares())))
         gauge = gauge_of(variant.device)
         used_before = gauge.used_bytes() if gauge else None
         runner.load()
@@ -97,7 +98,7 @@ class Scheduler:
             turns += [("warm", round_index) for round_index in rounds]
             with self._cpu.watching([pid for recorder in _playing(team) if (pid := recorder.runner.pid)]):
                 for phase, round_index in turns:
-                    self.progress(f"Timing: round {round_index + 1}/{self.plan.repeats}")
+                    self.progress(Step("Timing: round", round_index + 1, self.plan.repeats))
                     for recorder in _playing(_rotated(team, round_index)):
                         if recorder.runner.cold and phase == "warmup":
                             continue
@@ -112,7 +113,7 @@ class Scheduler:
         passes.transcribe_corpus(recorder, self.results.clips, self.progress)
         passes.check_order(recorder, self.results.clips)
         if self.plan.profile:
-            self.progress(f"{recorder.variant.name}: profiling")
+            self.progress(Step(f"{recorder.variant.name}: profiling"))
             etdump = self._traces / f"{self.results.variants.index(recorder.variant)}.etdump"
             self._outcome.traces[recorder.variant.name] = passes.trace(recorder, self._timed[0], etdump)
         recorder.warn(recorder.runner.rest())

@@ -1,7 +1,6 @@
 """Measures a plan on this machine. Local runs and bundles both come through here."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +15,7 @@ from reporting.measure.runners.phone import PhoneHost
 from reporting.measure.runners.python import PythonRunner
 from reporting.measure.runners.upstream import UpstreamRunner
 from reporting.measure.scheduler import Scheduler
+from reporting.process.progress import Progress
 from reporting.results import Results, VariantResult
 
 
@@ -27,7 +27,7 @@ def open_runner(job: Job, plan: Plan, target: Target, log: Path, scratch: Path) 
 
 
 def measure_plan(
-    results: Results, plan: Plan, progress: Callable[[str], None], logs: Path, traces: Path, check_runtimes: bool
+    results: Results, plan: Plan, progress: Progress, logs: Path, traces: Path, check_runtimes: bool
 ) -> dict[str, Trace]:
     """Returns traces by variant name, with their ETDumps in `traces`. May raise MissingRequirement."""
     variants = {variant.name: variant for variant in results.variants}

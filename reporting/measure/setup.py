@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reporting.measure.assignment import assign_devices
-from reporting.measure.planning import outline_plan
+from reporting.measure.from_params import outline_plan
 from reporting.params import Params
 from reporting.results import Results
 

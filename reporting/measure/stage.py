@@ -1,21 +1,22 @@
 """The run stage, and plain transcription."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reporting.errors import BadInput, MissingRequirement, ReportError
 from reporting.measure.assignment import assign_devices
-from reporting.measure.planning import full_plan
+from reporting.measure.from_params import full_plan
 from reporting.measure.recorder import join_text
 from reporting.measure.runner import Fault, Trace
 from reporting.measure.session import measure_plan, open_runner
 from reporting.parakeet.source import resolve_model
 from reporting.params import Params
+from reporting.process.progress import Progress
 from reporting.results import Clip, Profile, Results
 
 
-def measure_variants(params: Params, results: Results, progress: Callable[[str], None], logs: Path) -> None:
+def measure_variants(params: Params, results: Results, progress: Progress, logs: Path) -> None:
     plan = full_plan(params, results, resolve_model(params.model), results.clips)
     # The drivers are probed again, since this stage can run alone and much later than device setup.
     results.machines.clear()

@@ -13,16 +13,16 @@ from functools import partial
 from pathlib import Path
 from time import perf_counter
 
-from reporting.device.children import reply
 from reporting.device.machine import kilobyte_field, read_system_file
 from reporting.device.proof import prove_own_device
-from reporting.device.records import revive
 from reporting.device.runtimes import require_backend
 from reporting.device.survey import Target
 from reporting.errors import MissingRequirement, ReportError
 from reporting.measure.plan import Job, Plan, Window
 from reporting.measure.runner import Call, Identity, Trace
 from reporting.parakeet.text import Vocabulary
+from reporting.process.children import reply
+from reporting.process.reviving import revive
 from reporting.runtime.inference import Engine, infer
 
 

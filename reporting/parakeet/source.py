@@ -2,7 +2,6 @@
 
 import hashlib
 import shutil
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from reporting.files import sha256_of, write_text
 from reporting.parakeet import standins
 from reporting.parakeet.config import Config, read_config
 from reporting.paths import cache_folder
+from reporting.process.progress import Progress, Step, silent
 from reporting.results import Model, Weights
 
 _STANDIN_WEIGHTS: dict[str, Weights] = {"tiny": "tiny", "random": "random"}
@@ -32,7 +32,7 @@ class ModelFiles:
         return self.folder / "tokenizer.json"
 
 
-def resolve_model(name: str, progress: Callable[[str], None] = lambda line: None) -> ModelFiles:
+def resolve_model(name: str, progress: Progress = silent) -> ModelFiles:
     revision = None
     if name in standins.STANDINS:
         folder = _standin(name, progress)
@@ -54,11 +54,11 @@ def resolve_model(name: str, progress: Callable[[str], None] = lambda line: None
     return ModelFiles(folder, config, Model(name=name, weights=weights, fingerprint=fingerprint, revision=revision))
 
 
-def _standin(name: str, progress: Callable[[str], None]) -> Path:
+def _standin(name: str, progress: Progress) -> Path:
     folder = cache_folder("models") / f"{name}-{sha256_of(Path(standins.__file__))[:12]}"
     with FileLock(folder.with_suffix(".lock")):
         if not folder.is_dir():
-            progress(f"Writing the seeded {name} model")
+            progress(Step(f"Writing the seeded {name} model"))
             scratch = folder.with_suffix(".partial")
             shutil.rmtree(scratch, ignore_errors=True)
             standins.write_standin(standins.STANDINS[name], scratch)
@@ -66,7 +66,7 @@ def _standin(name: str, progress: Callable[[str], None]) -> Path:
     return folder
 
 
-def _download(name: str, progress: Callable[[str], None]) -> Path:
+def _download(name: str, progress: Progress) -> Path:
     """The cached snapshot if it is whole, so that runs work offline and weights never change unasked."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError, RepositoryNotFoundError
@@ -88,7 +88,7 @@ def _download(name: str, progress: Callable[[str], None]) -> Path:
         raise BadInput(f"model {name} is not a folder, a hub name, `tiny` or `random`.") from error
     except LocalEntryNotFoundError:
         pass
-    progress(f"Downloading {name} from the Hugging Face hub")
+    progress(Step(f"Downloading {name} from the Hugging Face hub"))
     try:
         return snapshot(offline=False)
     except RepositoryNotFoundError as error:

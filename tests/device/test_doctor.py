@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from reporting.device.children import child_environment
 from reporting.device.doctor import diagnose, install
 from reporting.device.runtimes import RuntimeChecker, RuntimePaths, require_backend
 from reporting.errors import MissingRequirement
+from reporting.process.children import child_environment
 
 
 def test_the_diagnosis_has_the_problem_the_runtimes_and_a_command_that_runs(only, lavapipe, tmp_path, monkeypatch):

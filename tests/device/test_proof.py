@@ -4,17 +4,20 @@ from dataclasses import asdict
 
 import pytest
 
-from reporting.device.children import child_environment
 from reporting.device.proof import prove_by_maps
 from reporting.device.survey import Survey, Target
 from reporting.errors import MissingRequirement
-from reporting.processes import capture
+from reporting.process.children import child_environment
+from reporting.process.spawning import capture
 from reporting.results import Device
 
 GPU = Target(device=Device(name="T4", kind="gpu", api="vulkan"), library="/usr/lib/libEGL_nvidia.so.0")
 PROVER = """
 import json, sys
-from reporting.device import proof, records, survey, vulkan
+from reporting.device import proof
+from reporting.process import reviving as records
+from reporting.device import survey
+from reporting.device import vulkan
 if sys.argv[2] == "used":
     vulkan.list_devices()
 print(proof.prove_own_device(records.revive(survey.Target, json.loads(sys.argv[1]))).evidence)

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from reporting.device import manifests, survey
-from reporting.device.children import child_environment
 from reporting.device.survey import Survey
 from reporting.errors import MissingRequirement
+from reporting.process.children import child_environment
 
 CUDA_DRIVER = r"""
 #include <stdio.h>

@@ -17,7 +17,7 @@ from reporting.export.profiling import build_profile
 from reporting.export.recipe import Recipe
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.standins import STANDINS, write_standin
-from reporting.processes import capture
+from reporting.process.spawning import capture
 from reporting.runtime.bindings import load_bindings
 from reporting.runtime.eager import EagerEngine
 from reporting.runtime.inference import infer

@@ -10,7 +10,7 @@ from reporting.measure import passes
 from reporting.measure.quiet import CpuWatch, wait_until_idle
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.scheduler import Scheduler
-from reporting.processes import kill, spawn
+from reporting.process.spawning import kill, spawn
 from reporting.results import Change, Device
 
 CPU = Device(name="cpu", kind="cpu", api="cpu")

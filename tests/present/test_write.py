@@ -12,7 +12,7 @@ from reporting.present.execution import partition_table
 from reporting.present.figures import report_figures
 from reporting.present.frames import results_frame, timings_frame
 from reporting.present.report import Report
-from reporting.present.site import build_site
+from reporting.present.site.build import build_site
 from reporting.present.summary import summary_markdown
 from reporting.present.verdict import brief
 from reporting.present.write import write_report
@@ -26,7 +26,7 @@ import sys
 sys.modules.update(torch=None, executorch=None, transformers=None)
 from pathlib import Path
 from reporting.analysis.regression import compare_results
-from reporting.present.site import build_site
+from reporting.present.site.build import build_site
 from reporting.present.write import write_comparison, write_report
 from reporting.store import load_results
 run, out = map(Path, sys.argv[1:])

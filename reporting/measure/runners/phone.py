@@ -19,7 +19,7 @@ from reporting.files import sha256_of
 from reporting.measure.channel import Channel, Ended, log_tail
 from reporting.measure.runner import Fault
 from reporting.measure.runners.host import Host
-from reporting.processes import describe_exit
+from reporting.process.spawning import describe_exit
 from reporting.results import Device
 
 FOLDER = "/data/local/tmp/parakeet-report"

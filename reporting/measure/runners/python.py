@@ -5,14 +5,14 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from reporting.device.children import module_command
-from reporting.device.records import revive
 from reporting.device.runtimes import IMPORT_SECONDS
 from reporting.device.survey import Target
 from reporting.measure.channel import Channel, log_tail
 from reporting.measure.plan import Job, Plan, Window
 from reporting.measure.quiet import wait_until_idle
 from reporting.measure.runner import Call, Fault, Identity, Runner, Trace
+from reporting.process.children import module_command
+from reporting.process.reviving import revive
 
 _SETTINGS = {"PYTHONUNBUFFERED": "1", "HF_HUB_OFFLINE": "1"}
 

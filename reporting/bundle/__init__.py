@@ -1,0 +1,1 @@
+"""Export here, measure on another machine, report here."""

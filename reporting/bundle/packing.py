@@ -1,0 +1,128 @@
+"""Export here, measure on another machine, report here."""
+
+import shutil
+from dataclasses import asdict, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import TypeAdapter, ValidationError
+
+from reporting.bundle import layout
+from reporting.device.runtimes import RuntimePaths
+from reporting.errors import BadInput, ReportError
+from reporting.files import sha256_of
+from reporting.measure.from_params import full_plan
+from reporting.measure.plan import Job, wav_header
+from reporting.measure.session import measure_plan
+from reporting.measure.stage import attach_profiles
+from reporting.parakeet.source import resolve_model
+from reporting.params import Params
+from reporting.paths import PACKAGE
+from reporting.process.progress import Progress, Step, silent
+from reporting.results import Results
+
+_SOURCES = (
+    *(f"{name}.py" for name in ("__init__", "errors", "files", "results")),
+    *(f"parakeet/{name}.py" for name in ("__init__", "decoding", "text")),
+    *(f"{name}/**/*.py" for name in ("bundle", "device", "measure", "process", "runtime")),
+)
+
+
+def pack_bundle(params: Params, results: Results, out: Path, progress: Progress = silent) -> None:
+    """`results` is past the export. The far machine may have no torch, so eager CPU variants are measured now."""
+    model = resolve_model(params.model)
+    plan = full_plan(params, results, model, results.clips)
+    results.machines.clear()
+    if eager := [job for job in plan.jobs if (job.backend, job.api) == ("torch", "cpu")]:
+        known = len(results.warnings)
+        with TemporaryDirectory(prefix="parakeet-report-") as folder:
+            traces = measure_plan(results, replace(plan, jobs=eager), progress, Path(folder), Path(folder), True)
+            attach_profiles(results, traces)
+        results.warnings[known:] = [
+            f"{warning} That was on the packing machine." for warning in results.warnings[known:]
+        ]
+    plan.jobs = [job for job in plan.jobs if job not in eager]
+
+    progress(Step("Writing the bundle"))
+    bundle = layout.Bundle(plan=plan, results=results, files={})
+    sources = {f"reporting/{file.relative_to(PACKAGE)}": file for pattern in _SOURCES for file in PACKAGE.glob(pattern)}
+    sources |= {"measure.py": Path(__file__).with_name("entry.py"), "tokenizer.json": model.tokenizer_file}
+    plan.tokenizer, plan.header_bytes = "tokenizer.json", len(wav_header(0))
+    for path, source in sources.items():
+        bundle.files[path] = sha256_of(Path(shutil.copyfile(source, _prepared(out / path))))
+    for digest, clip in {clip.sha256: clip for clip in results.clips}.items():
+        path = f"audio/{digest}.wav"
+        with _prepared(out / path).open("wb") as wav, Path(plan.audio[digest]).open("rb") as samples:
+            wav.write(wav_header(clip.samples))
+            shutil.copyfileobj(samples, wav)
+        plan.audio[digest], bundle.files[path] = path, sha256_of(out / path)
+
+    named = {variant.name: variant.runtime or params.runtime for variant in params.variants}
+    for number, job in enumerate(plan.jobs, 1):
+        if job.backend != "torch":
+            # Only what the parameters name: this machine's environment says nothing of the other.
+            job.runtime = RuntimePaths(**named[job.name].model_dump(mode="json"))
+            _add_program(bundle, job, out, f"programs/{number}")
+        elif plan.decode and not bundle.model_files:
+            files = [model.folder / "config.json", *model.folder.glob("*.safetensors")]
+            bundle.model_files = {file.name: sha256_of(file) for file in files}
+        job.model_folder = None
+    layout.write_sealed(bundle, out / layout.INDEX)
+
+
+def unpack_bundle(folder: Path) -> Results:
+    """Measured, and not yet judged."""
+    bundle = layout.open_bundle(folder)
+    if not (folder / layout.MEASURED).is_file():
+        raise BadInput(
+            f"{folder} has not been measured. Run `python measure.py` in it on the other machine, and put the "
+            f"{layout.MEASURED} that it writes here."
+        )
+    measured = layout.read_sealed(layout.Measured, layout.inside(folder, layout.MEASURED))
+    returned = {variant.name: variant for variant in measured.variants}
+    if measured.bundle != sha256_of(folder / layout.INDEX) or set(returned) != {job.name for job in bundle.plan.jobs}:
+        raise BadInput(f"{folder / layout.MEASURED} holds the results of another bundle.")
+
+    results = bundle.results
+    results.variants = [returned.get(variant.name, variant) for variant in results.variants]
+    results.machines, results.warnings, results.failure = measured.machines, measured.warnings, measured.failure
+    try:
+        results = TypeAdapter(Results).validate_python(asdict(results))
+        for clip in results.clips:
+            clip.path = bundle.plan.audio[clip.sha256]
+    except (ValidationError, KeyError) as error:
+        raise BadInput(f"The results in {folder} are damaged: {error}") from error
+    for variant in results.variants:
+        if variant.status == "ok" and not variant.timings:
+            variant.fail("Not measured: the run stopped on the other machine.")
+
+    for trace in measured.traces.values():
+        if trace.etdump and layout.inside(folder, trace.etdump).exists():
+            layout.check_files(folder, {trace.etdump: measured.etdumps.get(trace.etdump, "")})
+            trace.etdump = str(folder / trace.etdump)
+        elif trace.etdump:
+            trace.notes.append(f"{trace.etdump} was not brought home, so there are no times by operator.")
+            trace.etdump = None
+    attach_profiles(results, measured.traces)
+    return results
+
+
+def _add_program(bundle: layout.Bundle, job: Job, out: Path, stem: str) -> None:
+    def linked(source: str, path: str) -> str:
+        try:
+            _prepared(out / path).hardlink_to(Path(source).resolve())
+        except OSError:
+            shutil.copyfile(source, out / path)
+        bundle.files[path] = sha256_of(out / path)
+        return path
+
+    job.program = linked(str(job.program), f"{stem}.pte")
+    job.data = job.data and linked(job.data, f"{stem}.ptd")
+    export = next(variant.export for variant in bundle.results.variants if variant.name == job.name)
+    if export and export.sha256 != bundle.files[job.program]:
+        raise ReportError(f"The program of {job.name} changed after its export. Pack again.")
+
+
+def _prepared(file: Path) -> Path:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file

@@ -1,0 +1,75 @@
+"""Commands that work on stored results alone. None of them imports torch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from reporting.errors import BadInput
+from reporting.notebook.views import Compared, Run
+from reporting.params import Gate, Params
+from reporting.runs.folders import claim
+from reporting.runs.project import default_folder
+from reporting.runs.run_folder import RunFolder
+from reporting.store import load_results
+
+Folder = str | Path
+
+
+def load(path: Folder) -> Run:
+    """A run folder, or a results file."""
+    found = Path(path).expanduser()
+    return Run(load_results(found), found if found.is_dir() else found.parent)
+
+
+def render(folder: Folder) -> Run:
+    """Writes the report again. results.json stays as it is."""
+    from reporting.present.write import write_report
+
+    run = load(folder)
+    write_report(run.results, run.folder)
+    return run
+
+
+def merge(runs: Sequence[Folder], out: Folder) -> Run:
+    """Joins shards and devices into one run folder."""
+    from reporting.analysis.merge import merge_results
+
+    with claim(Path(out), "run") as output:
+        output.set_aside()
+        merged = merge_results([load(output.follow(Path(run))).results for run in runs])
+        folder = RunFolder(output.path)
+        try:
+            folder.save_params(Params.model_validate(merged.params))
+        except ValidationError as error:
+            raise BadInput(f"The runs' parameters do not combine: {error.errors()[0]['msg']}") from error
+        return Run(folder.publish(merged), folder.path)
+
+
+def compare(base: Folder, new: Folder, out: Folder | None = None, **thresholds: float) -> Compared:
+    """Gates `new` against `base`. `latency`, `size`, `memory` and `wer` replace the new run's own thresholds."""
+    from reporting.analysis.regression import compare_results
+    from reporting.present.write import write_comparison
+
+    with claim(Path(out or default_folder("compare")), "comparison") as output:
+        output.set_aside()
+        before, after = load(base).results, load(new).results
+        try:
+            gate = Gate.model_validate({**after.params.get("gate", {}), **thresholds}) if thresholds else None
+        except ValidationError as error:
+            raise BadInput("\n".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())) from error
+        comparison = compare_results(before, after, gate)
+        with output.staging() as scratch:
+            write_comparison(comparison, scratch)
+        return Compared(comparison, output.path)
+
+
+def site(runs: Sequence[Folder], out: Folder) -> Path:
+    """Writes a static history site, and returns its index page."""
+    from reporting.present.site.build import build_site
+
+    with claim(Path(out), "site") as output:
+        output.set_aside()
+        with output.staging() as scratch:
+            build_site([output.follow(Path(run).expanduser()) for run in runs], scratch)
+        return output.path / "index.html"

@@ -1,0 +1,18 @@
+"""`check`: all the validation that needs no download, decoding or device."""
+
+from reporting.config.load import load_params
+from reporting.corpus.load import check_corpus
+from reporting.params import Params
+from reporting.runs.project import Overrides, Profile, find_profile
+
+
+def check(profile: Profile, overrides: Overrides = ()) -> Params:
+    """The resolved parameters. Raises BadInput with every mistake found."""
+    params = load_params(find_profile(profile), overrides)
+    check_corpus(params)
+    if params.notebooks:
+        from reporting.notebook.reading import read_section_notebook
+
+        for path in params.notebooks:
+            read_section_notebook(path)
+    return params

@@ -1,0 +1,171 @@
+"""What the notebooks call: the four stages, on one run folder."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from copy import deepcopy
+from pathlib import Path
+
+from reporting.commands import stages
+from reporting.config.load import dump_params, load_params
+from reporting.errors import BadInput, ReportError
+from reporting.files import write_text
+from reporting.notebook.cell_progress import notebook_shell, show_progress
+from reporting.notebook.reading import refuse_stray_parameters
+from reporting.notebook.views import Run
+from reporting.params import Params
+from reporting.process.progress import Progress, Step
+from reporting.results import Results
+from reporting.runs import freshness
+from reporting.runs.failures import failure_of
+from reporting.runs.folders import OutputFolder, claim
+from reporting.runs.project import Overrides, Profile, default_folder, find_profile
+from reporting.runs.run_folder import DEVICE, EXPORT, FAILED, JUDGED, REQUEST, RUN, RunFolder, new_results
+from reporting.runs.shards import select_shard
+
+# A command sets one of these to the run folder that it has locked and emptied for its notebooks.
+RUNNING, PACKING = "PARAKEET_REPORT_RUNNING", "PARAKEET_REPORT_PACKING"
+
+
+class Workspace:
+    """Each stage first brings the earlier ones up to date.
+
+    Audio and exports have caches of their own, so those stages simply run again. Device setup and measuring are
+    reused while their fingerprints hold.
+    """
+
+    def __init__(self, params: Params, folder: Path) -> None:
+        self.params, self.folder = params, RunFolder(folder)
+        self._packing = os.environ.get(PACKING) == str(folder)
+        self._driven = self._packing or os.environ.get(RUNNING) == str(folder)
+        self._request = (self._driven and self.folder.load_stage(REQUEST)) or new_results(params)
+        self._claim: OutputFolder | None = None
+
+    def set_up(self, afresh: bool = True) -> Run:
+        """Decodes the audio, then checks each variant's device, runtime and exporter."""
+        results = deepcopy(self._request)
+        with self._stage("Device setup", results) as progress:
+            stages.read_audio(self.params, results, progress)
+            key = freshness.device_key(self.params)
+            if not afresh and (stored := self._stored(DEVICE, key)):
+                results.machines, results.warnings = stored.machines, stored.warnings
+                results.variants = stored.variants
+            else:
+                progress(Step("Checking devices and runtimes"))
+                if not self._packing:
+                    stages.check_devices(self.params, results)
+                stages.check_exporters(self.params, results)
+            return self._finish(DEVICE, results, key)
+
+    def export(self) -> Run:
+        """Makes each variant's .pte, or finds it in the cache."""
+        results = self._handed_over(DEVICE) or self.set_up(afresh=False).results
+        with self._stage("Export", results) as progress:
+            stages.export(self.params, results, progress)
+            return self._finish(EXPORT, results)
+
+    def measure(self, afresh: bool = False) -> Run:
+        """Times and transcribes, unless the folder holds measurements of the same programs, audio and settings."""
+        results = self._handed_over(EXPORT) or self.export().results
+        key = freshness.measurement_key(self.params, results)
+        stored = None if afresh else self._stored(RUN, key)
+        with self._stage("Reusing the measurements" if stored else "Measuring", results) as progress:
+            if stored:
+                stored.clips, results = results.clips, stored
+            else:
+                self._set_report_aside()
+                stages.measure(self.params, results, progress, self.folder.logs)
+            return self._finish(RUN, results, key)
+
+    def report(self) -> Run:
+        """Judges the measurements, runs the user's own notebooks, and writes results.json and the report."""
+        from reporting.analysis.judge import judge
+        from reporting.notebook.own_notebooks import add_sections
+
+        results = self._handed_over(RUN) or self.measure().results
+        with self._stage("Report", results) as progress:
+            if self.params.notebooks:
+                self.folder.save_stage(JUDGED, judge(deepcopy(results)))
+                add_sections(self.params, results, self.folder, progress)
+            return Run(self.folder.publish(results), self.folder.path)
+
+    @contextmanager
+    def _stage(self, title: str, results: Results) -> Iterator[Progress]:
+        with show_progress(title) as progress, ExitStack() as stack:
+            if not self._driven:
+                self._claim = stack.enter_context(claim(self.folder.path, "run"))
+                self._take_over()
+            try:
+                yield progress
+            except BaseException as error:
+                results.failure = failure_of(error, title.lower())
+                if self._driven:
+                    with suppress(OSError):
+                        self.folder.save_stage(FAILED, results)
+                raise
+
+    def _take_over(self) -> None:
+        """The folder must not go on showing a report of other parameters."""
+        file = self.folder.params_file
+        if not file.exists() or file.read_text(encoding="utf-8") != dump_params(self.params):
+            self._set_report_aside()
+            self.folder.save_params(self.params)
+
+    def _set_report_aside(self) -> None:
+        if self._claim and (self.folder.path / "results.json").exists() and (archive := self._claim.set_aside()):
+            if (archive / "stages").is_dir():
+                shutil.copytree(archive / "stages", self.folder.path / "stages")
+            self.folder.save_params(self.params)
+
+    def _handed_over(self, stage: str) -> Results | None:
+        # Interactively, another notebook may have used the folder since, so the file alone proves nothing.
+        return self.folder.load_stage(stage) if self._driven else None
+
+    def _stored(self, stage: str, key: str) -> Results | None:
+        with suppress(OSError, BadInput):
+            if self._key_file(stage).read_text() == key:
+                return self.folder.load_stage(stage)
+        return None
+
+    def _finish(self, stage: str, results: Results, key: str = "") -> Run:
+        results.title, results.params = self._request.title, self._request.params
+        for variant, requested in zip(results.variants, self._request.variants, strict=True):
+            variant.options = requested.options
+        self._key_file(stage).unlink(missing_ok=True)
+        self.folder.save_stage(stage, results)
+        if key:
+            write_text(self._key_file(stage), key)
+        return Run(results, self.folder.path)
+
+    def _key_file(self, stage: str) -> Path:
+        return self.folder.stage_file(stage).with_suffix(".key")
+
+
+def open_workspace(profile: Profile = "smoke", overrides: Overrides = (), out: str | Path | None = None) -> Workspace:
+    """Validates a notebook's parameters. The folder is `output/PROFILE-notebook` unless `out` names another."""
+    try:
+        _check_parameters_cell()
+        folder = Path(out or default_folder(profile, "-notebook")).expanduser().resolve()
+        return Workspace(_requested(folder, overrides) or load_params(find_profile(profile), overrides), folder)
+    except ReportError as error:
+        message = str(error)
+        error._render_traceback_ = lambda: [message]  # type: ignore[attr-defined]
+        raise
+
+
+def _requested(folder: Path, overrides: Overrides) -> Params | None:
+    """What the driving command has validated. Its paths may be another machine's."""
+    if str(folder) not in (os.environ.get(RUNNING), os.environ.get(PACKING)):
+        return None
+    if overrides:
+        raise BadInput("The notebook changes `overrides`, so params.yaml would not describe the run. Use -p instead.")
+    request = RunFolder(folder).load_stage(REQUEST)
+    return select_shard(Params.model_validate(request.params), request.shard) if request else None
+
+
+def _check_parameters_cell() -> None:
+    """The cell that ran last, and an injected one after it, both start with this comment."""
+    history = shell.user_ns.get("In", []) if (shell := notebook_shell()) else []
+    if cells := [cell for cell in history if cell.startswith("# Parameters")]:
+        refuse_stray_parameters(cells[-1], "The parameters cell")

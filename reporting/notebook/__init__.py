@@ -1,0 +1,1 @@
+"""papermill, its kernels, and what a cell displays."""

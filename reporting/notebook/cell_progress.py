@@ -1,0 +1,62 @@
+"""Progress inside a notebook: one output that updates in place, so the saved notebook holds only its last state."""
+
+import sys
+from dataclasses import asdict
+from html import escape
+from time import monotonic
+from types import TracebackType
+from typing import Any, Self
+from uuid import uuid4
+
+from reporting.errors import ReportError
+from reporting.process.progress import Step, Throttle
+from reporting.process.terminal import TerminalProgress
+
+# The command reads this entry of an output's metadata, and relays it to the terminal.
+METADATA_KEY = "parakeet_report_progress"
+
+
+class CellProgress:
+    def __init__(self, title: str) -> None:
+        self._title, self._id, self._started = title, uuid4().hex, monotonic()
+        self._throttle = Throttle(0.5)
+        self._shown = False
+
+    def __enter__(self) -> Self:
+        self._show(Step(self._title), None, "open")
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        outcome = "stopped after" if error else "done in"
+        self._show(Step(f"{self._title}: {outcome} {monotonic() - self._started:.1f} s"), int(not error), "close")
+        if isinstance(error, ReportError):
+            # IPython shows this in place of a traceback.
+            error._render_traceback_ = lambda: [str(error)]  # type: ignore[attr-defined]
+
+    def __call__(self, step: Step) -> None:
+        if self._throttle.admits(step):
+            self._show(step, step.share, "update")
+
+    def _show(self, step: Step, share: float | None, event: str) -> None:
+        from IPython.display import display
+
+        line, fill = str(step), "" if share is None else f' value="{share:.3f}"'
+        html = f'<progress{fill}></progress> <span class="tex2jax_ignore mathjax_ignore">{escape(line)}</span>'
+        display(
+            {"text/html": html, "text/plain": line},
+            raw=True,
+            metadata={METADATA_KEY: {"step": asdict(step), "event": event}},
+            display_id=self._id,
+            update=self._shown,
+        )
+        self._shown = True
+
+
+def notebook_shell() -> Any:
+    """The IPython shell, if this process is a Jupyter kernel."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell if hasattr(shell, "kernel") else None
+
+
+def show_progress(title: str) -> CellProgress | TerminalProgress:
+    return CellProgress(title) if notebook_shell() else TerminalProgress()

@@ -1,1 +1,0 @@
-"""The notebooks, run by papermill, and the run folder that they fill."""

@@ -1,0 +1,1 @@
+"""Children, signals and progress. Travels in bundles: standard library only."""

@@ -1,0 +1,1 @@
+"""Run folders: where they are, who may write to them, and what in them is still fresh."""

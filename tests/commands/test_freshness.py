@@ -1,0 +1,34 @@
+import os
+
+import pytest
+
+from reporting.config.load import load_params
+from reporting.results import Clip, Export
+from reporting.runs.freshness import device_key, measurement_key
+from reporting.runs.run_folder import new_results
+
+
+def keys(overrides=(), audio="a", program="a"):
+    params = load_params("smoke", overrides)
+    results = new_results(params)
+    results.clips = [Clip(id="clip", path="clip.wav", sha256=audio, samples=16_000)]
+    results.variants[-1].export = Export(key="key", sha256=program, size_bytes=1)
+    return device_key(params), measurement_key(params, results)
+
+
+@pytest.mark.parametrize("change", ["title=New", "accuracy.max_wer=0.1", "gate.latency=0.2"])
+def test_judging_differently_repeats_nothing(change):
+    assert keys([change]) == keys()
+
+
+@pytest.mark.parametrize("change", [{"overrides": ["repeats=7"]}, {"audio": "edited"}, {"program": "re-exported"}])
+def test_other_inputs_measure_again_on_the_same_device(change):
+    assert keys(**change)[0] == keys()[0] and keys(**change)[1] != keys()[1]
+
+
+def test_a_rebuilt_runtime_repeats_both(tmp_path):
+    library = tmp_path / "backend.so"
+    library.touch()
+    before = keys({"runtime": {"library": library}})
+    os.utime(library, (0, 0))
+    assert not set(before) & set(keys({"runtime": {"library": library}}))
