@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
+from reporting.config.audio_sets import Audio
 from reporting.config.choices import (
     ALL_PARTS,
     GROUP_SIZES,
@@ -194,12 +195,16 @@ class Params(Schema):
     """The report's heading."""
     model: str = "nvidia/parakeet-tdt-0.6b-v3"
     """A hub name (`name@revision` pins one), a folder, or a stand-in: `tiny` for smoke runs, `random` for timing."""
-    audio: str = "sample"
-    """`sample`, a file, a folder, a JSONL, CSV or TSV manifest, or `librispeech:test-clean` and its siblings."""
+    audio: Audio = "sample"
+    """`sample`, a recording, a corpus's folder or manifest, or `librispeech:test-clean`. A list names several sets."""
+    audio_split: str | None = None
+    """The split to read, such as `test`, from a folder that offers several."""
+    reference_column: str | None = None
+    """The column or key of a manifest that holds the references, where it has an unusual name."""
     language: Annotated[str, AfterValidator(language_code)] = "en"
     """Of clips that do not state theirs. It selects the text normaliser."""
     limit: int | None = Field(default=None, ge=1)
-    """Use this many clips, chosen by `seed`."""
+    """Use this many clips of each set, chosen by `seed`."""
     seed: int = 0
     """Chooses the subset of clips."""
     device: Literal["hardware", "software"] = "hardware"

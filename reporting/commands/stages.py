@@ -8,9 +8,10 @@ from reporting.results import Results
 
 
 def read_audio(params: Params, results: Results, progress: Progress) -> None:
-    from reporting.corpus.load import choose_timed, load_corpus
+    from reporting.corpus.load import choose_timed, load_corpus, require_references
 
     results.clips = load_corpus(params, progress)
+    require_references(params, (clip.reference for clip in results.clips))
     results.timed_clips = choose_timed(results.clips, params.timed_clips)
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reporting.config.locations import absolute, anchor_paths
+from reporting.config.audio_sets import AUDIO_KEYS
+from reporting.config.locations import absolute, anchor_paths, exists
 from reporting.config.schema import Key, is_nothing, suggest
 from reporting.config.yaml_file import MAX_BYTES, MAX_DEPTH, parse_yaml
 from reporting.errors import BadInput
@@ -67,7 +68,9 @@ def override_layers(overrides: Sequence[str] | Mapping[str, Any]) -> Iterator[La
 
 def _parse_value(key: str, text: str) -> Any:
     """Only keys that hold a list or a mapping are read as YAML: any other value is taken letter for letter."""
-    if key not in _STRUCTURED or not text.lstrip().startswith(("[", "{")):
+    # A recording's own name may start with a bracket.
+    lists_audio = key in AUDIO_KEYS and text.rstrip().endswith("]") and not exists(text)
+    if not (key in _STRUCTURED or lists_audio) or not text.lstrip().startswith(("[", "{")):
         return text
     document = parse_yaml(text, f"-p {key}")
     if document.problems:

@@ -12,6 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from reporting.config.audio_sets import AUDIO_KEYS, is_named_set
 from reporting.config.schema import Key, as_list, is_nothing
 
 _INTERPRETERS = ("python", "export_python")
@@ -27,17 +28,23 @@ def absolute(path: str | Path, folder: Path = Path()) -> Path:
     return Path(os.path.normpath(joined.parent.resolve() / joined.name))
 
 
+def exists(path: str, folder: Path = Path()) -> bool:
+    return os.path.exists(absolute(path.strip(), folder))
+
+
 def anchor_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     return {key: _anchor(key, value, folder) for key, value in values.items()}
 
 
 def missing_paths(values: Mapping[str, Any]) -> Iterator[tuple[Key, str]]:
     """Runtimes are left to device setup, where a missing one has its own exit code."""
-    model, audio = values.get("model"), values.get("audio")
+    model = values.get("model")
     if isinstance(model, str) and model.strip() and not _HUB_NAME.fullmatch(model) and not os.path.isdir(model):
         yield ("model",), f"{model} is neither a folder nor a hub name such as nvidia/parakeet-tdt-0.6b-v3."
-    if isinstance(audio, str) and audio.startswith("/") and not os.path.exists(audio):
-        yield ("audio",), f"{audio} does not exist. Name a file, a folder, `sample` or `librispeech:test-clean`."
+    for name in AUDIO_KEYS:
+        for audio in values[name] if isinstance(values.get(name), list) else [values.get(name)]:
+            if isinstance(audio, str) and audio.startswith("/") and not os.path.exists(audio):
+                yield (name,), f"{audio} does not exist. Name a file, a folder, `sample` or `librispeech:test-clean`."
     files: list[tuple[Key, Any]] = [(("notebooks", i), file) for i, file in enumerate(as_list(values.get("notebooks")))]
     for index, entry in enumerate(as_list(values.get("variants"))):
         if isinstance(entry, Mapping):
@@ -52,8 +59,12 @@ def _anchor(key: str, value: Any, folder: Path) -> Any:
     if isinstance(value, BaseModel):
         value = value.model_dump(mode="json")
     if key == "notebooks" and isinstance(value, str):
-        value = [value] if os.path.exists(absolute(value, folder)) and value else as_list(value)
-    if isinstance(value, list | tuple) and key in ("variants", "runtime", *_INTERPRETERS, *_FILES):
+        value = [value] if exists(value, folder) and value else as_list(value)
+    # A comma is part of the path, unless only the pieces around it name something.
+    if key in AUDIO_KEYS and isinstance(value, str) and "," in value and not exists(value, folder):
+        pieces = as_list(value)
+        value = pieces if any(is_named_set(piece) or exists(piece, folder) for piece in pieces) else value
+    if isinstance(value, list | tuple) and key in ("variants", "runtime", *AUDIO_KEYS, *_INTERPRETERS, *_FILES):
         return [item if isinstance(item, list | tuple) else _anchor_one(key, item, folder) for item in value]
     return _anchor_one(key, value, folder)
 
@@ -63,7 +74,8 @@ def _anchor_one(key: str, value: Any, folder: Path) -> Any:
         value = value.model_dump(mode="json")
     if isinstance(value, Mapping):
         return anchor_paths(value, folder) if key in ("variants", "runtime") else value
-    if key not in ("model", "audio", *_INTERPRETERS, *_FILES) or not isinstance(value, str | Path) or is_nothing(value):
+    holds_path = key in ("model", *AUDIO_KEYS, *_INTERPRETERS, *_FILES)
+    if not holds_path or not isinstance(value, str | Path) or is_nothing(value):
         return value
     text = str(value).strip()
     path = str(absolute(text, folder))
@@ -73,7 +85,7 @@ def _anchor_one(key: str, value: Any, folder: Path) -> Any:
         return text.lower()
     if key == "model" and _HUB_NAME.fullmatch(text) and not os.path.isdir(path):
         return text
-    if key == "audio" and (text.lower() == "sample" or text.lower().startswith("librispeech:")):
+    if key in AUDIO_KEYS and is_named_set(text):
         return text.lower()
     if key in _INTERPRETERS and "/" not in text and not os.path.exists(path) and (found := shutil.which(text)):
         return str(absolute(found))

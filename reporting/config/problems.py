@@ -16,6 +16,7 @@ _KINDS: dict[Any, str] = {
     float: "a number",
     str: "text",
     Path: "a path",
+    str | tuple[str, ...]: "text, or a list",
 }
 _SHORT = reprlib.Repr()
 _SHORT.maxstring, _SHORT.maxlevel = 80, 2

@@ -56,6 +56,15 @@ def language_code(text: str) -> str:
     return tag[1]
 
 
+def printable_text(value: str) -> str:
+    text = value.strip()
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"is longer than the limit of {MAX_TEXT} characters.")
+    if found := _UNPRINTABLE.search(text):
+        raise ValueError(f"holds the unprintable character {found[0]!a}.")
+    return text
+
+
 def _from_percent(value: Any) -> Any:
     percent = re.fullmatch(r"\s*(\d*\.?\d+)\s*%\s*", value) if isinstance(value, str) else None
     return float(Decimal(percent[1]) / 100) if percent else value
@@ -77,11 +86,7 @@ class Schema(BaseModel):
         if isinstance(value, PurePath):
             value = str(value)
         if isinstance(value, str):
-            value = value.strip()
-            if len(value) > MAX_TEXT:
-                raise ValueError(f"is longer than the limit of {MAX_TEXT} characters.")
-            if found := _UNPRINTABLE.search(value):
-                raise ValueError(f"holds the unprintable character {found[0]!a}.")
+            value = printable_text(value)
         if is_nothing(value):
             if type(None) in accepted:
                 return None

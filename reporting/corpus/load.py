@@ -1,15 +1,18 @@
 """From the `audio` parameter to decoded, windowed clips. numpy and PyAV load late, since `check` needs neither."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from reporting.config.audio_sets import Audio, sets_of
 from reporting.config.locations import absolute
 from reporting.corpus import librispeech
 from reporting.corpus.entries import MAX_CLIPS, Entry, Problems, choose_subset, identify, printable
 from reporting.corpus.folders import file_entries, folder_entries
 from reporting.corpus.manifests import JSON_SUFFIXES, TABLE_SUFFIXES, manifest_entries
+from reporting.corpus.sets import name_sets
 from reporting.errors import BadInput, ReportError
 from reporting.params import Params
 from reporting.process.progress import Progress, Step, silent
@@ -23,28 +26,46 @@ TABLE_SECONDS = 7.2
 
 def check_corpus(params: Params) -> None:
     """Lists the corpus and finds its files, with no download or decoding."""
-    if params.audio.startswith(librispeech.PREFIX):
-        librispeech.set_name(params.audio)
-    else:
-        _list(params.audio, silent)
+    references: list[str | None] = []
+    for source in name_sets(sets_of(params.audio)).values():
+        if source.startswith(librispeech.PREFIX):
+            references.append(librispeech.set_name(source))
+        else:
+            references += [entry.reference for entry in _chosen(source, params, silent).values()]
+    require_references(params, references)
 
 
-def load_corpus(params: Params, progress: Progress = silent) -> list[Clip]:
+def require_references(params: Params, references: Iterable[str | None]) -> None:
+    if params.accuracy.max_wer is not None and not any(references):
+        raise BadInput(
+            f"accuracy.max_wer is set, but no clip of {', '.join(sets_of(params.audio))} has a reference transcript, "
+            "so WER cannot be measured. Add references, or remove the limit."
+        )
+
+
+def load_corpus(params: Params, progress: Progress = silent, audio: Audio | None = None) -> list[Clip]:
+    """The clips of `audio`, which is the run's own unless another is given."""
     from reporting.corpus.audio import decode_to_cache, remove_abandoned
 
+    sources = name_sets(sets_of(audio or params.audio))
     with _using_cache():
-        entries = choose_subset(identify(_list(params.audio, progress)), params.limit, params.seed)
-        _check_headers(list(entries.values()))
+        listed = [
+            (set_name if len(sources) > 1 else "", name, entry)
+            for set_name, source in sources.items()
+            for name, entry in _chosen(source, params, progress).items()
+        ]
+        _check_headers([entry for _, _, entry in listed])
         remove_abandoned()
         decoded: dict[Path, Path] = {}
         clips = []
-        for number, (name, entry) in enumerate(entries.items(), 1):
-            progress(Step("Reading audio", number, len(entries)))
+        for number, (set_name, name, entry) in enumerate(listed, 1):
+            progress(Step("Reading audio", number, len(listed)))
             try:
                 decoded[entry.path] = decoded.get(entry.path) or decode_to_cache(entry.path)
-                clips.append(_clip(name, entry, decoded[entry.path], params.max_seconds, params.language))
+                clip = _clip(name, entry, decoded[entry.path], params.max_seconds, params.language)
             except BadInput as error:
                 raise BadInput(printable(f"{entry.origin}{error}")) from error
+            clips.append(replace(clip, id=f"{set_name}:{name}", set=set_name) if set_name else clip)
         return clips
 
 
@@ -69,6 +90,10 @@ def choose_timed(clips: list[Clip], count: int) -> list[str]:
             gaps[name] = min(gaps[name], gap) if chosen else gap
         chosen.append(best.id)
     return chosen
+
+
+def _chosen(source: str, params: Params, progress: Progress) -> dict[str, Entry]:
+    return choose_subset(identify(_list(source, progress)), params.limit, params.seed)
 
 
 def _list(audio: str, progress: Progress) -> list[Entry]:

@@ -26,7 +26,9 @@ def provenance_of(results: Results) -> Iterator[tuple[str, str]]:
     if results.clips:
         length = duration(sum(clip.seconds for clip in results.clips))
         timed = f"; timed on {clip.id}" if (clip := table_clip(results)) else ""
-        yield "Audio", f"{results.params.get('audio', '')}: {count(len(results.clips), 'clip')}, {length}{timed}"
+        audio = results.params.get("audio", "")
+        sets = ", ".join(audio) if isinstance(audio, list) else audio
+        yield "Audio", f"{sets}: {count(len(results.clips), 'clip')}, {length}{timed}"
     for machine in results.machines:
         host = [machine.cpu, count(machine.cores, "core"), f"{machine.memory_bytes / 2**30:.0f} GiB", machine.system]
         yield "Machine", ", ".join([*host, *(f"{gpu.name} (driver {gpu.driver})" for gpu in machine.nvidia_gpus)])
