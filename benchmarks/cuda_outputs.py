@@ -15,13 +15,13 @@ import torch
 from harness import prepare
 
 from reporting.config.load import load_params
+from reporting.engine.eager import EagerEngine
 from reporting.export import contract
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
 from reporting.parakeet.standins import STANDINS, write_standin
 from reporting.process.spawning import capture
 from reporting.results import SAMPLE_RATE
-from reporting.runtime.eager import EagerEngine
 
 LAYERS = 2
 # Long before short, which shows state left over, and then both ends of the exported range.

@@ -10,8 +10,8 @@ from time import perf_counter
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 from reporting.device.machine import usable_cores
+from reporting.engine.program import ProgramEngine
 from reporting.measure import worker
-from reporting.runtime.program import ProgramEngine
 
 
 class OnnxEncoder:
@@ -38,7 +38,7 @@ class OnnxEncoder:
 def cuda_graph_encoder(folder, precision, threads):
     import torch
 
-    from reporting.runtime.eager import EagerEngine
+    from reporting.engine.eager import EagerEngine
 
     class Replayed(EagerEngine):
         """transformers' encoder without masks, captured once for each length. Both copies are timed, as ours are."""

@@ -10,9 +10,9 @@ import numpy as np
 # Only the package is wanted from the checkout, for interpreters that do not have it installed.
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
-from reporting.runtime.bindings import load_bindings
-from reporting.runtime.inference import infer
-from reporting.runtime.program import ProgramEngine
+from reporting.engine.bindings import load_bindings
+from reporting.engine.inference import infer
+from reporting.engine.program import ProgramEngine
 
 
 def copies(tensors):

@@ -24,7 +24,7 @@ from reporting.results import Results
 _SOURCES = (
     *(f"{name}.py" for name in ("__init__", "errors", "files", "results")),
     *(f"parakeet/{name}.py" for name in ("__init__", "decoding", "text")),
-    *(f"{name}/**/*.py" for name in ("bundle", "device", "measure", "process", "runtime")),
+    *(f"{name}/**/*.py" for name in ("bundle", "device", "engine", "measure", "process")),
 )
 
 

@@ -10,9 +10,9 @@ from pydantic import ValidationError
 from reporting.config.layers import Layer, file_layers, override_layers
 from reporting.config.locations import missing_paths
 from reporting.config.problems import explain
+from reporting.config.run import Params
 from reporting.config.schema import Key
 from reporting.errors import BadInput
-from reporting.params import Params
 
 MAX_SHOWN = 50
 

@@ -10,10 +10,11 @@ from pydantic import BaseModel
 from reporting.config.choices import GROUP_SIZES, PRECISIONS, SCOPES, SPLITS
 from reporting.config.partitioners import VulkanPartitioner, XnnpackPartitioner
 from reporting.config.problems import allowed, section_of
+from reporting.config.run import Accuracy, Gate, Params
 from reporting.config.schema import MAX_TEXT
 from reporting.config.sweep import MAX_VARIANTS
+from reporting.config.variant import Runtime, Variant
 from reporting.config.yaml_file import MAX_BYTES, MAX_DEPTH, MAX_VALUES
-from reporting.params import Accuracy, Gate, Params, Runtime, Variant
 
 MARKER = "<!-- The rest is generated: python -m reporting.config.reference docs/parameters.md -->"
 SECTIONS: dict[str, type[BaseModel]] = {

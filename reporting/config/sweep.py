@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import product
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -13,16 +13,14 @@ from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import options_of
 from reporting.config.problems import explain
 from reporting.config.schema import Key, as_list, refusal, suggest
-
-if TYPE_CHECKING:
-    from reporting.params import Variant
+from reporting.config.variant import Variant
 
 MAX_VARIANTS = 256
 _TOO_MANY = f"makes more than the limit of {MAX_VARIANTS} variants."
 _GROUPS = ("partitioner", "runtime")
 
 
-def expand_variants(entries: Any, schema: "type[Variant]") -> "list[Variant]":
+def expand_variants(entries: Any) -> list[Variant]:
     """Problems are reported under the index of the entry as it was written."""
     problems: list[tuple[Key, str]] = []
     found: list[tuple[int, Variant]] = []
@@ -37,7 +35,7 @@ def expand_variants(entries: Any, schema: "type[Variant]") -> "list[Variant]":
         tried += max(len(combinations) - 1, 0)
         if tried > MAX_VARIANTS:
             raise ValueError(_TOO_MANY)
-        variants, refused = _validate_all(combinations, schema)
+        variants, refused = _validate_all(combinations)
         problems += [((index, *key), message) for key, message in refused]
         found += [(index, variant) for variant in variants]
     if not tried:
@@ -72,7 +70,7 @@ def _values(key: str, value: Any) -> list[Any]:
     return list(value)
 
 
-def _validate_all(combinations: list[Any], schema: "type[Variant]") -> "tuple[list[Variant], list[tuple[Key, str]]]":
+def _validate_all(combinations: list[Any]) -> tuple[list[Variant], list[tuple[Key, str]]]:
     """An option is dropped where it does not apply, provided that it applies somewhere in the sweep."""
     applicable = [_applicable(combination) for combination in combinations]
     used = {key for options in applicable if isinstance(options, Mapping) for key in _keys(options)}
@@ -82,9 +80,9 @@ def _validate_all(combinations: list[Any], schema: "type[Variant]") -> "tuple[li
         if reduced is not written:
             reduced = _without(written, (set(_keys(written)) - set(_keys(reduced))) & used)
         try:
-            variant = schema.model_validate(reduced)
+            variant = Variant.model_validate(reduced)
         except ValidationError as error:
-            problems += explain(error, schema)
+            problems += explain(error, Variant)
         else:
             if variant not in variants:
                 variants.append(variant)
@@ -116,7 +114,7 @@ def _applicable(options: Any) -> Any:
     return _without(options, dropped)
 
 
-def _number_own_files(found: "list[tuple[int, Variant]]") -> "Iterator[tuple[int, Variant]]":
+def _number_own_files(found: list[tuple[int, Variant]]) -> Iterator[tuple[int, Variant]]:
     """Paths stay out of names, which must match between machines, so a second runtime gives `-runtime-2`."""
     seen: dict[str, list[object]] = {}
     for index, variant in found:
@@ -129,7 +127,7 @@ def _number_own_files(found: "list[tuple[int, Variant]]") -> "Iterator[tuple[int
         yield index, variant
 
 
-def _name_problems(found: "list[tuple[int, Variant]]", complete: bool) -> Iterator[tuple[Key, str]]:
+def _name_problems(found: list[tuple[int, Variant]], complete: bool) -> Iterator[tuple[Key, str]]:
     names = [variant.name for _, variant in found]
     uses: Counter[str] = Counter()
     for index, variant in found:

@@ -20,7 +20,7 @@ def answer(question: str, *arguments: str) -> Any:
         import torch
 
         return {"backends": ["cuda"] if torch.cuda.is_available() else [], "versions": {"torch": torch.__version__}}
-    from reporting.runtime.bindings import load_bindings
+    from reporting.engine.bindings import load_bindings
 
     bindings = load_bindings(Path(arguments[0]) if arguments else None)
     return {"backends": bindings.backends, "versions": bindings.versions}

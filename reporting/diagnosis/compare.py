@@ -9,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from reporting.diagnosis.findings import Stage
 from reporting.diagnosis.probe import Outputs
+from reporting.diagnosis.stage_errors import Stage
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
 from reporting.process.progress import Progress, Step

@@ -4,6 +4,7 @@ import html
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
+from reporting.diagnosis.stage_errors import Stage
 from reporting.results import Device
 
 if TYPE_CHECKING:
@@ -13,24 +14,6 @@ if TYPE_CHECKING:
 HALF_MAX = 65504.0
 # The share of the joint's choices that may differ, since near-ties fall either way.
 _JOINT_TOLERANCE = 0.2
-
-
-@dataclass(kw_only=True)
-class Stage:
-    """Errors are relative L2 distances; for the joint, the share of choices that differ."""
-
-    name: str
-    error: float
-    """The backend against fp32, accumulated from the audio on."""
-    simulated_error: float
-    """PyTorch with the same quantization against fp32, likewise."""
-    departure: float
-    """The backend against PyTorch with the same quantization, both given the same input: this stage's own fault."""
-    peak: float
-    """The largest magnitude that enters or leaves any of the stage's modules, in fp32."""
-    finite: bool
-    sensitivity: float | None = None
-    """The error at the encoder's output when this layer alone is quantized."""
 
 
 @dataclass(kw_only=True)
@@ -94,9 +77,9 @@ class Findings:
         return DataFrame(map(asdict, self.stages)).set_index("name")
 
     def plot(self) -> "Figure":
-        from reporting.diagnosis.plot import plot_findings
+        from reporting.diagnosis.plot import plot_stages
 
-        return plot_findings(self)
+        return plot_stages(self.stages, self.caption(), self.tolerance, self.first_departure)
 
     def _repr_html_(self) -> str:
         return "".join(f"<p>{html.escape(line)}</p>" for line in self.summary())

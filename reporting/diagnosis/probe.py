@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from reporting.device.proof import prove_own_device
 from reporting.device.survey import Target
+from reporting.engine.bindings import Bindings, load_bindings
+from reporting.engine.program import ProgramEngine
 from reporting.parakeet.decoding import greedy_decode
 from reporting.process.reviving import revive
-from reporting.runtime.bindings import Bindings, load_bindings
-from reporting.runtime.program import ProgramEngine
 
 Outputs = dict[str, NDArray[Any]]
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import torch
 from torch import nn
 
+from reporting.engine.inference import MIN_SAMPLES
 from reporting.export.lowering import Signature
 from reporting.export.modules import Modules
 from reporting.parakeet.config import HOP, SUBSAMPLING, Config
 from reporting.results import SAMPLE_RATE
-from reporting.runtime.inference import MIN_SAMPLES
 
 _TYPICAL_SAMPLES = 12 * SAMPLE_RATE
 

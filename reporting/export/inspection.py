@@ -6,9 +6,9 @@ from pathlib import Path
 from executorch.exir import schema
 from executorch.exir._serialize._program import _flatbuffer_to_program, _get_extended_header
 
+from reporting.engine.program import METHODS
 from reporting.errors import BadInput
 from reporting.results import Method
-from reporting.runtime.program import METHODS
 
 _HEADER_BYTES = 64
 

@@ -17,13 +17,13 @@ from reporting.device.machine import kilobyte_field, read_system_file
 from reporting.device.proof import prove_own_device
 from reporting.device.runtimes import require_backend
 from reporting.device.survey import Target
+from reporting.engine.inference import Engine, infer
 from reporting.errors import MissingRequirement, ReportError
 from reporting.measure.plan import Job, Plan, Window
 from reporting.measure.runner import Call, Identity, Trace
 from reporting.parakeet.text import Vocabulary
 from reporting.process.children import reply
 from reporting.process.reviving import revive
-from reporting.runtime.inference import Engine, infer
 
 
 class Worker:
@@ -36,15 +36,15 @@ class Worker:
         if job.backend == "torch":
             import transformers
 
-            from reporting.runtime.eager import EagerEngine
+            from reporting.engine.eager import EagerEngine
 
             # transformers imports each class when it is first named.
             _ = transformers.ParakeetForTDT, transformers.ParakeetFeatureExtractor
             folder = Path(str(job.model_folder))
             self.open_engine = partial(EagerEngine, folder, job.precision, job.torch_device, plan.threads)
         else:
-            from reporting.runtime.bindings import load_bindings
-            from reporting.runtime.program import ProgramEngine
+            from reporting.engine.bindings import load_bindings
+            from reporting.engine.program import ProgramEngine
 
             self.bindings = load_bindings(Path(job.runtime.library) if job.runtime.library else None)
             require_backend(job.backend, self.bindings.backends, "The worker's ExecuTorch")
@@ -73,8 +73,8 @@ class Worker:
         return kilobyte_field(read_system_file("/proc/self/status"), "VmHWM") or fallback
 
     def trace(self, window: dict[str, object], etdump: str) -> Trace:
-        from reporting.runtime.ceilings import measure_ceilings
-        from reporting.runtime.tracing import trace_inference
+        from reporting.engine.ceilings import measure_ceilings
+        from reporting.engine.tracing import trace_inference
 
         del self.engine
         trace = Trace()

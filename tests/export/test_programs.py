@@ -9,6 +9,11 @@ import pytest
 import torch
 
 from reporting.device.survey import Survey
+from reporting.engine.bindings import load_bindings
+from reporting.engine.eager import EagerEngine
+from reporting.engine.inference import infer
+from reporting.engine.program import ProgramEngine
+from reporting.engine.tracing import trace_inference
 from reporting.errors import ReportError
 from reporting.export.cache import program_files
 from reporting.export.lowering import Signature, lower
@@ -18,11 +23,6 @@ from reporting.export.recipe import Recipe
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.standins import STANDINS, write_standin
 from reporting.process.spawning import capture
-from reporting.runtime.bindings import load_bindings
-from reporting.runtime.eager import EagerEngine
-from reporting.runtime.inference import infer
-from reporting.runtime.program import ProgramEngine
-from reporting.runtime.tracing import trace_inference
 
 MIXED = {"name": "mixed", "backend": "xnnpack", "precision": "8da8w", "keep_float": [1], "embedding": "4w"}
 ON_CPU = {"xnnpack-fp32": 1e-4, "xnnpack-fp16": 1e-2, "xnnpack-8da4w": 4e-2, "mixed": 4e-2}
@@ -125,8 +125,8 @@ def test_the_vulkan_encoder_is_one_delegate(variants, name):
 
 RUN_ON_VULKAN = """
 import sys, pathlib, numpy as np
-from reporting.runtime.bindings import load_bindings
-from reporting.runtime.program import ProgramEngine
+from reporting.engine.bindings import load_bindings
+from reporting.engine.program import ProgramEngine
 program, folder, library = sys.argv[1:]
 engine = ProgramEngine(load_bindings(pathlib.Path(library) if library else None), pathlib.Path(program))
 speech = np.load(folder + "/speech.npy")

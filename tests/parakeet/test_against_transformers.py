@@ -9,14 +9,14 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from reporting.engine.eager import EagerEngine
+from reporting.engine.inference import infer
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
 from reporting.parakeet.decoding import greedy_decode
 from reporting.parakeet.source import resolve_model
 from reporting.parakeet.text import Vocabulary
 from reporting.params import Params
-from reporting.runtime.eager import EagerEngine
-from reporting.runtime.inference import infer
 
 CENTRED = {"backend": "xnnpack", "precision": "8da4w", "quantize": ()}
 

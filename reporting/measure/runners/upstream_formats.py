@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reporting.engine.inference import MIN_SAMPLES
 from reporting.measure.runner import Call
 from reporting.results import SAMPLE_RATE
-from reporting.runtime.inference import MIN_SAMPLES
 
 
 def write_tokenizer(source: Path, out: Path) -> re.Pattern[str]:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from reporting.runtime.bindings import load_bindings
-from reporting.runtime.inference import infer
-from reporting.runtime.program import ProgramEngine
+from reporting.engine.bindings import load_bindings
+from reporting.engine.inference import infer
+from reporting.engine.program import ProgramEngine
 
 parser = argparse.ArgumentParser()
 parser.add_argument("role")

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from reporting.engine.bindings import Bindings
+from reporting.engine.inference import infer
+from reporting.engine.program import ProgramEngine
 from reporting.errors import ReportError
-from reporting.runtime.bindings import Bindings
-from reporting.runtime.inference import infer
-from reporting.runtime.program import ProgramEngine
 
 
 def trace_inference(

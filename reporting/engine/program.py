@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporting.device.machine import usable_cores
+from reporting.engine.bindings import Bindings
 from reporting.errors import ReportError
-from reporting.runtime.bindings import Bindings
 
 METHODS = ("preprocessor", "encoder", "decoder_step", "joint")
 _DTYPES = {5: np.float16, 6: np.float32}

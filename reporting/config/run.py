@@ -1,0 +1,123 @@
+"""The schema of a run's parameters. Every key has a default."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, field_validator
+
+from reporting.config.audio_sets import Audio
+from reporting.config.locations import absolute
+from reporting.config.schema import Fraction, Schema, language_code
+from reporting.config.sweep import expand_variants
+from reporting.config.variant import Runtime, Variant
+
+
+class Accuracy(Schema):
+    """Checks that fail a variant. Rates are fractions."""
+
+    max_wer: Fraction | None = Field(default=None, ge=0)
+    """The highest WER allowed."""
+    max_wer_increase: Fraction = Field(default=0.01, ge=0)
+    """The most that WER may exceed the fp32 reference's."""
+    max_disagreement: Fraction = Field(default=0.05, ge=0)
+    """The highest word error rate against the fp32 reference's transcripts."""
+    floor_words: int = Field(default=2, ge=0)
+    """This many wrong words never fail a check, however small the sample."""
+    budget: Fraction = Field(default=0.005, ge=0)
+    """A sweep recommends the fastest variant whose WER is within this of the reference's."""
+
+
+class Gate(Schema):
+    """The regressions that `compare` and `base` tolerate, as fractions."""
+
+    latency: Fraction = Field(default=0.05, ge=0)
+    """Relative rise in warm inference time."""
+    size: Fraction = Field(default=0.01, ge=0)
+    """Relative rise in file size."""
+    memory: Fraction = Field(default=0.10, ge=0)
+    """Relative rise in peak memory."""
+    wer: Fraction = Field(default=0.005, ge=0)
+    """Absolute rise in WER."""
+
+
+class Params(Schema):
+    title: str = "Parakeet on ExecuTorch"
+    """The report's heading."""
+    model: str = "nvidia/parakeet-tdt-0.6b-v3"
+    """A hub name (`name@revision` pins one), a folder, or a stand-in: `tiny` for smoke runs, `random` for timing."""
+    audio: Audio = "sample"
+    """`sample`, a recording, a corpus's folder or manifest, or `librispeech:test-clean`. A list names several sets."""
+    audio_split: str | None = None
+    """The split to read, such as `test`, from a folder that offers several."""
+    reference_column: str | None = None
+    """The column or key of a manifest that holds the references, where it has an unusual name."""
+    language: Annotated[str, AfterValidator(language_code)] = "en"
+    """Of clips that do not state theirs. It selects the text normaliser."""
+    limit: int | None = Field(default=None, ge=1)
+    """Use this many clips of each set, chosen by `seed`."""
+    seed: int = 0
+    """Chooses the subset of clips."""
+    device: Literal["hardware", "software"] = "hardware"
+    """What a GPU variant may run on."""
+    gpu: str | None = None
+    """Selects one of several devices, by index or by part of its name."""
+    variants: tuple[Variant, ...] = (
+        Variant(name="torch-fp32", backend="torch"),
+        Variant(name="xnnpack-8da4w", precision="8da4w"),
+    )
+    """Names, or mappings of the keys below. A list in a mapping sweeps."""
+    runtime: Runtime = Runtime()
+    """For every ExecuTorch variant that names none of its own."""
+    max_seconds: float = Field(default=35.0, ge=1, le=50)
+    """The longest audio that an export takes in one call. Longer recordings are windowed."""
+    repeats: int = Field(default=10, ge=1, le=10_000)
+    """The fewest timed rounds per variant, spread over its processes."""
+    processes: int = Field(default=3, ge=1, le=100)
+    """The fewest fresh processes per variant, at most `repeats`."""
+    sampling_seconds: float = Field(default=300.0, ge=0, le=1_000_000)
+    """The most time spent on further rounds and processes, while a `base` gate or the contest is undecided."""
+    contest: bool = False
+    """Also go on sampling until the fastest variant is known. The bundled real-weight profiles turn it on."""
+    warmup: int = Field(default=1, ge=0, le=1000)
+    """Untimed calls per timed clip and process, after the first call."""
+    timed_clips: int = Field(default=1, ge=1, le=1000)
+    """How many clips are repeated: the one nearest 7.2 s, then others spread by length. Every clip runs once."""
+    threads: int | None = Field(default=None, ge=1, le=1024)
+    """CPU threads per worker. By default, one for each core that it may use."""
+    timeout: float = Field(default=600.0, gt=0, le=1_000_000)
+    """Seconds that one load or one inference may take."""
+    export_timeout: float = Field(default=7200.0, gt=0, le=1_000_000)
+    """Seconds that one export may take."""
+    cell_timeout: float = Field(default=600.0, gt=0, le=1_000_000)
+    """Seconds that one notebook cell may take, outside the stages' own work, which has its own limits."""
+    profile: bool = False
+    """Add time by operator, and the distance from the device's floors."""
+    accuracy: Accuracy = Accuracy()
+    """Checks that fail a variant."""
+    gate: Gate = Gate()
+    """Regression thresholds."""
+    notebooks: tuple[Path, ...] = ()
+    """Your own notebooks, each run after measuring and added as a section of the report."""
+
+    @field_validator("variants", mode="before")
+    @classmethod
+    def _expanded(cls, entries: Any) -> tuple[Variant, ...]:
+        return tuple(expand_variants(entries))
+
+    def runtime_of(self, variant: Variant) -> Runtime:
+        """The variant's own runtime, else the run's, else what the environment names."""
+        if variant.backend == "torch":
+            return Runtime()
+        runtime = variant.runtime or self.runtime
+        if runtime.adb and not (runtime.runner or runtime.helper):
+            return runtime.model_copy(update=_environment("PARAKEET_REPORT_", "runner", "helper"))
+        if variant.backend == "vulkan" and variant.runtime is None and runtime == Runtime():
+            prefix = "PARAKEET_REPORT_VULKAN_"
+            named = _environment(prefix, "python", "library") or _environment(prefix, "runner", "helper")
+            return runtime.model_copy(update=named)
+        return runtime
+
+
+def _environment(prefix: str, *keys: str) -> dict[str, Path]:
+    return {key: absolute(value) for key in keys if (value := os.environ.get(prefix + key.upper()))}

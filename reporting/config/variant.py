@@ -1,0 +1,143 @@
+"""The schema of one entry of `variants`, and of a runtime."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from reporting.config.choices import (
+    ALL_PARTS,
+    GROUP_SIZES,
+    PART_SETS,
+    PRECISIONS,
+    SCOPES,
+    SPLITS,
+    Backend,
+    Part,
+    Precision,
+)
+from reporting.config.naming import name_of, with_named_options
+from reporting.config.partitioners import validate_options
+from reporting.config.schema import Schema, as_list, is_nothing, suggest
+
+
+class Runtime(Schema):
+    """What executes a .pte. With nothing set, this environment's own ExecuTorch."""
+
+    python: Path | None = None
+    """Another interpreter, whose ExecuTorch runs the program."""
+    library: Path | None = None
+    """A shared library that registers a backend, such as VulkanBackend, with the interpreter's ExecuTorch."""
+    runner: Path | None = None
+    """Upstream's parakeet_runner, for cold inferences."""
+    helper: Path | None = None
+    """Upstream's parakeet_helper, for warm repeats."""
+    adb: str | None = None
+    """Run the binaries on the Android device with this serial, or `any` for the only one attached."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.python or self.library) and (self.runner or self.helper or self.adb):
+            raise ValueError("takes python and library, or upstream's runner, helper and adb, but not both kinds.")
+        return self
+
+
+class Variant(Schema):
+    """One way to export and run the model."""
+
+    name: str = ""
+    """Its column in the report. By default BACKEND-PRECISION, then each option that differs from its default."""
+    backend: Backend = "xnnpack"
+    """Where it runs. `torch` is the eager reference."""
+    precision: Precision = "fp32"
+    """`fp16` takes and returns half. `8da4w` is 8-bit dynamic activations with 4-bit weights, `4w` weights alone."""
+    force_fp16: bool = False
+    """Keep fp32 inputs and outputs, and compute in half."""
+    group_size: int = 32
+    """Weights that share a scale. 8-bit weights have a scale per channel."""
+    quantize: tuple[Part, ...] = ALL_PARTS
+    """The parts to quantize, or `all`, or `upstream` for the narrower choice of upstream's script."""
+    embedding: Literal["float", "8w", "4w"] = "float"
+    """How the decoder's embedding is stored."""
+    keep_float: tuple[Annotated[int, Field(ge=0, lt=256)], ...] = ()
+    """Encoder layers, counted from 0, that stay unquantized."""
+    decoder_backend: Literal["xnnpack", "portable"] | None = None
+    """Place decoder_step and joint on this CPU backend, so that their tiny steps do not wait on the GPU."""
+    graph: Literal["tuned", "plain"] = "tuned"
+    """`plain` is the untuned encoder, one linear per weight matrix: the baseline for `tuned`."""
+    split: int = 1
+    """Split the longest reductions 2 or 4 ways. It adds arithmetic, and pays only on a GPU with idle cores."""
+    stamp: bool = True
+    """Lower one encoder layer and copy it for the others. Off, every layer is lowered: the same model, more slowly."""
+    partitioner: dict[str, Any] = Field(default_factory=dict)
+    """Options for the backend's partitioner."""
+    torch_device: Literal["cpu", "cuda"] = "cpu"
+    """Where a `torch` variant runs."""
+    program: Path | None = None
+    """A ready .pte, such as one from upstream's export script, to run in place of an export."""
+    export_python: Path | None = None
+    """Another interpreter, whose ExecuTorch makes the export."""
+    runtime: Runtime | None = None
+    """This variant's own runtime, in place of the run's."""
+    base: str | None = None
+    """Another variant of this run. This one fails if it regresses against it, by the `gate` thresholds."""
+    optional: bool = False
+    """Skip it when its device or runtime is missing."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, entry: Any) -> Any:
+        return with_named_options(entry)
+
+    @field_validator("precision", mode="before")
+    @classmethod
+    def _supported(cls, precision: Any, info: ValidationInfo) -> Any:
+        backend = info.data.get("backend")
+        if backend and isinstance(precision, str) and precision.strip().lower() not in PRECISIONS[backend]:
+            pairs = "; ".join(f"{other}: {', '.join(PRECISIONS[other])}" for other in PRECISIONS if other != backend)
+            raise ValueError(
+                f"{backend}-{precision[:80]} is not supported.{suggest(precision, PRECISIONS[backend])} "
+                f"Use {', '.join(f'{backend}-{valid}' for valid in PRECISIONS[backend])} ({pairs})."
+            )
+        return precision
+
+    @field_validator("quantize", mode="before")
+    @classmethod
+    def _named_parts(cls, value: Any) -> list[Any]:
+        names = [str(item).lower() for item in as_list(value)]
+        parts = [part for name in names for part in PART_SETS.get(name, (name,))]
+        valid = (*PART_SETS, *ALL_PARTS)
+        if not parts or not set(parts) <= set(ALL_PARTS):
+            wrong = next((part for part in parts if part not in ALL_PARTS), "")
+            raise ValueError(f"must be from {', '.join(valid)}, not {wrong[:80]!r}.{suggest(wrong, valid)}")
+        return [part for part in ALL_PARTS if part in parts]
+
+    @field_validator("partitioner", mode="before")
+    @classmethod
+    def _no_options(cls, value: Any) -> Any:
+        return {} if is_nothing(value) else value
+
+    @field_validator(*SCOPES)
+    @classmethod
+    def _applies(cls, value: Any, info: ValidationInfo) -> Any:
+        key, known = str(info.field_name), info.data
+        steps = {"group_size": GROUP_SIZES, "split": SPLITS}.get(key)
+        if steps and value not in steps:
+            raise ValueError(f"must be one of {', '.join(map(str, steps))}, not {value}.")
+        default = cls.model_fields[key].get_default(call_default_factory=True)
+        if value == default or not {"backend", "precision"} <= known.keys():
+            return value
+        scope, applies = SCOPES[key]
+        if not applies(known):
+            raise ValueError(f"does not apply to {known['backend']}-{known['precision']}, only to {scope}.")
+        if key == "partitioner":
+            return validate_options(known["backend"], value)
+        return tuple(sorted(set(value))) if key == "keep_float" else value
+
+    @model_validator(mode="after")
+    def _named(self) -> Self:
+        if len(self.name.splitlines()) > 1 or (self.name and is_nothing(self.name)):
+            raise ValueError(f"{self.name!r} cannot be a name.")
+        if not self.name:
+            object.__setattr__(self, "name", name_of(dict(self)))
+        return self
