@@ -7,6 +7,7 @@ from typing import Any
 
 from reporting.errors import BadInput
 from reporting.parakeet.decoding import DURATIONS
+from reporting.parakeet.folder import feature_settings
 from reporting.results import SAMPLE_RATE
 
 HOP = 160
@@ -51,13 +52,22 @@ class Config:
     """The last token id."""
 
 
+def family_of(folder: Path) -> str:
+    try:
+        kind: str = json.loads((folder / "config.json").read_bytes()).get("model_type")
+    except (OSError, ValueError, AttributeError) as error:
+        raise BadInput(f"{folder} has no readable transformers configuration: {error!r}") from error
+    if kind != "parakeet_tdt":
+        raise BadInput(f"{folder} holds a {kind!r} model. Only parakeet_tdt is supported.")
+    return kind
+
+
 def read_config(folder: Path) -> Config:
+    family_of(folder)
     try:
         model = json.loads((folder / "config.json").read_bytes())
-        if model.get("model_type") != "parakeet_tdt":
-            raise BadInput(f"{folder} holds a {model.get('model_type')!r} model. Only parakeet_tdt is supported.")
         encoder = model["encoder_config"]
-        features = json.loads((folder / "processor_config.json").read_bytes())["feature_extractor"]
+        features = feature_settings(folder)
         config = Config(
             layers=encoder["num_hidden_layers"],
             width=encoder["hidden_size"],

@@ -3,22 +3,22 @@
 import hashlib
 import shutil
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 
-from reporting.errors import BadInput, ReportError
+from reporting.errors import BadInput
 from reporting.files import sha256_of, write_text
 from reporting.parakeet import standins
-from reporting.parakeet.config import Config, read_config
+from reporting.parakeet.config import Config, family_of, read_config
+from reporting.parakeet.folder import WEIGHTS, documents, missing_documents, refuse_nemo
 from reporting.paths import cache_folder
 from reporting.process.progress import Progress, Step, silent
 from reporting.results import Model, Weights
 
 _STANDIN_WEIGHTS: dict[str, Weights] = {"tiny": "tiny", "random": "random"}
-_DOCUMENTS = ("config.json", "processor_config.json", "tokenizer.json")
-_HUB_PATTERNS = ["*config.json", "tokenizer.json", "model*.safetensors", "model.safetensors.index.json"]
 
 
 @dataclass(frozen=True)
@@ -39,19 +39,30 @@ def resolve_model(name: str, progress: Progress = silent) -> ModelFiles:
     elif Path(name).is_dir():
         folder = Path(name).absolute()
     else:
-        folder = _download(name, progress)
+        from reporting.parakeet.hub import hub_folder
+
+        refuse_nemo(name, [name])
+        folder = hub_folder(name, partial(_usable_config, name), progress)
         revision = folder.name
-    weight_files = sorted(folder.glob("model*.safetensors"))
+    weight_files = sorted(folder.glob(WEIGHTS))
     if not weight_files:
+        refuse_nemo(name, (file.name for file in folder.iterdir()))
         raise BadInput(f"model {name} has no model.safetensors. Weights load from safetensors only.")
-    if missing := [document for document in _DOCUMENTS if not (folder / document).is_file()]:
-        raise BadInput(f"model {name} lacks {', '.join(missing)}. Save the processor beside the model.")
-    config = read_config(folder)
+    config = _usable_config(name, folder)
     _check_tensors(weight_files, config)
-    digests = [_remembered_sha256(file) for file in [*weight_files, *(folder / document for document in _DOCUMENTS)]]
+    digests = [_remembered_sha256(file) for file in [*weight_files, *documents(folder)]]
     fingerprint = hashlib.sha256("".join(digests).encode()).hexdigest()
     weights = _STANDIN_WEIGHTS.get(name, "real")
     return ModelFiles(folder, config, Model(name=name, weights=weights, fingerprint=fingerprint, revision=revision))
+
+
+def _usable_config(name: str, folder: Path) -> Config:
+    # A model of another kind is refused as that, whatever else it lacks.
+    if (folder / "config.json").is_file():
+        family_of(folder)
+    if missing := missing_documents(folder):
+        raise BadInput(f"model {name} lacks {', '.join(missing)}. Save the processor beside the model.")
+    return read_config(folder)
 
 
 def _standin(name: str, progress: Progress) -> Path:
@@ -64,40 +75,6 @@ def _standin(name: str, progress: Progress) -> Path:
             standins.write_standin(standins.STANDINS[name], scratch)
             scratch.rename(folder)
     return folder
-
-
-def _download(name: str, progress: Progress) -> Path:
-    """The cached snapshot if it is whole, so that runs work offline and weights never change unasked."""
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError, RepositoryNotFoundError
-
-    repository, _, revision = name.partition("@")
-
-    def snapshot(offline: bool) -> Path:
-        return Path(
-            snapshot_download(
-                repository, revision=revision or None, allow_patterns=_HUB_PATTERNS, local_files_only=offline
-            )
-        )
-
-    try:
-        folder = snapshot(offline=True)
-        if all((folder / file).is_file() for file in (*_DOCUMENTS, "model.safetensors")):
-            return folder
-    except HFValidationError as error:
-        raise BadInput(f"model {name} is not a folder, a hub name, `tiny` or `random`.") from error
-    except LocalEntryNotFoundError:
-        pass
-    progress(Step(f"Downloading {name} from the Hugging Face hub"))
-    try:
-        return snapshot(offline=False)
-    except RepositoryNotFoundError as error:
-        raise BadInput(f"model {name} is not a folder, and the hub has no such model that you may read.") from error
-    except Exception as error:  # the hub's transport errors share no base class
-        raise ReportError(
-            f"Could not download {name} from the Hugging Face hub, which may be unreachable: "
-            f"{error.__cause__ or error}. Check the network, or set `model` to a local folder."
-        ) from error
 
 
 def _check_tensors(files: list[Path], config: Config) -> None:

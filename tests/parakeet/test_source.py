@@ -30,6 +30,7 @@ def test_the_fingerprint_follows_the_bytes_not_the_place(folder, tiny_model):
     ("damage", "message"),
     [
         (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "safetensors only"),
+        (lambda f: (f / "model.safetensors").rename(f / "tuned.nemo"), "convert_nemo_to_hf.py"),
         (lambda f: (f / "model.safetensors").write_text("version https://git-lfs"), "not a whole safetensors"),
         (lambda f: (f / "tokenizer.json").unlink(), "lacks tokenizer.json"),
         (lambda f: (f / "config.json").write_text("{"), "no readable transformers configuration"),
@@ -42,3 +43,8 @@ def test_an_unusable_folder_is_refused_with_the_cause(folder, damage, message):
     damage(folder)
     with pytest.raises(BadInput, match=message):
         resolve_model(str(folder))
+
+
+def test_a_nemo_file_is_not_taken_for_a_hub_name():
+    with pytest.raises(BadInput, match=r"convert_nemo_to_hf\.py"):
+        resolve_model("parakeet-tdt-0.6b-v2.nemo")
