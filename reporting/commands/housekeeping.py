@@ -1,9 +1,10 @@
 """What the cache holds, and pruning it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from reporting.environments.managed import Stored, list_environments, prune_environments
 from reporting.export.cache import Entry, list_entries, remove
 from reporting.paths import cache_folder
 
@@ -17,20 +18,23 @@ class Cache:
     """Decoded audio."""
     other_bytes: dict[str, int]
     """By subfolder, such as downloaded corpora. Pruning leaves them."""
+    environments: list[Stored] = field(default_factory=list)
 
 
 def cache() -> Cache:
     root, audio = cache_folder("exports").parent, _files(cache_folder("audio"))
-    others = [part for part in sorted(root.iterdir()) if part.is_dir() and part.name not in ("exports", "audio")]
-    return Cache(root, list_entries(), len(audio), _size(audio), {part.name: _size(_files(part)) for part in others})
+    known = ("exports", "audio", "environments", "leases")
+    parts = [part for part in sorted(root.iterdir()) if part.is_dir() and part.name not in known]
+    others = {part.name: _size(_files(part)) for part in parts}
+    return Cache(root, list_entries(), len(audio), _size(audio), others, list_environments())
 
 
 def prune(older_than_days: float = 0) -> int:
-    """Removes exports and decoded audio not used for that long, and returns the bytes freed. Exports in use stay."""
+    """Removes exports, environments and decoded audio not used for that long, and returns the bytes freed."""
     now, age = datetime.now(UTC), timedelta(days=min(older_than_days, timedelta.max.days))
     entries = [entry for entry in list_entries() if now - entry.last_used.astimezone(UTC) >= age]
     removed = [entry for entry in entries if remove(entry)]
-    freed = sum(entry.size_bytes for entry in removed)
+    freed = sum(entry.size_bytes for entry in removed) + prune_environments(now, age)
     for file in _files(cache_folder("audio")):
         status = file.stat()
         if now.timestamp() - max(status.st_atime, status.st_mtime) >= age.total_seconds():
