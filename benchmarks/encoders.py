@@ -12,13 +12,13 @@ from statistics import median
 
 from harness import measure, prepare
 
-from reporting.analysis.intervals import median_estimate, ratio_estimate
-from reporting.analysis.timing import speed_of
 from reporting.config.load import load_params
 from reporting.measure.plan import Job
 from reporting.parakeet.source import resolve_model
 from reporting.paths import cache_folder
 from reporting.results import VariantResult
+from reporting.stats.intervals import median_estimate, ratio_estimate
+from reporting.stats.speed import speed_of
 from reporting.store import save_results
 
 PEERS = ("onnx-fp32", "onnx-int8", "torch-fp16-cuda-graph")

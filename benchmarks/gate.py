@@ -8,9 +8,9 @@ from copy import deepcopy
 
 from harness import measure, prepare
 
-from reporting.analysis.gate import latency_delta
-from reporting.analysis.timing import speed_of
+from reporting.analysis.deltas import latency_delta
 from reporting.config.load import load_params
+from reporting.stats.speed import speed_of
 
 
 def main():

@@ -3,6 +3,7 @@
 # PARAKEET_REPORT_RUNNER and PARAKEET_REPORT_HELPER.
 title: Parakeet on Android
 device: hardware
+contest: true
 repeats: 6
 runtime:
   adb: any

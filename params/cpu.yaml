@@ -1,5 +1,6 @@
 # XNNPACK in each precision, beside the reference.
 title: Parakeet on the CPU
+contest: true
 repeats: 9
 processes: 3
 variants:

@@ -1,5 +1,6 @@
 # ExecuTorch's CUDA backend beside eager PyTorch. It needs an NVIDIA GPU and ExecuTorch 1.6.0.
 title: Parakeet on CUDA
+contest: true
 repeats: 15
 variants:
   - torch-fp32-cuda

@@ -1,5 +1,6 @@
 # A first report from real weights: the reference and one export.
 title: Parakeet on XNNPACK
+contest: true
 repeats: 6
 processes: 2
 variants:

@@ -1,6 +1,7 @@
 # Group size, quantization scheme and quantized parts: the frontier of speed, size and WER.
 # The sample has too few words to tell close variants apart: add -p audio=librispeech:test-clean -p limit=100.
 title: Quantization sweep
+contest: true
 repeats: 9
 processes: 3
 accuracy:

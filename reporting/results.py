@@ -9,9 +9,12 @@ from typing import Any, Literal
 
 SCHEMA_VERSION = 1
 SAMPLE_RATE = 16_000
+UNFINISHED = "The run has not finished. It is still going, or it was killed."
 
 Status = Literal["ok", "failed", "skipped"]
 Weights = Literal["real", "tiny", "random"]
+Outcome = Literal["holds", "fails", "undecided"]
+Word = Literal["PASS", "UNDECIDED", "FAIL"]
 Phase = Literal["first", "warmup", "warm", "corpus", "order"]
 
 
@@ -142,6 +145,8 @@ class Process:
     load_s: float
     peak_memory_bytes: int | None = None
     gpu_memory_bytes: int | None = None
+    extra: bool = False
+    """Started beyond the planned number, because a comparison was still undecided."""
 
 
 @dataclass(kw_only=True)
@@ -180,7 +185,20 @@ class Profile:
 class Check:
     name: str
     passed: bool
+    """False only if it fails. `outcome` tells a check that holds from one that is undecided."""
     detail: str
+    outcome: Outcome = "holds"
+    remedy: str = ""
+    """What would settle an undecided check."""
+
+    def __post_init__(self) -> None:
+        if not self.passed:
+            self.outcome = "fails"
+
+    @classmethod
+    def of(cls, name: str, outcome: Outcome, detail: str, remedy: str = "") -> "Check":
+        remedy = remedy if outcome == "undecided" else ""
+        return cls(name=name, passed=outcome != "fails", detail=detail, outcome=outcome, remedy=remedy)
 
 
 @dataclass(kw_only=True)
@@ -202,6 +220,10 @@ class VariantResult:
     rtfx: float | None = None
     checks: list[Check] = field(default_factory=list)
 
+    model: Model | None = None
+    """Null for the run's own model."""
+    simulated: bool = False
+    """Eager PyTorch imitated the variant's arithmetic, so its times say nothing of an export's."""
     export: Export | None = None
     machine: int = 0
     """An index into `Results.machines`."""
@@ -258,6 +280,8 @@ class Results:
     commit: str | None = None
     """Of the repository in which the command ran."""
     shard: str | None = None
+    shards: list[str] = field(default_factory=list)
+    """The shards that a merge joined."""
     model: Model | None = None
     machines: list[Machine] = field(default_factory=list)
     clips: list[Clip] = field(default_factory=list)
@@ -267,9 +291,11 @@ class Results:
     sections: list[Section] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     failure: Failure | None = None
+    verdict: Word | None = None
+    """Null until the run has been judged."""
 
     @property
     def exit_code(self) -> int:
         if self.failure:
             return self.failure.exit_code
-        return int(any(variant.status == "failed" for variant in self.variants))
+        return int(any(each.status == "failed" and not each.options.get("experiment") for each in self.variants))

@@ -1,5 +1,9 @@
 """Reads and writes results files."""
 
+from collections.abc import Iterator
+from dataclasses import is_dataclass
+from itertools import chain
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +12,7 @@ from pydantic_core import from_json
 
 from reporting.errors import BadInput
 from reporting.files import write_text
+from reporting.params import Accuracy, Gate
 from reporting.results import SCHEMA_VERSION, Results
 
 _RESULTS = TypeAdapter(Results)
@@ -31,10 +36,20 @@ def load_results(path: Path) -> Results:
             "Upgrade parakeet-report."
         )
     try:
-        return _RESULTS.validate_python(stored)
+        results = _RESULTS.validate_python(stored)
+        for section, limits in (("accuracy", Accuracy), ("gate", Gate)):
+            limits.model_validate(results.params.get(section, {}))
     except ValidationError as error:
         first = error.errors()[0]
-        raise BadInput(f"{file} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        place = (*(("params", section) if error.title in ("Accuracy", "Gate") else ()), *first["loc"])
+        raise BadInput(f"{file} is damaged at {'.'.join(map(str, place))}: {first['msg']}") from error
+    refuse_impossible(results, file)
+    return results
+
+
+def refuse_impossible(results: Results, source: Path) -> None:
+    for place, problem in chain(_impossible_numbers(results), _contradictions(results)):
+        raise BadInput(f"{source} is damaged at {place}: {problem}.")
 
 
 def save_results(results: Results, file: Path) -> None:
@@ -43,3 +58,25 @@ def save_results(results: Results, file: Path) -> None:
 
 def json_schema() -> dict[str, Any]:
     return _RESULTS.json_schema()
+
+
+def _impossible_numbers(record: Any) -> Iterator[tuple[str, str]]:
+    """Every number that a run measures is a count, a size, a time or a rate."""
+    for key, value in enumerate(record) if isinstance(record, list) else getattr(record, "__dict__", record).items():
+        if isinstance(value, int | float):
+            if not 0 <= value < inf:
+                yield str(key), f"{value} cannot have been measured"
+        elif key not in ("params", "options") and (isinstance(value, list | dict) or is_dataclass(value)):
+            yield from ((f"{key}.{place}", problem) for place, problem in _impossible_numbers(value))
+
+
+def _contradictions(results: Results) -> Iterator[tuple[str, str]]:
+    for index, clip in enumerate(results.clips):
+        if not clip.samples:
+            yield f"clips.{index}.samples", "a clip cannot be empty"
+    for index, variant in enumerate(results.variants):
+        if variant.size_bytes == 0:
+            yield f"variants.{index}.size_bytes", "a program cannot be empty"
+        for position, timing in enumerate(variant.timings):
+            if not timing.total_s:
+                yield f"variants.{index}.timings.{position}", "an inference cannot take no time"

@@ -14,8 +14,13 @@ from reporting.store import json_schema, load_results, save_results
 VERSION_1 = Path(__file__).parent / "fixtures" / "synthetic-results-v1.json"
 SCHEMA = Path(__file__).parents[1] / "docs" / "results.schema.json"
 
-seconds = st.floats(0, 1e6)
-timings = st.builds(Timing, started_s=seconds, preprocess_s=seconds, encoder_s=seconds, decode_s=st.none() | seconds)
+seconds, counts = st.floats(1e-9, 1e6), st.integers(1, 10**9)
+timings = st.builds(
+    Timing,
+    **dict.fromkeys(("process", "round", "frames", "tokens"), counts),
+    **dict.fromkeys(("started_s", "preprocess_s", "encoder_s"), seconds),
+    decode_s=st.none() | seconds,
+)
 variants = st.builds(
     VariantResult,
     wer=st.none() | seconds,
@@ -24,8 +29,8 @@ variants = st.builds(
 )
 runs = st.builds(
     Results,
-    params=st.dictionaries(st.text(), st.text() | st.integers() | st.none(), max_size=3),
-    clips=st.lists(st.builds(Clip, reference=st.none() | st.text()), max_size=3),
+    params=st.dictionaries(st.text(max_size=3), st.text() | st.integers() | st.none(), max_size=3),
+    clips=st.lists(st.builds(Clip, samples=counts, reference=st.none() | st.text()), max_size=3),
     variants=st.lists(variants, max_size=3),
 )
 
@@ -63,4 +68,28 @@ def test_the_published_schema_is_current():
 def test_unreadable_results_name_the_cause(tmp_path, content, message):
     (tmp_path / "results.json").write_text(content)
     with pytest.raises(BadInput, match=message):
+        load_results(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        ("variants.1.timings.4.encoder_s", float("nan")),
+        ("variants.1.timings.4.decode_s", float("inf")),
+        ("variants.0.timings.0.preprocess_s", -0.5),
+        ("variants.1.processes.0.peak_memory_bytes", -1),
+        ("variants.1.size_bytes", 0),
+        ("variants.1.wer", float("nan")),
+        ("clips.0.samples", 0),
+        ("params.gate.latency", -1),
+    ],
+)
+def test_an_impossible_number_is_refused_with_its_place(tmp_path, place, value):
+    stored = holder = json.loads(VERSION_1.read_bytes())
+    *steps, last = place.split(".")
+    for step in steps:
+        holder = holder[int(step) if step.isdecimal() else step]
+    holder[last] = value
+    (tmp_path / "results.json").write_text(json.dumps(stored))
+    with pytest.raises(BadInput, match=f"damaged at {place}:"):
         load_results(tmp_path)

@@ -1,18 +1,22 @@
-"""What keeps two runs from being compared or merged."""
+"""What keeps two runs from being compared or merged, and what has to be said when they are."""
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
-from reporting.analysis.overview import machine_of
-from reporting.analysis.timing import table_clip
+from reporting.analysis.entries import Entry, machine_of
 from reporting.analysis.wording import count
-from reporting.results import Model, Results, VariantResult
+from reporting.params import Variant
+from reporting.results import Model, Results
+from reporting.stats.speed import table_clip
+
+# These say how a variant is judged, or where its files lie. What those files are is in `runtime` and `export`.
+_NOT_SETTINGS = {"name", "base", "optional", "experiment", "model", "program", "export_python", "runtime"}
 
 
-def input_differences(one: Results, other: Results) -> Iterator[str]:
-    """Of weights and audio. A run that stopped before it had them differs from none."""
-    if one.model and other.model and one.model.fingerprint != other.model.fingerprint:
-        yield f"The weights differ: {_describe(one.model)} against {_describe(other.model)}."
+def audio_differences(one: Results, other: Results) -> Iterator[str]:
+    """A run that stopped before it had read its audio differs from none."""
     if not one.clips or not other.clips:
         return
     ours, theirs = (Counter(clip.sha256 for clip in run.clips) for run in (one, other))
@@ -26,9 +30,15 @@ def input_differences(one: Results, other: Results) -> Iterator[str]:
         yield f"The timed audio differs: clip {timed.id} against {other_timed.id}."
 
 
-def hardware_of(results: Results, variant: VariantResult) -> str:
+def weights_differences(one: Model | None, other: Model | None) -> Iterator[str]:
+    if one and other and one.fingerprint != other.fingerprint:
+        ours, theirs = (f"{model.name} ({model.fingerprint[:12]})" for model in (one, other))
+        yield f"The weights differ: {ours} against {theirs}."
+
+
+def hardware_of(entry: Entry) -> str:
     """The device and its host, in words. Two variants' times compare only if this is the same."""
-    device, machine = variant.device, machine_of(results, variant)
+    device, machine = entry.variant.device, machine_of(entry.results, entry.variant)
     parts = [f"{device.name} (software)" if device.kind == "software" else device.name] if device else []
     if machine:
         host = f"{machine.cpu}, {count(machine.cores, 'core')}"
@@ -36,8 +46,28 @@ def hardware_of(results: Results, variant: VariantResult) -> str:
     return " with ".join(parts) or "an unknown device"
 
 
-def _describe(model: Model) -> str:
-    return f"{model.name} ({model.fingerprint[:12]})"
+def settings_of(entry: Entry) -> dict[str, str]:
+    """Everything besides the hardware that can change a variant's figures: its options, runtime and exporter."""
+    variant, params = entry.variant, entry.results.params
+    settings = {key: str(value) for key, value in (_defaults() | variant.options).items() if key not in _NOT_SETTINGS}
+    settings |= {key: str(params[key]) for key in ("threads", "max_seconds") if params.get(key)}
+    if variant.device and variant.device.driver:
+        settings["driver"] = variant.device.driver
+    if variant.export and (exporter := variant.export.libraries.get("executorch")):
+        settings["exporter"] = exporter
+    return settings | variant.runtime
+
+
+def setting_differences(one: Entry, other: Entry) -> dict[str, tuple[str, str]]:
+    ours, theirs = settings_of(one), settings_of(other)
+    both = {key: (ours.get(key, "unset"), theirs.get(key, "unset")) for key in ours | theirs}
+    return {key: values for key, values in both.items() if values[0] != values[1]}
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    """A result of an earlier release lacks the options that came later."""
+    return Variant().model_dump(mode="json")
 
 
 def _labels(results: Results) -> Counter[tuple[str, str | None, str]]:

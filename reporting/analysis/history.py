@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from reporting.analysis.accuracy import limits_of
 from reporting.analysis.comparability import hardware_of
-from reporting.analysis.gate import Delta, Metrics, deltas, gate_of, metrics_of
-from reporting.analysis.overview import STAND_INS
-from reporting.analysis.timing import table_clip, weights_of
+from reporting.analysis.deltas import Delta, deltas, gate_of
+from reporting.analysis.entries import Entry
+from reporting.analysis.overview import Overview
 from reporting.analysis.wording import count
-from reporting.params import Gate
-from reporting.results import Results
+from reporting.stats.speed import table_clip
 
 
 @dataclass(frozen=True)
@@ -29,31 +27,27 @@ class Point:
     run: str
     started: str
     failed: bool
-    metrics: Metrics
-    gate: Gate
-    floor_words: int
+    entry: Entry
     changes: list[Delta] = field(default_factory=list)
 
 
-def points_of(run: str, results: Results) -> Iterator[tuple[Setting, str, Point]]:
+def points_of(run: str, overview: Overview) -> Iterator[tuple[Setting, str, Point]]:
+    results = overview.results
     clip, model = table_clip(results), results.model
     if clip is None or model is None:
         return
     inputs = f"{model.name} ({model.fingerprint[:8]}), {count(len(results.clips), 'clip')}, timed on {clip.id}"
     audio = hash(frozenset((each.sha256, each.reference, each.language) for each in results.clips))
     identity = model.fingerprint, clip.sha256, audio
-    gate, floor_words = gate_of(results), limits_of(results).floor_words
-    for variant in results.variants:
-        metrics = metrics_of(results, variant)
-        if metrics.speed:
-            setting = Setting(hardware_of(results, variant), inputs, STAND_INS.get(weights_of(results), ""), identity)
-            point = Point(run, results.started, variant.status == "failed", metrics, gate, floor_words)
-            yield setting, variant.name + " (cold)" * metrics.speed.cold, point
+    for entry, speed in overview.timed:
+        setting = Setting(hardware_of(entry), inputs, overview.stand_in, identity)
+        point = Point(run, results.started, entry.outcome == "fails", entry)
+        yield setting, entry.variant.name + " (cold)" * speed.cold, point
 
 
 def mark_changes(series: list[Point]) -> None:
     """Sorts by time, and gates each point against the one before."""
     series.sort(key=lambda point: (point.started, point.run))
     for before, after in pairwise(series):
-        found = deltas(before.metrics, after.metrics, after.gate, after.floor_words, paired=False)
-        after.changes = [delta for delta in found if delta.outcome in ("regressed", "improved")]
+        found = deltas(before.entry, after.entry, gate_of(after.entry.results), paired=False)
+        after.changes = [delta for delta in found if delta.movement in ("regressed", "improved")]

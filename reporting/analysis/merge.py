@@ -8,21 +8,24 @@ from typing import Any
 
 from reporting.analysis.accuracy import limits_of
 from reporting.analysis.caveats import run_warnings
-from reporting.analysis.comparability import input_differences
-from reporting.analysis.gate import gate_of
+from reporting.analysis.comparability import audio_differences, setting_differences, weights_differences
+from reporting.analysis.deltas import gate_of
+from reporting.analysis.entries import Entry
 from reporting.analysis.judge import NOTHING_MEASURED, judge
-from reporting.analysis.overview import place_of
+from reporting.analysis.overview import overview_of
+from reporting.analysis.verdict import missing_shards
 from reporting.analysis.wording import listing
 from reporting.errors import BadInput
-from reporting.results import Machine, Results, VariantResult
+from reporting.results import Failure, Machine, Model, Results, VariantResult
 
-MISSING_SHARDS = "Shards are missing"
+# Shells give a process that a signal ended this much more than the signal's number.
+_SIGNALLED = 128
 
 
 def merge_results(runs: list[Results]) -> Results:
     """The runs are left as they are. Raises BadInput if their audio or weights differ."""
     _require_same_inputs(runs)
-    runs = sorted(deepcopy(runs), key=lambda run: _shard(run) or (0, 0))
+    runs = sorted(map(judge, deepcopy(runs)), key=lambda run: _shard(run) or (0, 0))
     lead = next((run for run in runs if run.clips and run.model), runs[0])
     merged = replace(
         lead,
@@ -31,37 +34,77 @@ def merge_results(runs: list[Results]) -> Results:
         command="\n".join(dict.fromkeys(run.command for run in runs if run.command)),
         commit=lead.commit if len({run.commit for run in runs}) == 1 else None,
         shard=None,
+        shards=list(dict.fromkeys(shard for run in runs for shard in filter(None, [run.shard, *run.shards]))),
         machines=[],
         variants=[],
         sections=[],
         warnings=list(dict.fromkeys(_warnings(runs))),
-        failure=next((run.failure for run in runs if run.failure not in (None, NOTHING_MEASURED)), None),
+        failure=next(filter(None, map(_failure_of, runs)), None),
     )
-    first_run = 0
+    first_run, kept = 0, list[Entry]()
     for run in runs:
         machines = [_machine_index(merged.machines, machine) for machine in run.machines]
         run_count = 1 + max((variant.run for variant in run.variants), default=0)
-        for variant in run.variants:
+        for entry in sorted(overview_of(run).entries, key=lambda entry: entry.index):
+            variant = entry.variant
             variant.machine = machines[variant.machine] if variant.machine < len(machines) else 0
-            variant.run += first_run
-            _add_variant(merged, variant)
+            variant.run, variant.model = variant.run + first_run, _own_model(entry, merged)
+            _add_entry(kept, entry, merged.warnings)
         first_run += run_count
         merged.sections += [section for section in run.sections if section not in merged.sections]
+    merged.variants = [entry.variant for entry in kept]
+    merged.variants += _absent_variants(merged)
     order = {variant["name"]: index for index, variant in enumerate(merged.params["variants"])}
     merged.variants.sort(key=lambda variant: (variant.machine, order.get(variant.name, len(order))))
     return judge(merged)
+
+
+def _failure_of(run: Results) -> Failure | None:
+    if run.failure is None or run.failure == NOTHING_MEASURED:
+        return None
+    # That run was interrupted, and this merge was not.
+    return replace(run.failure, exit_code=1) if run.failure.exit_code > _SIGNALLED else run.failure
+
+
+def _own_model(entry: Entry, merged: Results) -> Model | None:
+    return entry.model if any(weights_differences(entry.model, merged.model)) else None
+
+
+def _absent_variants(merged: Results) -> list[VariantResult]:
+    """Every shard records the whole sweep, so those of a missing shard are known by name."""
+    present = {variant.name for variant in merged.variants}
+    return [
+        VariantResult(
+            name=options["name"],
+            backend=options["backend"],
+            precision=options["precision"],
+            options=options,
+            status="skipped",
+            error="Its shard is missing from the merge.",
+        )
+        for options in merged.params["variants"]
+        if options["name"] not in present and missing_shards(merged.shards)
+    ]
 
 
 def _require_same_inputs(runs: list[Results]) -> None:
     if not runs:
         raise BadInput("There is nothing to merge: name at least one run folder.")
     for (first, one), (second, other) in combinations(enumerate(runs, 1), 2):
-        differences = list(input_differences(one, other))
+        differences = [*audio_differences(one, other), *_other_weights(one, other)]
         ids, other_ids = ({clip.id: clip.sha256 for clip in run.clips} for run in (one, other))
         if not differences and ids and other_ids and ids != other_ids:
             differences = ["The audio's clips have different names."]
         if differences:
             raise BadInput(f"Runs {first} and {second} cannot be merged. {' '.join(differences)}")
+
+
+def _other_weights(one: Results, other: Results) -> list[str]:
+    """A run may hold several models, so they are matched by what the variants asked for."""
+    ours, theirs = (
+        {each.options.get("model"): each.model or run.model for each in run.variants} for run in (one, other)
+    )
+    return [difference for asked in ours for difference in weights_differences(ours[asked], theirs.get(asked))]
 
 
 def _shard(run: Results) -> tuple[int, int] | None:
@@ -73,7 +116,8 @@ def _joined_params(runs: list[Results]) -> dict[str, Any]:
     """Every variant, and the strictest of each limit, so that merging cannot turn a failure into a pass."""
 
     def strictest(limits: list[dict[str, Any]]) -> dict[str, Any]:
-        return {key: min((each[key] for each in limits if each[key] is not None), default=None) for key in limits[0]}
+        joined = {key: min((each[key] for each in limits if each[key] is not None), default=None) for key in limits[0]}
+        return joined | {"prove": sorted({key for each in limits for key in each["prove"]})}
 
     variants: dict[str, Any] = {}
     for run in runs:
@@ -87,16 +131,12 @@ def _joined_params(runs: list[Results]) -> dict[str, Any]:
 
 
 def _warnings(runs: list[Results]) -> Iterator[str]:
-    shards = {shard for run in runs if (shard := _shard(run))}
-    for total in sorted({total for _, total in shards}):
-        if missing := [f"{index}/{total}" for index in range(1, total + 1) if (index, total) not in shards]:
-            yield f"{MISSING_SHARDS}, and so are their variants: {listing(missing, 10)}."
     if len({(limits_of(run), gate_of(run)) for run in runs}) > 1:
         yield "The merged runs had different limits. The strictest of each applies."
     if len(commits := sorted({run.commit[:12] for run in runs if run.commit})) > 1:
         yield f"The merged runs come from different commits: {listing(commits)}."
     for run in runs:
-        rederived = set(run_warnings(run))
+        rederived = set(run_warnings(overview_of(run)))
         yield from (warning for warning in run.warnings if warning not in rederived)
 
 
@@ -117,21 +157,23 @@ def _machine_index(machines: list[Machine], machine: Machine) -> int:
     return len(machines) - 1
 
 
-def _add_variant(merged: Results, variant: VariantResult) -> None:
-    """Every shard runs the reference and its bases. One copy stays: a failed one, so that no failure is hidden."""
-
-    def identity(each: VariantResult) -> tuple[object, ...]:
-        return each.name, each.machine, each.options
-
-    def interchangeable(known: VariantResult) -> bool:
-        if known.error is not None or variant.error is not None:
-            return True
-        keys = {each.export.key for each in (known, variant) if each.export}
-        return place_of(merged, known) == place_of(merged, variant) and len(keys) < 2
-
-    precedence = ["skipped", "ok", "failed"]
-    for index, known in enumerate(merged.variants):
-        if identity(known) == identity(variant) and interchangeable(known):
-            merged.variants[index] = max(known, variant, key=lambda each: precedence.index(each.status))
+def _add_entry(kept: list[Entry], entry: Entry, warnings: list[str]) -> None:
+    """Every shard runs the reference and its bases. Of copies that are alike in every way the worst stays, so that no
+    failure is hidden. Copies that differ all stay, and a warning says how they differ."""
+    variant, precedence = entry.variant, ["skipped", "ok", "failed"]
+    for index, known in enumerate(kept):
+        if (known.variant.name, known.variant.machine) != (variant.name, variant.machine):
+            continue
+        both_ran = known.variant.error is None and variant.error is None
+        if both_ran and known.place != entry.place:
+            continue
+        differences = setting_differences(known, entry) if both_ran else {}
+        if known.variant.export and variant.export and known.variant.export.key != variant.export.key:
+            differences["export"] = known.variant.export.key[:8], variant.export.key[:8]
+        if not differences:
+            kept[index] = max(known, entry, key=lambda each: (precedence.index(each.variant.status), each.outcome))
             return
-    merged.variants.append(variant)
+        how = listing([f"{key} ({ours} against {theirs})" for key, (ours, theirs) in differences.items()])
+        if (warning := f"{variant.name} appears more than once, because its runs differ in {how}.") not in warnings:
+            warnings.append(warning)
+    kept.append(entry)

@@ -1,63 +1,96 @@
-"""The winner, the frontier of speed, size and WER, and the recommendation within an accuracy budget."""
+"""The fastest variant, the frontier of speed, size and errors, and which export to ship."""
 
 from dataclasses import dataclass
 from math import inf
 
-from reporting.analysis.accuracy import limits_of
-from reporting.analysis.gate import ROUNDING
-from reporting.analysis.intervals import Estimate
-from reporting.analysis.overview import Entry, Overview
+from reporting.analysis.accuracy import budget_checks, limits_of
+from reporting.analysis.deltas import gate_of
+from reporting.analysis.entries import Entry, worst
+from reporting.analysis.overview import Overview
+from reporting.results import Check, Outcome
+from reporting.stats.intervals import Estimate
+from reporting.stats.race import Place, can_compete, place_behind, time_ratio, took_turns
+from reporting.stats.speed import Speed
+
+
+@dataclass(frozen=True)
+class Rival:
+    entry: Entry
+    ratio: Estimate
+    """Its time over the leader's."""
+    place: Place
 
 
 @dataclass(frozen=True)
 class Ranking:
-    fastest: Entry
-    time: Estimate
-    tied: list[Entry]
-    """Those whose intervals overlap the fastest one's."""
-    contenders: int
+    """The leader has the lowest median. It wins only if every rival is shown to be slower."""
+
+    leader: Entry
+    speed: Speed
+    rivals: list[Rival]
+    tolerance: float
+
+    def placed(self, place: Place) -> list[Entry]:
+        return [rival.entry for rival in self.rivals if rival.place == place]
 
 
-def contenders(overview: Overview, entries: list[Entry]) -> list[Entry]:
-    """Passed every check, on real weights and real hardware. First calls compete only if nothing ran warm."""
-    if overview.weights != "real":
-        return []
-    eligible = [entry for entry in entries if entry.variant.status == "ok" and entry.speed and not entry.software]
-    return [entry for entry in eligible if entry.speed and not entry.speed.cold] or eligible
+@dataclass(frozen=True)
+class Candidate:
+    """An export that could be shipped, and whether it meets the conditions for that."""
 
+    entry: Entry
+    checks: list[Check]
 
-def rank(entries: list[Entry]) -> Ranking | None:
-    timed = sorted(((entry, entry.speed.time) for entry in entries if entry.speed), key=lambda pair: pair[1].value)
-    if not timed:
-        return None
-    fastest, best = timed[0]
-    return Ranking(fastest, best, [entry for entry, time in timed[1:] if time.overlaps(best)], len(timed))
+    @property
+    def outcome(self) -> Outcome:
+        return worst(self.checks)
+
+    @property
+    def deciding(self) -> Check:
+        return next(check for check in self.checks if check.outcome == self.outcome)
 
 
 def contests(overview: Overview) -> list[list[Entry]]:
-    """The contenders of each machine, leaving out a machine that only supplied the reference."""
+    """Each machine's contenders, fastest first, leaving out a machine that only supplied the reference."""
     machines = overview.by_machine
-    machines = [entries for entries in machines if entries != [overview.reference]] or machines
-    return [field for entries in machines if (field := contenders(overview, entries))]
+    machines = [entries for entries in machines if not all(entry.is_reference for entry in entries)] or machines
+    return [field for entries in machines if overview.weights == "real" and (field := _contenders(entries))]
 
 
-def winners(overview: Overview) -> list[Ranking]:
-    return [ranking for field in contests(overview) if (ranking := rank(field))]
+def rankings(overview: Overview) -> list[Ranking]:
+    return [rank(field) for field in contests(overview)]
 
 
-def error_rate(overview: Overview, entry: Entry) -> float | None:
-    """WER, or without labels the disagreement with the reference."""
-    if entry.variant.wer is not None:
-        return entry.variant.wer
-    if entry is overview.reference:
-        return 0.0
-    return entry.agreement.total.rate if entry.agreement else None
+def rank(field: list[Entry]) -> Ranking:
+    (leader, best), *others = ((entry, entry.speed) for entry in field if entry.speed)
+    tolerance, rivals = gate_of(leader.results).latency, []
+    for entry, speed in others:
+        ratio = time_ratio(speed, best, paired=took_turns(entry.variant, leader.variant))
+        rivals.append(Rival(entry, ratio, place_behind(ratio, tolerance)))
+    return Ranking(leader, best, rivals, tolerance)
 
 
-def frontier(overview: Overview, field: list[Entry]) -> list[Entry]:
+def candidates(field: list[Entry]) -> list[Candidate]:
+    """The exports of a contest. A check of their own that is still open keeps them from being recommended."""
+    budget = limits_of(field[0].results).budget
+    return [
+        Candidate(entry, [*budget_checks(entry, budget), *(c for c in entry.checks if c.outcome != "holds")])
+        for entry in field
+        if not entry.is_eager
+    ]
+
+
+def error_rate(entry: Entry) -> float | None:
+    """WER, or without human transcripts the disagreement with the reference."""
+    if entry.wer is not None:
+        return entry.wer
+    return 0.0 if entry.is_reference else entry.disagreement
+
+
+def frontier(field: list[Entry]) -> list[Entry]:
     """Those that no other matches or beats in all of time, size and errors."""
     costs = {
-        entry: (entry.speed.time.value, entry.metrics.size or inf, error_rate(overview, entry) or 0.0)
+        entry: (entry.speed.time.value, entry.variant.size_bytes or inf, error_rate(entry) or 0.0)
         for entry in field
         if entry.speed
     }
@@ -68,9 +101,8 @@ def frontier(overview: Overview, field: list[Entry]) -> list[Entry]:
     ]
 
 
-def within_budget(overview: Overview, field: list[Entry]) -> list[Entry]:
-    """Those within `accuracy.budget` of the reference, or without one, of the most accurate contender."""
-    rates = {entry: rate for entry in field if (rate := error_rate(overview, entry)) is not None}
-    anchor = error_rate(overview, overview.reference) if overview.reference else min(rates.values(), default=None)
-    budget = limits_of(overview.results).budget
-    return [entry for entry, rate in rates.items() if anchor is not None and rate - anchor <= budget + ROUNDING]
+def _contenders(entries: list[Entry]) -> list[Entry]:
+    """Failed no check, on real hardware. First calls compete only if nothing ran warm."""
+    timed = [(e, e.speed) for e in entries if e.speed and e.outcome != "fails" and can_compete(e.variant)]
+    timed = [(entry, speed) for entry, speed in timed if not speed.cold] or timed
+    return [entry for entry, _ in sorted(timed, key=lambda pair: pair[1].time.value)]

@@ -4,13 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from math import sqrt
 
 import jiwer
 from whisper_normalizer.basic import BasicTextNormalizer
 from whisper_normalizer.english import EnglishTextNormalizer
 
-from reporting.analysis.intervals import Estimate, t_quantile
 from reporting.results import Clip
 
 Words = tuple[str, ...]
@@ -110,22 +108,3 @@ def score(clips: Iterable[Clip], expected: Mapping[str, str], heard: Mapping[str
         if clip.id in expected and clip.id in heard
     }
     return Score(by_clip) if by_clip else None
-
-
-def wer_difference(new: Score, base: Score) -> Estimate | None:
-    """`new` minus `base`, paired by clip: a ratio estimator's 95% interval, with the clip as the unit."""
-    pairs = [
-        (errors.count - base.by_clip[clip].count, errors.words)
-        for clip, errors in new.by_clip.items()
-        if clip in base.by_clip
-    ]
-    words = sum(length for _, length in pairs)
-    if not words:
-        return None
-    difference = sum(extra for extra, _ in pairs) / words
-    if len(pairs) < 2:
-        return Estimate(difference)
-    spread = sum((extra - difference * length) ** 2 for extra, length in pairs) * len(pairs) / (len(pairs) - 1)
-    # Errors are rare events: seeing no difference in a few clips does not show that there is none.
-    margin = t_quantile(len(pairs) - 1) * sqrt(spread + 1) / words
-    return Estimate(difference, difference - margin, difference + margin)

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from math import floor, log10
 
-from reporting.analysis.intervals import Estimate
+from reporting.stats.intervals import Estimate
 
 ABSENT = "–"
+REASON_LENGTH = 220
+# When one end of a ratio's interval is this many times the other, its numbers only mislead.
+TOO_WIDE = 5
 
 
 def number(value: float | None) -> str:
@@ -56,6 +59,34 @@ def interval(estimate: Estimate, show: Callable[[float], str], joiner: str = "�
     if estimate.low is None or estimate.high is None:
         return "no interval"
     return f"{show(estimate.low)}{joiner}{show(estimate.high)}"
+
+
+def ratio_interval(ratio: Estimate, show: Callable[[float], str], joiner: str = "–") -> str:
+    if ratio.low is None or ratio.high is None or ratio.high <= TOO_WIDE * ratio.low:
+        return interval(ratio, show, joiner)
+    if ratio.excludes(1):
+        return f"at least {show(ratio.low)}" if ratio.above(1) else f"at most {show(ratio.high)}"
+    return "too noisy to tell"
+
+
+def time_interval(time: Estimate) -> str:
+    if time.low is not None and time.high is not None and time.high > TOO_WIDE * time.low:
+        return "too noisy for an interval"
+    return interval(time, lambda seconds: number(seconds * 1000))
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def brief(message: str) -> str:
+    """The first line of a message, as a sentence that fits the verdict."""
+    line = (message.strip().splitlines() or ["No cause was recorded"])[0].rstrip(":")
+    if len(line) > REASON_LENGTH:
+        # The cause may follow a long list of variants, so both ends stay.
+        start, end = line[: REASON_LENGTH // 2], line[-REASON_LENGTH // 2 :]
+        line = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
+    return sentence(line)
 
 
 def listing(items: Sequence[str], most: int = 3) -> str:

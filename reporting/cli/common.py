@@ -22,6 +22,7 @@ NotebooksOption = Annotated[
     typer.Option(metavar="DIR", help="Edited stage notebooks. By default those that `init` put here, if any."),
 ]
 RunsArgument = Annotated[list[Path], typer.Argument(metavar="DIR...", help="Run folders.")]
+StrictOption = Annotated[bool, typer.Option("--strict", help="Exit 4 if the verdict is UNDECIDED.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -33,19 +34,19 @@ def show(text: object) -> None:
     print(printable(str(text)), flush=True)
 
 
-def say_failures(run: "Run") -> None:
+def _say_what_is_open(run: "Run") -> None:
     if run.results.failure:
         say(f"error: {run.results.failure.message}")
         return
-    for variant in run.results.variants:
-        for reason in filter(None, [variant.error, *(check.detail for check in variant.checks if not check.passed)]):
-            say(f"{variant.name} {variant.status}: {reason}")
+    for subject, check, _ in run.decision.findings:
+        if check.outcome != "holds":
+            word = "failed" if check.outcome == "fails" else "is undecided"
+            say(f"{subject or 'The run'} {word}: {check.detail}")
 
 
 def conclude(run: "Run") -> NoReturn:
-    say_failures(run)
-    if not run.results.failure:
-        show(run.verdict)
+    _say_what_is_open(run)
+    show("\n".join(filter(None, [run.verdict, run.decision.shipping])))
     if run.report.exists():
         show(f"Report: {run.report}")
     raise typer.Exit(run.exit_code)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from reporting.cli.common import say, show
+from reporting.cli.common import StrictOption, say, show
 
 
 def compare(
@@ -14,16 +14,19 @@ def compare(
     size: Annotated[float | None, typer.Option(help="Tolerated rise in file size.")] = None,
     memory: Annotated[float | None, typer.Option(help="Tolerated rise in peak memory.")] = None,
     wer: Annotated[float | None, typer.Option(help="Tolerated rise in WER: 0.005 is half a point.")] = None,
+    strict: StrictOption = False,
 ) -> None:
     """Put two runs side by side, and gate on regressions.
 
     Exits 1 on a regression, and 2 if the runs are not comparable. Thresholds default to NEW's `gate` parameters.
     """
     from reporting.commands import stored
-    from reporting.present.summary import comparison_markdown
+    from reporting.present.summary import comparison_details
 
     flags = {"latency": latency, "size": size, "memory": memory, "wer": wer}
-    compared = stored.compare(base, new, out, **{name: value for name, value in flags.items() if value is not None})
-    show(comparison_markdown(compared.comparison))
-    say(f"{compared.verdict}\nComparison: {compared.folder}")
+    compared = stored.compare(
+        base, new, out, strict=strict, **{name: value for name, value in flags.items() if value is not None}
+    )
+    show(f"{compared.verdict}\n\n{comparison_details(compared.comparison)}")
+    say(f"Comparison: {compared.folder}")
     raise typer.Exit(compared.exit_code)

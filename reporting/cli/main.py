@@ -13,8 +13,8 @@ from reporting.runs.failures import failure_of
 
 app = typer.Typer(
     help="Export Parakeet TDT to ExecuTorch, measure it, and report where it ran, how fast and how accurately.",
-    epilog="Exit codes: 0 all checks hold; 1 a variant or check failed; 2 bad input; "
-    "3 a required device or runtime is missing.",
+    epilog="Exit codes: 0 no check failed; 1 a variant or check failed; 2 bad input; "
+    "3 a required device or runtime is missing; 4 UNDECIDED, with --strict.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -3,11 +3,15 @@ from typing import Annotated
 
 import typer
 
-from reporting.cli.common import RunsArgument, conclude
+from reporting.cli.common import RunsArgument, StrictOption, conclude
 
 
-def merge(runs: RunsArgument, out: Annotated[Path, typer.Option(metavar="DIR", help="The merged run folder.")]) -> None:
+def merge(
+    runs: RunsArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The merged run folder.")],
+    strict: StrictOption = False,
+) -> None:
     """Join shards and devices into one report."""
     from reporting.commands import stored
 
-    conclude(stored.merge(runs, out))
+    conclude(stored.merge(runs, out, strict=strict))

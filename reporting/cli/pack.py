@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from reporting.cli.common import NotebooksOption, OverridesOption, ProfileArgument, conclude, say_failures, show
+from reporting.cli.common import NotebooksOption, OverridesOption, ProfileArgument, conclude, say, show
 
 
 def pack(
@@ -18,6 +18,8 @@ def pack(
     packed = driver.pack(profile, overrides or (), out=out, notebooks=notebooks)
     if packed.results.failure:
         conclude(packed)
-    say_failures(packed)
+    for variant in packed.results.variants:
+        if variant.error:
+            say(f"{variant.name} {variant.status}: {variant.error}")
     show(f"Bundle: {packed.folder}\nThere, run `python measure.py` in it. Then, here, `parakeet-report unpack` it.")
     raise typer.Exit(packed.exit_code)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from reporting.cli.common import NotebooksOption, OverridesOption, ProfileArgument, conclude
+from reporting.cli.common import NotebooksOption, OverridesOption, ProfileArgument, StrictOption, conclude
 
 
 def run(
@@ -14,8 +14,9 @@ def run(
         str | None, typer.Option(metavar="I/N", help="Run share I of N of the variants, counted from 1.")
     ] = None,
     notebooks: NotebooksOption = None,
+    strict: StrictOption = False,
 ) -> None:
     """Set up devices, export, measure, and write the report."""
     from reporting.commands import driver
 
-    conclude(driver.run(profile, overrides or (), out, shard=shard, notebooks=notebooks))
+    conclude(driver.run(profile, overrides or (), out, shard=shard, notebooks=notebooks, strict=strict))

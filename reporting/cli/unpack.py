@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from reporting.cli.common import NotebooksOption, conclude
+from reporting.cli.common import NotebooksOption, StrictOption, conclude
 
 
 def unpack(
@@ -12,8 +12,9 @@ def unpack(
         Path | None, typer.Option(metavar="DIR", help="The run folder. [default: output/BUNDLE-unpacked]")
     ] = None,
     notebooks: NotebooksOption = None,
+    strict: StrictOption = False,
 ) -> None:
     """Check a measured bundle's hashes, and write its report."""
     from reporting.commands import driver
 
-    conclude(driver.unpack(bundle, out, notebooks=notebooks))
+    conclude(driver.unpack(bundle, out, notebooks=notebooks, strict=strict))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic_core import to_json
@@ -19,14 +20,14 @@ from reporting.notebook.views import Run
 from reporting.params import Params
 from reporting.process.interrupts import on_interrupt, throw
 from reporting.process.progress import Progress
-from reporting.results import Failure, Results
+from reporting.results import UNFINISHED, Failure, Results
 from reporting.runs.failures import failure_of
 from reporting.runs.folders import REPORT_FILES, RUN_ENTRIES, Kind, OutputFolder, claim
 from reporting.runs.project import Overrides, Profile, default_folder, find_notebooks, find_profile
 from reporting.runs.redaction import redact_logs
-from reporting.runs.run_folder import EXPORT, REQUEST, RUN, UNFINISHED, RunFolder, new_results, stopped
+from reporting.runs.run_folder import EXPORT, REQUEST, RUN, RunFolder, new_results, stopped
 from reporting.runs.shards import select_shard
-from reporting.store import load_results
+from reporting.store import load_results, refuse_impossible
 
 Folder = str | Path
 
@@ -38,6 +39,7 @@ def run(
     *,
     shard: str | None = None,
     notebooks: Folder | None = None,
+    strict: bool = False,
 ) -> Run:
     """Always measures afresh. Bad parameters raise BadInput; any later failure is in the returned run."""
     suffix = f"-shard-{shard.replace('/', '-of-')}" if shard else ""
@@ -50,7 +52,7 @@ def run(
     # Every shard records the whole sweep, so that `merge` knows the order of its columns.
     request.params, request.shard = whole.model_dump(mode="json"), shard
     with claim(path, "run") as output:
-        return _drive(output, params, request, stages, RUNNING, _published)
+        return replace(_drive(output, params, request, stages, RUNNING, _published), strict=strict)
 
 
 def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks: Folder | None = None) -> Run:
@@ -79,7 +81,7 @@ def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks:
         return _drive(output, params, request, stages, PACKING, write_bundle)
 
 
-def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | None = None) -> Run:
+def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | None = None, strict: bool = False) -> Run:
     """Checks a measured bundle's hashes, and makes a run folder of its results."""
     from reporting.bundle.packing import unpack_bundle
 
@@ -87,12 +89,13 @@ def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | Non
     path = Path(out or default_folder(source, "-unpacked"))
     with _reading_inputs(path, "run"):
         measured = unpack_bundle(source)
+        refuse_impossible(measured, source)
         params = Params.model_validate(measured.params)
         if any(own.resolve().is_relative_to(source) for own in params.notebooks):
             raise BadInput(f"{bundle} asks to run a notebook that it holds. A bundle brings home results, not code.")
         stages = _read_notebooks(params, (books.COMPARE,), notebooks)
     with claim(path, "run") as output:
-        return _drive(output, params, measured, stages, RUNNING, _published, measured=True)
+        return replace(_drive(output, params, measured, stages, RUNNING, _published, measured=True), strict=strict)
 
 
 @contextmanager

@@ -31,7 +31,7 @@ def render(folder: Folder) -> Run:
     return run
 
 
-def merge(runs: Sequence[Folder], out: Folder) -> Run:
+def merge(runs: Sequence[Folder], out: Folder, *, strict: bool = False) -> Run:
     """Joins shards and devices into one run folder."""
     from reporting.analysis.merge import merge_results
 
@@ -43,25 +43,29 @@ def merge(runs: Sequence[Folder], out: Folder) -> Run:
             folder.save_params(Params.model_validate(merged.params))
         except ValidationError as error:
             raise BadInput(f"The runs' parameters do not combine: {error.errors()[0]['msg']}") from error
-        return Run(folder.publish(merged), folder.path)
+        return Run(folder.publish(merged), folder.path, strict)
 
 
-def compare(base: Folder, new: Folder, out: Folder | None = None, **thresholds: float) -> Compared:
+def compare(
+    base: Folder, new: Folder, out: Folder | None = None, *, strict: bool = False, **thresholds: float
+) -> Compared:
     """Gates `new` against `base`. `latency`, `size`, `memory` and `wer` replace the new run's own thresholds."""
-    from reporting.analysis.regression import compare_results
+    from reporting.analysis.deltas import gate_of
+    from reporting.analysis.two_runs import compare_results
     from reporting.present.write import write_comparison
 
     with claim(Path(out or default_folder("compare")), "comparison") as output:
         output.set_aside()
         before, after = load(base).results, load(new).results
         try:
-            gate = Gate.model_validate({**after.params.get("gate", {}), **thresholds}) if thresholds else None
+            own, stored = Gate.model_validate(thresholds), gate_of(after)
+            gate = Gate.model_validate(stored.model_dump() | thresholds | {"prove": [*stored.prove, *own.prove]})
         except ValidationError as error:
             raise BadInput("\n".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())) from error
         comparison = compare_results(before, after, gate)
         with output.staging() as scratch:
             write_comparison(comparison, scratch)
-        return Compared(comparison, output.path)
+        return Compared(comparison, output.path, strict)
 
 
 def site(runs: Sequence[Folder], out: Folder) -> Path:

@@ -7,38 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, field_validator
 
 from reporting.config.audio_sets import Audio
+from reporting.config.limits import Accuracy, Gate
 from reporting.config.locations import absolute
-from reporting.config.schema import Fraction, Schema, language_code
+from reporting.config.schema import Schema, language_code
 from reporting.config.sweep import expand_variants
 from reporting.config.variant import Runtime, Variant
-
-
-class Accuracy(Schema):
-    """Checks that fail a variant. Rates are fractions."""
-
-    max_wer: Fraction | None = Field(default=None, ge=0)
-    """The highest WER allowed."""
-    max_wer_increase: Fraction = Field(default=0.01, ge=0)
-    """The most that WER may exceed the fp32 reference's."""
-    max_disagreement: Fraction = Field(default=0.05, ge=0)
-    """The highest word error rate against the fp32 reference's transcripts."""
-    floor_words: int = Field(default=2, ge=0)
-    """This many wrong words never fail a check, however small the sample."""
-    budget: Fraction = Field(default=0.005, ge=0)
-    """A sweep recommends the fastest variant whose WER is within this of the reference's."""
-
-
-class Gate(Schema):
-    """The regressions that `compare` and `base` tolerate, as fractions."""
-
-    latency: Fraction = Field(default=0.05, ge=0)
-    """Relative rise in warm inference time."""
-    size: Fraction = Field(default=0.01, ge=0)
-    """Relative rise in file size."""
-    memory: Fraction = Field(default=0.10, ge=0)
-    """Relative rise in peak memory."""
-    wer: Fraction = Field(default=0.005, ge=0)
-    """Absolute rise in WER."""
 
 
 class Params(Schema):

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
@@ -14,8 +14,9 @@ from reporting.measure.plan import Plan
 from reporting.measure.quiet import CpuWatch
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Runner, Trace
+from reporting.measure.stopping import MOST_PROCESSES, StoppingRule, rounds_for
 from reporting.process.progress import Progress, Step, silent
-from reporting.results import Phase, Process, Results, VariantResult
+from reporting.results import Clip, Phase, Process, Results, VariantResult
 
 T = TypeVar("T")
 
@@ -53,12 +54,35 @@ class Scheduler:
         teams = [[Recorder(each, self.plan, began) for each in group] for group in groups or [self.results.variants]]
         for process, rounds in enumerate(self.plan.shares()):
             for team in _rotated(teams, process):
-                self._run_process(team, process, rounds)
+                with self._started(team, process, rounds[0]):
+                    self._time(team, self._timed, rounds)
+                    if rounds.stop == self.plan.repeats:
+                        self._each(team, self._finish)
+        self._sample_until_decided(teams)
         self._warn(self._cpu.warning())
         self._outcome.missing = [each.variant.name for team in teams for each in team if each.missing]
         return self._outcome
 
-    def _run_process(self, team: list[Recorder], process: int, rounds: range) -> None:
+    def _sample_until_decided(self, teams: list[list[Recorder]]) -> None:
+        """Only the undecided variants go on, on the table's clip, so that their turns lie close together."""
+        rule, first_round, longest_s = StoppingRule.of(self.results), self.plan.repeats, 0.0
+        deadline = time.monotonic() + rule.seconds
+        for process in range(len(self.plan.shares()), MOST_PROCESSES):
+            began, count = time.monotonic(), 0
+            speeds = rule.undecided(self.results, [each.variant for team in teams for each in _playing(team)])
+            if not speeds or began + longest_s >= deadline:
+                return
+            for team in _rotated([[each for each in team if each.variant.name in speeds] for team in teams], process):
+                if team:
+                    with self._started(team, process, first_round):
+                        round_s = sum(speed.time.value for speed in speeds.values())
+                        count = count or rounds_for(time.monotonic() - began, round_s)
+                        self._time(team, self._timed[:1], range(first_round, first_round + count))
+            first_round, longest_s = first_round + count, max(longest_s, time.monotonic() - began)
+
+    @contextmanager
+    def _started(self, team: list[Recorder], process: int, round_index: int) -> Iterator[None]:
+        """A fresh process for each variant, loaded and past its first call."""
         self._check_gpus(team, loaded=False)
         with ExitStack() as runners:
             for recorder in _playing(team):
@@ -66,39 +90,38 @@ class Scheduler:
                     recorder.process, recorder.runner = process, self.open_runner(recorder.variant, process)
                     runners.callback(recorder.runner.kill)
             self._each(team, lambda recorder: recorder.runner.ready())
-            self._each(_rotated(team, process), lambda recorder: self._load(recorder, rounds[0]))
-            self._time(team, rounds)
-            self._check_gpus(team, loaded=True)
-            self._each(team, _read_peak_memory)
-            if rounds.stop == self.plan.repeats:
-                self._each(team, self._finish)
+            self._each(_rotated(team, process), lambda recorder: self._load(recorder, round_index))
+            yield
             with ThreadPoolExecutor() as pool:
                 list(pool.map(lambda recorder: recorder.warn(recorder.runner.close()), _playing(team)))
 
     def _load(self, recorder: Recorder, round_index: int) -> None:
         variant, runner = recorder.variant, recorder.runner
-        self.progress(Step(f"{variant.name}: loading, process", recorder.process + 1, len(self.plan.shares())))
+        planned = len(self.plan.shares())
+        extra = recorder.process >= planned
+        if not extra:
+            self.progress(Step(f"{variant.name}: loading, process", recorder.process + 1, planned))
         gauge = gauge_of(variant.device)
         used_before = gauge.used_bytes() if gauge else None
         runner.load()
         recorder.run_clip(self._timed[0], "first", round_index)
         identity = runner.identify()
         variant.device, variant.runtime = identity.device, identity.runtime
-        variant.processes.append(Process(index=recorder.process, load_s=identity.load_s))
+        variant.processes.append(Process(index=recorder.process, load_s=identity.load_s, extra=extra))
         if gauge and used_before is not None and runner.pid:
             # Where NVML knows the worker by another id, what the GPU gained during the load stands in.
             gained = max(0, (gauge.used_bytes() or 0) - used_before)
             variant.processes[-1].gpu_memory_bytes = gauge.processes().get(runner.pid) or gained or None
         recorder.warn(runner.rest())
 
-    def _time(self, team: list[Recorder], rounds: range) -> None:
+    def _time(self, team: list[Recorder], clips: list[Clip], rounds: range) -> None:
         """Clip by clip, since a call at a new length is not a warm one."""
-        for clip in self._timed:
+        for clip in clips:
             turns: list[tuple[Phase, int]] = [("warmup", rounds[0])] * self.plan.warmup
             turns += [("warm", round_index) for round_index in rounds]
             with self._cpu.watching([pid for recorder in _playing(team) if (pid := recorder.runner.pid)]):
                 for phase, round_index in turns:
-                    self.progress(Step("Timing: round", round_index + 1, self.plan.repeats))
+                    self.progress(self._timing_step(team, round_index))
                     for recorder in _playing(_rotated(team, round_index)):
                         if recorder.runner.cold and phase == "warmup":
                             continue
@@ -107,6 +130,14 @@ class Scheduler:
                             recorder.warn(recorder.runner.rest())
                         if not recorder.in_play:
                             recorder.runner.kill()
+        self._check_gpus(team, loaded=True)
+        self._each(team, _read_peak_memory)
+
+    def _timing_step(self, team: list[Recorder], round_index: int) -> Step:
+        if round_index < self.plan.repeats:
+            return Step("Timing: round", round_index + 1, self.plan.repeats)
+        names = ", ".join(recorder.variant.name for recorder in team)
+        return Step(f"Still undecided between {names}:", note=f"round {round_index + 1}")
 
     def _finish(self, recorder: Recorder) -> None:
         passes.measure_energy(recorder, self._timed[0])

@@ -5,7 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from reporting.analysis.overview import overview_of
+from reporting.analysis.rates import Group, groups_of
 from reporting.errors import BadInput
+from reporting.present.records import accuracy_record
 from reporting.results import Results
 
 Rows = Iterator[dict[str, Any]]
@@ -27,9 +30,24 @@ def table(results: Results, name: str) -> pd.DataFrame:
 
 
 def _clips(results: Results) -> Rows:
+    scored = [entry for entry in overview_of(results).entries if entry.labelled or entry.agreement]
     for clip in results.clips:
         timed, windows = clip.id in results.timed_clips, len(clip.cuts) + 1
-        yield {"clip": clip.id, "seconds": clip.seconds, "timed": timed, "windows": windows, "text": clip.reference}
+        row = {"clip": clip.id, "seconds": clip.seconds, "timed": timed, "windows": windows, "text": clip.reference}
+        row |= {"language": clip.language, "set": clip.set}
+        for entry in scored:
+            record = accuracy_record(Group("clip", clip.id, [clip]), entry)
+            row["words"] = row.get("words") or record["words"]
+            row |= {f"{entry.label}: {key}": record[key] for key in ("wer", "wer_change", "disagreement")}
+        yield row
+
+
+def _accuracy(results: Results) -> Rows:
+    entries = overview_of(results).entries
+    for group in groups_of(results.clips):
+        for entry in entries:
+            place = {"by": group.kind or "all", "group": group.name or "all", "clips": len(group.clips)}
+            yield place | {"variant": entry.label} | accuracy_record(group, entry)
 
 
 def _devices(results: Results) -> Rows:
@@ -93,13 +111,15 @@ def _transcripts(results: Results) -> Rows:
 
 
 def _checks(results: Results) -> Rows:
-    for variant in results.variants:
-        for check in variant.checks:
-            yield {"variant": variant.name, "check": check.name, "passed": check.passed, "detail": check.detail}
+    for entry in overview_of(results).entries:
+        for check in entry.checks[entry.checks[0].outcome == "holds" :]:
+            row = {"variant": entry.variant.name, "check": check.name, "passed": check.passed, "detail": check.detail}
+            yield row | {"outcome": check.outcome, "remedy": check.remedy}
 
 
 _TABLES: dict[str, Callable[[Results], Rows]] = {
     "clips": _clips,
+    "accuracy": _accuracy,
     "devices": _devices,
     "drivers": _drivers,
     "exports": _exports,

@@ -1,16 +1,18 @@
 """What the API returns. In Jupyter each displays as a table, with the user's text escaped."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reporting.results import Results
+from reporting.results import Results, Word
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from reporting.analysis.regression import Comparison
+    from reporting.analysis.two_runs import Comparison
+    from reporting.analysis.verdict import Verdict
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,10 +21,22 @@ class Run:
 
     results: Results
     folder: Path
+    strict: bool = False
+    """UNDECIDED then has the exit code 4."""
+
+    @cached_property
+    def decision(self) -> "Verdict":
+        from reporting.analysis.verdict import verdict_on
+
+        return verdict_on(self.results)
+
+    @property
+    def outcome(self) -> Word:
+        return self.decision.word
 
     @property
     def exit_code(self) -> int:
-        return self.results.exit_code
+        return self.decision.exit_code(self.strict)
 
     @property
     def report(self) -> Path:
@@ -30,9 +44,7 @@ class Run:
 
     @property
     def verdict(self) -> str:
-        from reporting.present.verdict import verdict_line
-
-        return verdict_line(self.results)
+        return self.decision.line
 
     def to_frame(self) -> "DataFrame":
         """A row for each variant."""
@@ -47,7 +59,8 @@ class Run:
         return timings_frame(self.results)
 
     def table(self, name: str) -> "DataFrame":
-        """`clips`, `devices`, `drivers`, `exports`, `methods`, `processes`, `phases`, `transcripts` or `checks`."""
+        """`clips`, `accuracy`, `devices`, `drivers`, `exports`, `methods`, `processes`, `phases`,
+        `transcripts` or `checks`."""
         from reporting.notebook.stage_tables import table
 
         return table(self.results, name)
@@ -71,16 +84,19 @@ class Compared:
 
     comparison: "Comparison"
     folder: Path
+    strict: bool = False
+
+    @property
+    def outcome(self) -> Word:
+        return self.comparison.verdict.word
 
     @property
     def exit_code(self) -> int:
-        return self.comparison.exit_code
+        return self.comparison.verdict.exit_code(self.strict)
 
     @property
     def verdict(self) -> str:
-        if self.comparison.refusals:
-            return f"Not gated. {' '.join(self.comparison.refusals)}"
-        return "\n".join(self.comparison.regressions) or "No regression."
+        return self.comparison.verdict.line
 
     def to_frame(self) -> "DataFrame":
         from reporting.present.frames import comparison_frame

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
-from reporting.analysis.overview import Entry
+from reporting.analysis.entries import Entry
 from reporting.present.escaping import one_line
 from reporting.present.palette import colour_of, marker_of
 
@@ -101,7 +101,7 @@ def finish(figure: Figure, title: str, caption: str, alt: str, stand_in: str = "
 def mark_of(entry: Entry) -> dict[str, Any]:
     """A failed variant's marker is hollow."""
     colour = colour_of(entry.index)
-    face = "white" if entry.variant.status == "failed" else colour
+    face = "white" if entry.outcome == "fails" else colour
     return {"color": colour, "marker": marker_of(entry.index), "markerfacecolor": face}
 
 
@@ -109,7 +109,7 @@ def label_of(entry: Entry, joiner: str = " ") -> str:
     name = one_line(entry.label)
     if len(name) > LABEL_LENGTH:
         name = f"{name[: LABEL_LENGTH - 14]}…{name[-13:]}"
-    notes = ", ".join(filter(None, [entry.caveat, "failed" * (entry.variant.status == "failed")]))
+    notes = ", ".join(filter(None, [entry.caveat, "failed" * (entry.outcome == "fails")]))
     return f"{name}{joiner}({notes})" if notes else name
 
 

@@ -1,59 +1,65 @@
-"""The tables behind the headline: timing, accuracy, checks, base against head, and the sweep."""
+"""The tables behind the headline: timing, accuracy, checks, base against head, and what could be shipped."""
 
 from collections.abc import Iterator
 
-from reporting.analysis.accuracy import limits_of
-from reporting.analysis.gate import UNITS, Delta
-from reporting.analysis.judge import base_deltas
-from reporting.analysis.overview import Entry, Overview
-from reporting.analysis.ranking import contests, error_rate, frontier, rank, within_budget
-from reporting.analysis.timing import Speed, speed_of
+from reporting.analysis.checks import base_deltas
+from reporting.analysis.deltas import Delta
+from reporting.analysis.entries import Entry
+from reporting.analysis.figures import FIGURES, TIME
+from reporting.analysis.overview import Overview
+from reporting.analysis.ranking import Candidate, error_rate, frontier, rankings
+from reporting.analysis.rates import Group, groups_of, rate_in, rise_in
 from reporting.analysis.wording import (
     ABSENT,
     count,
-    duration,
     interval,
-    listing,
     megabytes,
-    milliseconds,
     number,
     percent,
     points,
+    ratio_interval,
+    sentence,
     signed,
 )
-from reporting.present.headline import time_cell
-from reporting.present.tables import Cell, Table, Tone, name_cell, table
+from reporting.present.headline import figure_cell, time_cell
+from reporting.present.tables import TONES, Cell, Table, Tone, name_cell, outcome_cell, table
+from reporting.stats.race import Place
+from reporting.stats.speed import speed_of
 
-SWEEP_SIZE = 3
 DELTA_HEADER = ["Variant", "Measure", "Base", "New", "Change", "Threshold", "Outcome"]
-OUTCOMES: dict[str, tuple[str, Tone]] = {
-    "regressed": ("regression", "bad"),
-    "improved": ("improved", "good"),
-    "unchanged": ("within threshold", "muted"),
-    "inconclusive": ("inconclusive", "warn"),
-}
+MOVEMENTS = {"regressed": "regression", "improved": "improved", "unchanged": "holds", "inconclusive": "undecided"}
+PLACES: dict[Place, Tone] = {"slower": "muted", "tied": "good", "undecided": "warn"}
+BUDGET = {"holds": "proven", "undecided": "undecided", "fails": "broken"}
 
 
 def timing_table(overview: Overview) -> Table:
-    def row(entry: Entry, speed: Speed) -> Iterator[str | Cell]:
-        yield name_cell(entry)
-        yield Cell(f"{len(speed.timings):,}", count(speed.processes, "process"))
-        yield time_cell(speed)
-        yield milliseconds(speed.p90) if len(speed.timings) > 1 else ABSENT
-        yield milliseconds(entry.first_call.time.value if entry.first_call else None)
-        yield duration(entry.load_s)
-        yield percent(speed.outside_runtime, 1)
-        if energy:
-            yield number(entry.variant.joules_per_audio_second)
+    timed = [entry for entry, _ in overview.timed]
+    figures = [f for f in FIGURES if f.table == "timing" and any(f.read(entry) is not None for entry in timed)]
+    rows = [
+        [
+            name_cell(entry),
+            Cell(f"{len(speed.timings):,}", count(speed.processes, "process")),
+            *(figure_cell(figure, entry) for figure in (TIME, *figures)),
+        ]
+        for entry, speed in overview.timed
+    ]
+    caption = "First calls enter no warm figure. A variant has more samples if a comparison was undecided without them."
+    return table("Warm and cold", ["Variant", "Samples", "Median", *(each.title for each in figures)], rows, caption)
 
-    energy = any(entry.variant.joules_per_audio_second is not None for entry, _ in overview.timed)
-    header = ["Variant", "Samples", "Median", "p90", "First call", "Load", "Outside the runtime"]
-    return table(
-        "Warm and cold",
-        [*header, "GPU joules per audio second"] if energy else header,
-        (list(row(entry, speed)) for entry, speed in overview.timed),
-        "First call and load are medians over fresh processes, and enter no warm figure.",
+
+def race_table(overview: Overview) -> Table:
+    """The comparisons that name the winner."""
+    rows: list[list[str | Cell]] = []
+    for ranking in (each for each in rankings(overview) if each.rivals):
+        rows.append([name_cell(ranking.leader), time_cell(ranking.speed), "", Cell("lowest time", tone="good")])
+        for rival in ranking.rivals:
+            ratio = Cell(f"{number(rival.ratio.value)}×", ratio_interval(rival.ratio, number))
+            place = Cell(rival.place, tone=PLACES[rival.place])
+            rows.append([name_cell(rival.entry), figure_cell(TIME, rival.entry), ratio, place])
+    caption = (
+        "Each variant's turns are paired with the fastest one's, which cancels what slowed both. Intervals are 95%."
     )
+    return table("Which is fastest", ["Variant", "Median", "Against the fastest", "Outcome"], rows, caption)
 
 
 def clip_times_table(overview: Overview) -> Table:
@@ -71,22 +77,15 @@ def accuracy_table(overview: Overview) -> Table:
         yield name_cell(entry)
         if labelled:
             total = entry.labelled.total if entry.labelled else None
-            yield percent(total.rate if total else None)
+            yield percent(entry.wer)
             kinds = (total.words, total.substitutions, total.deletions, total.insertions) if total else (None,) * 4
             yield from (ABSENT if amount is None else f"{amount:,}" for amount in kinds)
         if labelled and compared:
-            rise = entry.wer_increase
-            spread = interval(rise, lambda value: signed(value * 100, 2), " to ") if rise else ""
-            unclear = rise is not None and rise.low is not None and not rise.excludes(0)
-            yield Cell(points(rise.value), spread + ", no clear difference" * unclear) if rise else ABSENT
-        if compared and entry.agreement:
-            differing = sum(errors.count > 0 for errors in entry.agreement.by_clip.values())
-            total = entry.agreement.total
-            yield Cell(percent(total.rate), f"{count(total.count, 'word')} in {count(differing, 'clip')}")
-        elif compared:
-            yield Cell("reference" if entry is overview.reference else ABSENT, tone="muted")
+            yield _rise_cell(whole, entry)
+        if compared:
+            yield _disagreement_cell(whole, entry)
 
-    scored = [entry for entry in overview.entries if entry.labelled or entry.agreement]
+    scored, whole = _scored(overview), groups_of(overview.results.clips)[0]
     labelled, compared = any(entry.labelled for entry in scored), any(entry.agreement for entry in scored)
     header = ["Variant", *["WER", "Words", "Substituted", "Deleted", "Inserted"] * labelled]
     header += ["WER against the reference"] * (labelled and compared) + ["Disagreement"] * compared
@@ -96,24 +95,37 @@ def accuracy_table(overview: Overview) -> Table:
     return table("Word errors", header, (list(row(entry)) for entry in scored), caption)
 
 
+def group_tables(overview: Overview) -> Iterator[Table]:
+    for kind in ("language", "set"):
+        rows: list[list[str | Cell]] = []
+        for group in (group for group in groups_of(overview.results.clips) if group.kind == kind):
+            for position, entry in enumerate(_scored(overview)):
+                rate = rate_in(group, entry.labelled)
+                heading = Cell("" if position else group.name, "" if position else count(len(group.clips), "clip"))
+                wer = Cell(percent(rate.value), f"{rate.errors:,} of {count(rate.words, 'word')}") if rate else ABSENT
+                rows.append(
+                    [heading, name_cell(entry), wer, _rise_cell(group, entry), _disagreement_cell(group, entry)]
+                )
+        header = [kind.capitalize(), "Variant", "WER", "WER against the reference", "Disagreement"]
+        yield table(f"By {kind}", header, rows, prose=(1,))
+
+
 def checks_table(overview: Overview) -> Table:
     rows: list[list[str | Cell]] = []
     for entry in overview.entries:
-        for position, check in enumerate(entry.variant.checks):
-            outcome = Cell("passed", tone="good") if check.passed else Cell("failed", tone="bad")
-            rows.append(["" if position else name_cell(entry), check.name, outcome, check.detail])
+        for position, check in enumerate(entry.checks[1:]):
+            detail = Cell(check.detail, check.remedy)
+            rows.append(["" if position else name_cell(entry), check.name, outcome_cell(check.outcome), detail])
     return table("", ["Variant", "Check", "Outcome", "Detail"], rows, prose=(1, 2, 3))
 
 
 def delta_rows(name: Cell, deltas: list[Delta], gated: bool = True) -> Iterator[list[str | Cell]]:
     for position, delta in enumerate(deltas):
-        show, (outcome, tone) = UNITS[delta.metric], OUTCOMES[delta.outcome] if gated else ("not gated", "muted")
-        spread = interval(delta.change, delta.show_change, " to ") if delta.change.low is not None else ""
-        if gated and spread and delta.outcome == "unchanged" and not delta.change.excludes(0):
-            outcome = "no clear difference"
-        change = Cell(delta.show_change(delta.change.value), spread, tone if tone in ("good", "bad") else "")
+        show, tone = delta.figure.show, TONES[delta.outcome] if gated else "muted"
+        change = Cell(delta.show_change(delta.change.value), delta.spread) if delta.change else Cell(ABSENT)
+        outcome = Cell(MOVEMENTS[delta.movement] if gated else "not gated", delta.note, tone)
         figures: list[str | Cell] = [show(delta.base), show(delta.new), change, delta.show_change(delta.threshold)]
-        yield ["" if position else name, delta.metric, *figures, Cell(outcome, delta.note, tone)]
+        yield ["" if position else name, delta.metric, *figures, outcome]
 
 
 def base_table(overview: Overview) -> Table:
@@ -121,49 +133,38 @@ def base_table(overview: Overview) -> Table:
     for entry in overview.entries:
         name, note = name_cell(entry), f"against {entry.variant.options.get('base')}"
         heading = Cell(name.text, ", ".join(filter(None, [note, name.note])), colour=name.colour)
-        rows += delta_rows(heading, base_deltas(overview.results, entry.variant))
+        rows += delta_rows(heading, base_deltas(entry))
     return table("", DELTA_HEADER, rows, "Each pair took turns, so drift cancels. Intervals are 95%.", prose=(1, 6))
 
 
-def sweeps(overview: Overview) -> list[list[Entry]]:
-    """The contests with enough exports to have a frontier."""
-    return [
-        field
-        for field in contests(overview)
-        if sum(entry.variant.backend != "torch" for entry in field) >= SWEEP_SIZE and not overview.results.failure
-    ]
+def candidates_table(found: list[Candidate]) -> Table:
+    best = frontier([candidate.entry for candidate in found]) if len(found) > 2 else []
+    rows: list[list[str | Cell]] = []
+    for candidate in found:
+        entry, check = candidate.entry, candidate.deciding
+        size = Cell(megabytes(entry.variant.size_bytes), "on the frontier" * (entry in best))
+        budget = Cell(BUDGET[check.outcome], f"{sentence(check.detail)} {check.remedy}".strip(), TONES[check.outcome])
+        rows.append([name_cell(entry), figure_cell(TIME, entry), size, percent(error_rate(entry)), budget])
+    measure = "WER" if any(candidate.entry.wer is not None for candidate in found) else "Disagreement"
+    caption = "An export on the frontier is one that no other matches or beats in time, size and errors at once."
+    header = ["Export", "Inference time", "Size", measure, "Within the budget"]
+    return table("", header, rows, caption * bool(best), prose=(4,))
 
 
-def recommendation(overview: Overview, field: list[Entry]) -> str:
-    anchor = overview.reference.label if overview.reference else "the most accurate variant"
-    budget = f"{limits_of(overview.results).budget * 100:g} points of {anchor}"
-    ranking = rank(within_budget(overview, field))
-    if ranking is None:
-        return f"Nothing is recommended: no variant is known to be within {budget}."
-    best = ranking.fastest
-    measure = "disagreement" if best.variant.wer is None else "WER"
-    figures = f"{milliseconds(ranking.time.value)}, {megabytes(best.metrics.size)}, "
-    figures += f"{measure} {percent(error_rate(overview, best))}"
-    tied = f" Its interval overlaps that of {listing([e.label for e in ranking.tied])}." * bool(ranking.tied)
-    outright = rank(field)
-    faster = f" {outright.fastest.label} is faster, but beyond it." if outright and outright.fastest is not best else ""
-    return f"Recommended: {best.label} ({figures}), the fastest within the accuracy budget of {budget}.{faster}{tied}"
+def _scored(overview: Overview) -> list[Entry]:
+    return [entry for entry in overview.entries if entry.labelled or entry.agreement]
 
 
-def frontier_table(overview: Overview, field: list[Entry]) -> Table:
-    affordable, timed = within_budget(overview, field), dict(overview.timed)
-    rows: list[list[str | Cell]] = [
-        [
-            name_cell(entry),
-            time_cell(timed[entry]),
-            megabytes(entry.metrics.size),
-            percent(error_rate(overview, entry)),
-            Cell("within", tone="good") if entry in affordable else Cell("beyond", tone="warn"),
-        ]
-        for entry in sorted(frontier(overview, field), key=lambda entry: timed[entry].time.value)
-    ]
-    measure = "WER" if any(entry.variant.wer is not None for entry in field) else "Disagreement"
-    caption = (
-        "The frontier: each variant left out is matched or beaten by one of these in time, size and errors at once."
-    )
-    return table("", ["On the frontier", "Inference time", "Size", measure, "Budget"], rows, caption)
+def _rise_cell(group: Group, entry: Entry) -> Cell:
+    if (rise := rise_in(group, entry, entry.reference)) is None:
+        return Cell(ABSENT)
+    spread = interval(rise.estimate, lambda value: signed(value * 100, 2), " to ")
+    unclear = rise.estimate.low is not None and not rise.estimate.excludes(0)
+    return Cell(points(rise.value), spread + ", no clear difference" * unclear)
+
+
+def _disagreement_cell(group: Group, entry: Entry) -> Cell:
+    if (rate := rate_in(group, entry.agreement)) is None:
+        return Cell("reference" if entry.is_reference else ABSENT, tone="muted")
+    differing = sum(errors > 0 for errors, _ in rate.clips)
+    return Cell(percent(rate.value), f"{count(rate.errors, 'word')} in {count(differing, 'clip')}")

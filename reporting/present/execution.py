@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 
 from reporting.analysis.caveats import lacking_features
-from reporting.analysis.overview import Entry, Overview
+from reporting.analysis.entries import Entry
+from reporting.analysis.overview import Overview
+from reporting.analysis.verdict import DEVICE_KINDS
 from reporting.analysis.wording import ABSENT, count, duration, listing, percent
 from reporting.present.tables import Cell, Table, name_cell, table
-from reporting.present.verdict import DEVICE_KINDS
 from reporting.results import Method, Results
 
 FEATURES = {

@@ -6,14 +6,15 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from reporting.analysis.intervals import Estimate
-from reporting.analysis.overview import Entry, Overview, overview_of
+from reporting.analysis.entries import Entry
+from reporting.analysis.overview import Overview, overview_of
 from reporting.analysis.ranking import contests, error_rate, frontier
-from reporting.analysis.timing import speed_of
 from reporting.analysis.wording import megabytes, milliseconds, number, percent
 from reporting.present.canvas import INK, MUTED, Plot, finish, label_of, mark_of, new_figure, scale_axis, styled
 from reporting.present.palette import colour_of
 from reporting.results import Results
+from reporting.stats.intervals import Estimate
+from reporting.stats.speed import speed_of
 
 VECTOR_POINTS = 1500
 
@@ -39,7 +40,7 @@ def _stages(overview: Overview) -> Plot:
         reach = [1000 * min(each[name].high or each[name].value, 3 * each[name].value) for each in stages]
         for row, (entry, _) in enumerate(timed):
             time = stages[row][name]
-            hatch = "////" if entry.variant.status == "failed" else None
+            hatch = "////" if entry.outcome == "fails" else None
             axes.barh(row, time.value * 1000, 0.56, color=colour_of(entry.index), hatch=hatch, edgecolor="white", lw=0)
             _whisker(axes, time, row, INK)
             offset = {"xytext": (3, 0), "textcoords": "offset points"}
@@ -60,22 +61,22 @@ def _stages(overview: Overview) -> Plot:
 
 
 def _trade_off(overview: Overview) -> Plot | None:
-    rates = {entry: error_rate(overview, entry) for entry, _ in overview.timed if overview.weights == "real"}
+    rates = {entry: error_rate(entry) for entry, _ in overview.timed if overview.weights == "real"}
     by_errors = bool(rates) and None not in rates.values()
-    measure = "WER" if any(entry.variant.wer is not None for entry in rates) else "Disagreement"
+    measure = "WER" if any(entry.wer is not None for entry in rates) else "Disagreement"
     heights = {
-        entry: 100 * (rates[entry] or 0) if by_errors else (entry.metrics.size or 0) / 1e6
+        entry: 100 * (rates[entry] or 0) if by_errors else (entry.variant.size_bytes or 0) / 1e6
         for entry, _ in overview.timed
-        if by_errors or entry.metrics.size
+        if by_errors or entry.variant.size_bytes
     }
     if not heights:
         return None
     figure = new_figure(2.9, list(heights))
     axes, speeds = figure.subplots(), dict(overview.timed)
-    largest = max(entry.metrics.size or 1 for entry in heights)
-    best = [entry for field in contests(overview) if len(field) > 2 for entry in frontier(overview, field)]
-    for entry in sorted(heights, key=lambda entry: -(entry.metrics.size or 0)):
-        size = max(5.0, 20 * sqrt((entry.metrics.size or 0) / largest)) if by_errors else 8
+    largest = max(entry.variant.size_bytes or 1 for entry in heights)
+    best = [entry for field in contests(overview) if len(field) > 2 for entry in frontier(field)]
+    for entry in sorted(heights, key=lambda entry: -(entry.variant.size_bytes or 0)):
+        size = max(5.0, 20 * sqrt((entry.variant.size_bytes or 0) / largest)) if by_errors else 8
         point = speeds[entry].time.value * 1000, heights[entry]
         _whisker(axes, speeds[entry].time, heights[entry], colour_of(entry.index))
         axes.plot(*point, markersize=size, alpha=0.85, clip_on=False, **mark_of(entry))
@@ -85,7 +86,7 @@ def _trade_off(overview: Overview) -> Plot | None:
     scale = scale_axis(axes, "y", [*heights.values(), 1.1 * max(heights.values())])
     axes.set_ylabel((f"{measure} (%)" if by_errors else "Size (MB)") + scale)
     alt = "; ".join(
-        f"{label_of(entry)}: {milliseconds(speeds[entry].time.value)}, {megabytes(entry.metrics.size)}"
+        f"{label_of(entry)}: {milliseconds(speeds[entry].time.value)}, {megabytes(entry.variant.size_bytes)}"
         + (f", {percent(rates[entry])}" if by_errors else "")
         for entry in heights
     )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from reporting.analysis.regression import Comparison
+from reporting.analysis.two_runs import Comparison
 from reporting.present.records import comparison_records, timing_records, variant_records
 from reporting.results import Results
 

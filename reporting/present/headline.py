@@ -1,24 +1,26 @@
 """The report's main table, a column per variant."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from reporting.analysis.overview import Entry, Overview
-from reporting.analysis.ranking import winners
-from reporting.analysis.timing import Speed, table_clip
+from reporting.analysis.entries import Entry
+from reporting.analysis.figures import DISAGREEMENT, FIGURES, TIME, WER, Figure, title_of
+from reporting.analysis.overview import Overview
+from reporting.analysis.ranking import rankings
 from reporting.analysis.wer import labels_of
-from reporting.analysis.wording import ABSENT, count, duration, interval, megabytes, milliseconds, number, percent
-from reporting.present.tables import Cell, Table, cells, name_cell
+from reporting.analysis.wording import ABSENT, count, listing, milliseconds, number, ratio_interval, time_interval
+from reporting.present.tables import TONES, Cell, Table, Tone, name_cell
+from reporting.stats.speed import Speed, table_clip
 
-ACCURACY_CHECKS = {"WER": ("WER", "WER increase", "WER against base"), "agreement": ("agreement",)}
+STATUS = {"holds": "passed", "undecided": "undecided", "fails": "failed"}
+# How the names of the checks on a figure start.
+CHECKED_BY = {WER: "WER", DISAGREEMENT: "agreement"}
 
 
 def headline_table(overview: Overview) -> Table:
     entries = overview.entries
-    rows = [[heading, *cells(map(cell_of, entries))] for heading, cell_of in _rows(overview)]
-    if not overview.timed:
-        rows = [row for row in rows if any(cell.text != ABSENT for cell in row[1:])]
+    rows = list(_rows(overview))
     places = groupby(entries, key=lambda entry: (entry.variant.machine, entry.place))
     groups = [Cell(place, span=len(list(members))) for (_, place), members in places]
     header = [Cell(overview.stand_in.capitalize(), tone="warn"), *map(name_cell, entries)]
@@ -26,64 +28,58 @@ def headline_table(overview: Overview) -> Table:
 
 
 def time_cell(speed: Speed) -> Cell:
-    return Cell(milliseconds(speed.time.value), interval(speed.time, lambda seconds: number(seconds * 1000)))
+    return Cell(milliseconds(speed.time.value), time_interval(speed.time))
 
 
-def _rows(overview: Overview) -> Iterator[tuple[Cell, Callable[[Entry], str | Cell]]]:
-    rankings = [] if overview.results.failure else winners(overview)
-    best = {entry: "tie" if rank.tied else "winner" for rank in rankings for entry in (rank.fastest, *rank.tied)}
-    decoded, entries = overview.weights != "random", overview.entries
+def figure_cell(figure: Figure, entry: Entry) -> Cell:
+    if figure is TIME and entry.speed:
+        return time_cell(entry.speed)
+    if figure is DISAGREEMENT and entry.is_reference:
+        return Cell("reference", tone="muted")
+    prefix = CHECKED_BY.get(figure) or (figure.gating and figure.gating.metric)
+    outcomes = {check.outcome for check in entry.checks if prefix and check.name.startswith(prefix)}
+    tone: Tone = next((TONES[outcome] for outcome in ("fails", "undecided") if outcome in outcomes), "")
+    return Cell(figure.show(figure.read(entry)), tone=tone)
 
-    def time(entry: Entry) -> str | Cell:
-        return replace(time_cell(entry.speed), tone="best" if entry in best else "") if entry.speed else ABSENT
 
-    yield Cell("Status"), lambda entry: _status(entry, best.get(entry, ""))
-    yield Cell("Size"), lambda entry: megabytes(entry.variant.size_bytes)
-    yield Cell("Inference time" if decoded else "Encoder time", "median, 95% interval"), time
-    if any(entry.speed_up for entry in entries):
-        yield Cell("Speed-up", "95% interval"), _speed_up
-    yield Cell("Encoder tokens/s"), lambda entry: number(entry.speed.encoder_rate if entry.speed else None)
-    if decoded:
-        yield Cell("Decoder tokens/s"), lambda entry: number(entry.speed.decoder_rate if entry.speed else None)
-        yield Cell("RTFx"), lambda entry: number(entry.speed.rtfx if entry.speed else None)
-        yield Cell("WER"), lambda entry: _flagged(entry, percent(entry.variant.wer), "WER")
-    if any(entry.agreement for entry in entries):
-        yield Cell("Disagreement"), lambda entry: _disagreement(overview, entry)
-    yield Cell("Peak memory"), _memory
-    yield Cell("Load time"), lambda entry: duration(entry.load_s)
+def _rows(overview: Overview) -> Iterator[list[Cell]]:
+    entries, honours = overview.entries, _honours(overview)
+    yield [Cell("Status"), *(_status(entry, honours.get(entry, "")) for entry in entries)]
+    for figure in FIGURES:
+        if figure.table != "main" or all(figure.read(entry) is None for entry in entries):
+            continue
+        row = {entry: figure_cell(figure, entry) for entry in entries}
+        if figure is not TIME:
+            yield [Cell(figure.title), *row.values()]
+            continue
+        times = [replace(cell, tone="best") if entry in honours else cell for entry, cell in row.items()]
+        yield [Cell(title_of(figure, entries), "median, 95% interval"), *times]
+        if any(entry.speed_up for entry in entries):
+            yield [Cell("Speed-up", "95% interval"), *map(_speed_up, entries)]
+
+
+def _honours(overview: Overview) -> dict[Entry, str]:
+    honours: dict[Entry, str] = {}
+    for ranking in [] if overview.results.failure else rankings(overview):
+        if ranking.rivals and not ranking.placed("undecided"):
+            tied = ranking.placed("tied")
+            honours |= dict.fromkeys([ranking.leader, *tied], "tie" if tied else "winner")
+    return honours
 
 
 def _status(entry: Entry, honour: str) -> Cell:
-    if entry.variant.status != "ok":
-        return Cell(entry.variant.status, tone="bad" if entry.variant.status == "failed" else "muted")
-    if entry.speed is None:
+    if entry.checks[0].outcome == "undecided":
         return Cell("not measured", tone="muted")
-    return Cell(f"passed, {honour}" if honour else "passed", tone="good")
+    return Cell(", ".join(filter(None, [STATUS[entry.outcome], honour])), tone=TONES[entry.outcome])
 
 
 def _speed_up(entry: Entry) -> Cell:
     if entry.speed_up is None:
         return Cell("baseline" if entry.baseline else ABSENT, tone="muted")
-    text, spread = f"{number(entry.speed_up.value)}×", interval(entry.speed_up, number)
+    text, spread = f"{number(entry.speed_up.value)}×", ratio_interval(entry.speed_up, number)
     if entry.speed_up.low is not None and not entry.speed_up.excludes(1):
         return Cell(text, f"{spread}, no clear difference", tone="muted")
     return Cell(text, spread)
-
-
-def _disagreement(overview: Overview, entry: Entry) -> Cell:
-    if entry is overview.reference:
-        return Cell("reference", tone="muted")
-    return _flagged(entry, percent(entry.agreement.total.rate if entry.agreement else None), "agreement")
-
-
-def _flagged(entry: Entry, text: str, kind: str) -> Cell:
-    failed = any(not check.passed and check.name in ACCURACY_CHECKS[kind] for check in entry.variant.checks)
-    return Cell(text, tone="bad" if failed else "")
-
-
-def _memory(entry: Entry) -> Cell:
-    gpu = entry.metrics.gpu_memory
-    return Cell(megabytes(entry.metrics.memory), f"GPU {megabytes(gpu)}" if gpu else "")
 
 
 def _caption(overview: Overview) -> str:
@@ -94,12 +90,14 @@ def _caption(overview: Overview) -> str:
     sentences = [f"Times are of {'first' if all(cold) else 'warm'} calls on one {clip.seconds:.1f} s clip."]
     if any(cold) and not all(cold):
         sentences.append("Cold variants made only first calls, and are not ranked against warm ones.")
-    if any(entry.variant.wer is not None for entry in overview.entries):
+    if any(entry.wer is not None for entry in overview.entries):
         labelled = len(labels_of(clips))
         scope = count(labelled, "clip")
         if labelled < len(clips):
             scope = f"the {labelled:,} of {count(len(clips), 'clip')} with a reference"
         sentences.append(f"WER is pooled over {scope}.")
-    if overview.reference and any(entry.agreement for entry in overview.entries):
-        sentences.append(f"Disagreement is the word error rate against {overview.reference.label}.")
+    if any(entry.agreement for entry in overview.entries):
+        references = listing([reference.label for reference in overview.references])
+        own = ", each for its own model" * (len(overview.references) > 1)
+        sentences.append(f"Disagreement is the word error rate against {references}{own}.")
     return " ".join(sentences)

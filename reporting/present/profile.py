@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from reporting.analysis.overview import Entry, Overview
+from reporting.analysis.entries import Entry
+from reporting.analysis.overview import Overview
 from reporting.analysis.wording import ABSENT, milliseconds, number, percent
 from reporting.present.tables import Cell, Table, name_cell, table
 from reporting.results import Profile

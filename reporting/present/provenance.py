@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from reporting.analysis.overview import STAND_INS
-from reporting.analysis.timing import table_clip
+from reporting.analysis.entries import STAND_INS
 from reporting.analysis.wording import count, duration
 from reporting.present.execution import pairs
 from reporting.results import Results
+from reporting.stats.speed import table_clip
 
 
 def started_text(results: Results) -> str:

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from reporting.analysis.overview import Entry, Overview, machine_of
-from reporting.analysis.timing import table_clip
+from reporting.analysis.entries import Entry, machine_of
+from reporting.analysis.overview import Overview
 from reporting.analysis.wording import ABSENT, megabytes, number
 from reporting.present.tables import Cell, Table, name_cell, table
+from reporting.stats.speed import table_clip
 
 
 class Published(NamedTuple):

@@ -4,7 +4,11 @@ from typing import Any
 
 import yaml
 
+from reporting.analysis.caveats import warnings_of
+from reporting.analysis.conclusions import advice
 from reporting.analysis.overview import overview_of
+from reporting.analysis.ranking import candidates, contests
+from reporting.analysis.verdict import verdict_of
 from reporting.errors import MissingRequirement
 from reporting.present import evidence, execution, profile
 from reporting.present.figures import plots_of
@@ -14,7 +18,6 @@ from reporting.present.published import published_table
 from reporting.present.sections import csv_table, markdown_html
 from reporting.present.templating import render
 from reporting.present.transcripts import transcripts_of
-from reporting.present.verdict import verdict_of, warnings_of
 from reporting.results import Results
 
 SECTIONS = (
@@ -26,35 +29,33 @@ SECTIONS = (
 class Report:
     def __init__(self, results: Results) -> None:
         self.results, self.overview = results, overview_of(results)
+        self.decision = verdict_of(self.overview)
 
     def verdict(self) -> str:
         overview, model = self.overview, self.results.model
         facts = [model.name if model else "", started_text(self.results), (self.results.commit or "")[:10]]
         return self._render(
             "verdict",
-            verdict=verdict_of(overview),
+            verdict=self.decision,
             facts=list(filter(None, [*facts, self.results.shard and f"shard {self.results.shard}"])),
             headline=headline_table(overview),
             warnings=warnings_of(overview),
         )
 
     def problems(self) -> str:
-        troubled = [entry for entry in self.overview.entries if entry.problems]
-        if not troubled and not self.results.failure:
+        troubled = [entry for entry in self.overview.entries if entry.outcome != "holds"]
+        if not troubled and self.decision.outcome == "holds":
             return ""
         drivers = execution.driver_table(self.results) if self._vulkan_may_be_missing else None
-        return self._render("problems", troubled=troubled, drivers=drivers)
+        return self._render("problems", verdict=self.decision, troubled=troubled, drivers=drivers)
 
     def base_against_head(self) -> str:
         table = evidence.base_table(self.overview)
         return self._render("table", anchor="base", heading="Base against head", table=table) if table.rows else ""
 
     def recommendation(self) -> str:
-        overview = self.overview
-        sweeps = [
-            (evidence.recommendation(overview, field), evidence.frontier_table(overview, field))
-            for field in evidence.sweeps(overview)
-        ]
+        fields = [] if self.results.failure else filter(None, map(candidates, contests(self.overview)))
+        sweeps = [(advice(found), evidence.candidates_table(found)) for found in fields]
         return self._render("recommendation", sweeps=sweeps) if sweeps else ""
 
     def published(self) -> str:
@@ -62,14 +63,16 @@ class Report:
         return self._render("table", anchor="published", heading=heading, table=table) if table.rows else ""
 
     def speed(self) -> str:
-        tables = [evidence.timing_table(self.overview), evidence.clip_times_table(self.overview)]
+        tables = [
+            make(self.overview) for make in (evidence.race_table, evidence.timing_table, evidence.clip_times_table)
+        ]
         return self._render("speed", plots=plots_of(self.overview), tables=tables) if self.overview.timed else ""
 
     def accuracy(self) -> str:
         checks, transcripts = evidence.checks_table(self.overview), transcripts_of(self.overview)
         if not checks.rows and not transcripts.diffs and not transcripts.matches:
             return ""
-        errors = evidence.accuracy_table(self.overview)
+        errors = [evidence.accuracy_table(self.overview), *evidence.group_tables(self.overview)]
         return self._render("accuracy", errors=errors, checks=checks, transcripts=transcripts)
 
     def execution(self) -> str:

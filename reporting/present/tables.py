@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from reporting.analysis.overview import Entry
+from reporting.analysis.entries import Entry
 from reporting.present.escaping import markdown
 from reporting.present.palette import colour_of
+from reporting.results import Outcome
 
 Tone = Literal["", "good", "bad", "warn", "muted", "best"]
+TONES: dict[Outcome, Tone] = {"holds": "good", "undecided": "warn", "fails": "bad"}
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ def table(
 
 def name_cell(entry: Entry) -> Cell:
     return Cell(entry.label, entry.caveat, colour=colour_of(entry.index))
+
+
+def outcome_cell(outcome: Outcome, note: str = "") -> Cell:
+    return Cell(outcome, note, TONES[outcome])
 
 
 def table_markdown(source: Table) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from reporting.analysis.verdict import DEVICE_KINDS
 from reporting.analysis.wording import count
 from reporting.paths import PACKAGE
 from reporting.present.escaping import printable
 from reporting.present.palette import colour_of
-from reporting.present.verdict import DEVICE_KINDS
 
 TEMPLATES = PACKAGE / "present" / "templates"
 

@@ -4,8 +4,9 @@ from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
 
-from reporting.analysis.overview import Entry, Overview
-from reporting.analysis.wer import Span, Words, align, count_errors, normalise
+from reporting.analysis.entries import Entry
+from reporting.analysis.overview import Overview
+from reporting.analysis.wer import Score, Span, Words, align, count_errors, normalise
 from reporting.errors import BadInput
 from reporting.results import Clip
 
@@ -61,24 +62,26 @@ def transcripts_of(overview: Overview) -> Transcripts:
     return Transcripts(diffs, matches, len(differing), len(matching))
 
 
-def _badness(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[int, int]:
-    """Departures from the reference come first: errors that all variants share are the model's, not an export's."""
-    source = _expected(overview, heard, clip, labels=False)[1]
+def _badness(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[int, int, int]:
+    """What a variant made worse than fp32 comes first, then what it changed, then the model's own errors."""
+
+    def errors(scored: Score | None) -> int:
+        return scored.by_clip[clip.id].count if scored and clip.id in scored.by_clip else 0
+
+    harm = max(errors(entry.labelled) - errors(entry.reference.labelled) if entry.reference else 0 for entry in heard)
+    expected = normalise(_expected(overview, heard, clip)[1], clip.language)
     readings = {
         normalise(e.variant.transcripts[clip.id], clip.language) for e in heard if clip.id in e.variant.transcripts
     }
-    departures, errors = (
-        max(count_errors(normalise(text, clip.language), words).count for words in readings)
-        for text in (source, _expected(overview, heard, clip)[1])
-    )
-    return departures, errors
+    worst = max(count_errors(expected, words).count for words in readings)
+    return max(harm, 0), max(errors(entry.agreement) for entry in heard), worst
 
 
-def _expected(overview: Overview, heard: list[Entry], clip: Clip, labels: bool = True) -> tuple[str, str]:
-    if labels and clip.reference is not None and overview.weights == "real":
+def _expected(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[str, str]:
+    if clip.reference is not None and overview.weights == "real":
         return "Reference text", clip.reference
     speakers = [entry for entry in heard if clip.id in entry.variant.transcripts]
-    speaker = overview.reference if overview.reference and overview.reference in speakers else speakers[0]
+    speaker = min(speakers, key=lambda entry: not entry.is_reference)
     return f"From {speaker.label}", speaker.variant.transcripts[clip.id]
 
 

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from reporting.analysis.regression import Comparison
+from reporting.analysis.overview import overview_of
+from reporting.analysis.two_runs import Comparison
+from reporting.analysis.verdict import verdict_of
 from reporting.files import write_text
 from reporting.present.comparison import comparison_html
-from reporting.present.junit import comparison_junit, results_junit
+from reporting.present.junit import junit_xml
 from reporting.present.records import comparison_records, csv_text, variant_records
 from reporting.present.summary import comparison_markdown, summary_markdown
 from reporting.results import Results
@@ -18,7 +20,9 @@ def write_report(results: Results, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_text(folder / "summary.md", summary_markdown(results))
     write_text(folder / "results.csv", csv_text(variant_records(results)))
-    write_text(folder / "junit.xml", results_junit(results))
+    overview = overview_of(results)
+    logs = {entry.label: entry.variant.log_tail for entry in overview.entries}
+    write_text(folder / "junit.xml", junit_xml(results.title, verdict_of(overview), logs))
     write_text(folder / "report.html", report_html(results))
 
 
@@ -26,5 +30,5 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_text(folder / "summary.md", comparison_markdown(comparison))
     write_text(folder / "results.csv", csv_text(comparison_records(comparison)))
-    write_text(folder / "junit.xml", comparison_junit(comparison))
+    write_text(folder / "junit.xml", junit_xml("Base against new", comparison.verdict))
     write_text(folder / "report.html", comparison_html(comparison))

@@ -13,16 +13,15 @@ from reporting.config.load import dump_params
 from reporting.files import write_text
 from reporting.params import Params
 from reporting.process.spawning import capture
-from reporting.results import Failure, Results, VariantResult
+from reporting.results import UNFINISHED, Failure, Results, VariantResult
 from reporting.runs.redaction import redact_logs, redact_results
 from reporting.store import load_results, save_results
 
 REQUEST, DEVICE, EXPORT, RUN, JUDGED, FAILED = "00_request", "01_device", "02_export", "03_run", "04_judged", "failed"
-UNFINISHED = "The run has not finished. It is still going, or it was killed."
 _NOTICE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
 <body style="font-family: sans-serif; margin: 2em"><h1>{title}</h1>
-<p style="white-space: pre-wrap"><strong>FAIL.</strong> {message}</p></body></html>
+<p style="white-space: pre-wrap"><strong>{word}.</strong> {message}</p></body></html>
 """
 
 
@@ -76,9 +75,12 @@ class RunFolder:
         results = stopped(results, failure)
         redact_results(results)
         assert results.failure
-        message = results.failure.message
-        write_text(self.path / "report.html", _NOTICE.format(title=escape(results.title), message=escape(message)))
-        write_text(self.path / "summary.md", "**FAIL**\n\n" + "".join(f"    {row}\n" for row in message.splitlines()))
+        message, word = results.failure.message, "UNDECIDED" if failure.message == UNFINISHED else "FAIL"
+        page = _NOTICE.format(title=escape(results.title), word=word, message=escape(message))
+        write_text(self.path / "report.html", page)
+        write_text(
+            self.path / "summary.md", f"**{word}**\n\n" + "".join(f"    {row}\n" for row in message.splitlines())
+        )
         save_results(results, self.path / "results.json")
 
 
@@ -100,10 +102,10 @@ def new_results(params: Params, command: str = "") -> Results:
 def stopped(results: Results, failure: Failure) -> Results:
     """A variant that was never measured must not read as `ok`."""
     results = deepcopy(results)
-    results.failure = failure
+    results.failure, results.verdict = failure, None
     for variant in results.variants:
         if variant.status == "ok" and not variant.timings:
-            variant.fail("Not measured: the run did not get that far.")
+            variant.status, variant.error = "skipped", "Not measured: the run did not get that far."
     return results
 
 

@@ -1,32 +1,45 @@
 import random
-from itertools import accumulate
+from statistics import median
 
 import pytest
+from scipy.special import stdtrit
 
-from reporting.analysis.gate import latency_delta
-from reporting.analysis.intervals import median_estimate, ratio_estimate
-from reporting.analysis.timing import Speed
-from reporting.analysis.wer import Errors, Score, wer_difference
-from tests.synthetic import make_clips, make_samples, make_timing
+from reporting.analysis.rates import Rate
+from reporting.stats.intervals import Estimate, median_estimate, ratio_estimate, t_quantile
+from tests.synthetic import make_samples
 
 TRIALS = 1000
-CLIP = make_clips(1)[0]
 NOISES = [(0.0, 0.05), (0.02, 0.03), (0.10, 0.01)]
 
 
-def speed(samples):
-    return Speed(CLIP, [make_timing(CLIP, "warm", seconds, *turn) for turn, seconds in samples.items()], False, False)
+@pytest.mark.parametrize("confidence", [0.95, 0.995])
+@pytest.mark.parametrize("freedom", [1, 1.4, 2, 5, 30, 999, 50_000])
+def test_students_quantile_is_scipys(freedom, confidence):
+    assert t_quantile(freedom, confidence) == pytest.approx(stdtrit(freedom, (1 + confidence) / 2), rel=2e-3)
 
 
-def flagged_share(slowdown, processes, repeats, process_noise, sample_noise):
-    rng, flagged = random.Random(1), 0
-    for _ in range(TRIALS):
-        drift = list(accumulate(rng.gauss(0, 0.05) for _ in range(repeats)))
-        base, new = (
-            make_samples(rng, t, processes, repeats, process_noise, sample_noise, drift) for t in (1, slowdown)
-        )
-        flagged += latency_delta(speed(base), speed(new), 0.05, paired=True).outcome == "regressed"
-    return flagged / TRIALS
+@pytest.mark.parametrize(
+    ("estimate", "outcome"),
+    [
+        ((1, 0, 2), "holds"),
+        ((1, 0, 3), "undecided"),
+        ((3, 1, 5), "undecided"),
+        ((4, 3, 5), "fails"),
+        ((9,), "undecided"),
+    ],
+)
+def test_a_limit_is_decided_by_the_whole_interval(estimate, outcome):
+    assert Estimate(*estimate).at_most(2) == outcome
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_a_ratio_is_that_of_the_medians_and_lies_in_its_interval(paired):
+    rng = random.Random(0)
+    for _ in range(200):
+        drift = [rng.expovariate(2) for _ in range(9)]
+        top, bottom = (make_samples(rng, seconds, 3, 9, 0.1, 0.2, drift) for seconds in (3, 2))
+        ratio = ratio_estimate(top, bottom, paired=paired)
+        assert ratio.low <= ratio.value == median(top.values()) / median(bottom.values()) <= ratio.high
 
 
 @pytest.mark.parametrize("noise", NOISES)
@@ -44,16 +57,6 @@ def test_a_ratio_interval_covers_the_truth(noise, paired):
     assert 0 < sum(ratio_estimate(*pair, paired=paired).excludes(1.5) for pair in pairs) / TRIALS < 0.065
 
 
-@pytest.mark.parametrize("setting", [(3, 10, 0.02, 0.03), (6, 36, 0.03, 0.08)])
-def test_the_gate_tells_noise_from_a_slowdown(setting):
-    assert flagged_share(1.0, *setting) <= 0.05
-    assert flagged_share(1.15, *setting) >= 0.95
-
-
-def test_heavy_noise_does_not_raise_false_alarms():
-    assert flagged_share(1.0, 3, 10, 0.1, 0.2) <= 0.05
-
-
 @pytest.mark.parametrize("repeats", [1, 10])
 def test_one_process_gives_no_interval(repeats):
     samples = make_samples(random.Random(0), 1.0, 1, repeats)
@@ -61,19 +64,20 @@ def test_one_process_gives_no_interval(repeats):
     assert ratio_estimate(samples, samples, paired=True).low is None
 
 
-def test_one_process_is_still_gated_but_one_sample_is_not():
-    rng = random.Random(0)
-    outcomes = [
-        latency_delta(*(speed(make_samples(rng, t, 1, repeats)) for t in (1, 2)), 0.05, paired=False).outcome
-        for repeats in (10, 1)
-    ]
-    assert outcomes == ["regressed", "inconclusive"]
-
-
 def test_a_wer_difference_interval_covers_the_truth():
     rng = random.Random(0)
 
-    def heard(rate):
-        return Score({str(clip): Errors(20, sum(rng.random() < rate for _ in range(20))) for clip in range(30)})
+    def errors(rate):
+        return sum(rng.random() < rate for _ in range(20))
 
-    assert 0 < sum(wer_difference(heard(0.03), heard(0.02)).excludes(0.01) for _ in range(4000)) / 4000 < 0.065
+    rises = (Rate([(errors(0.03) - errors(0.02), 20) for _ in range(30)], is_rise=True) for _ in range(2000))
+    assert 0 < sum(rise.estimate.excludes(0.01) for rise in rises) / 2000 < 0.065
+
+
+def test_the_words_that_would_settle_a_limit_do_settle_it():
+    clips = [(0, 20)] * 9 + [(1, 20)]
+    assert Rate(clips, True).estimate.at_most(0.01) == "undecided"
+    more = int(Rate(clips, True).what_would_settle(0.01).split()[1].replace(",", ""))
+    assert Rate(clips * (2 + more // 200), True).estimate.at_most(0.01) == "holds"
+    assert Rate(clips * (more // 400), True).estimate.at_most(0.01) == "undecided"
+    assert "never" in Rate(clips, True).what_would_settle(0.005)

@@ -4,9 +4,9 @@ import pytest
 
 from reporting.analysis.judge import judge
 from reporting.analysis.overview import overview_of
-from reporting.analysis.ranking import contests, frontier, rank, winners, within_budget
+from reporting.analysis.ranking import contests, frontier, rankings
+from reporting.analysis.verdict import verdict_on
 from reporting.analysis.wer import Errors, count_errors, normalise
-from reporting.present.verdict import describe_ranking
 from reporting.results import Change
 from tests.synthetic import SOFTWARE, corrupt, judged, make_results
 
@@ -16,7 +16,7 @@ def failed_checks(variant):
 
 
 def winner_names(results):
-    return [[entry.label for entry in (each.fastest, *each.tied)] for each in winners(overview_of(results))]
+    return [[e.label for e in (each.leader, *each.placed("tied"))] for each in rankings(overview_of(results))]
 
 
 def test_errors_are_counted_after_the_languages_normaliser():
@@ -95,18 +95,18 @@ def test_nothing_measured_is_no_pass():
     assert judge(results).exit_code == 3
 
 
-def test_software_and_cold_variants_do_not_win_and_overlaps_tie():
-    results = make_results({"xnnpack-fp32": 1, "xnnpack-fp16": 1, "vulkan-fp32": 0.1, "xnnpack-8da4w": 0.1})
+def test_software_and_cold_variants_do_not_win_and_equals_tie():
+    results = make_results(
+        {"xnnpack-fp32": 1, "xnnpack-fp16": 1, "vulkan-fp32": 0.1, "xnnpack-8da4w": 0.1}, process_noise=0.002
+    )
     results.variants[2].device = SOFTWARE
     results.variants[3].timings = [timing for timing in results.variants[3].timings if timing.phase != "warm"]
     assert sorted(*winner_names(judge(results))) == ["xnnpack-fp16", "xnnpack-fp32"]
 
 
-def test_a_tie_from_drift_does_not_deny_a_clear_speed_up():
+def test_drift_that_both_felt_does_not_hide_the_winner():
     results = judged({"torch-fp32": 1.5, "xnnpack-8da4w": 1}, processes=2, drift=[0] * 5 + [0.4] * 5)
-    (ranking,) = winners(overview_of(results))
-    assert ranking.fastest.speed_up.excludes(1)
-    assert describe_ranking(ranking).endswith(": their intervals overlap.")
+    assert verdict_on(results).winner.startswith("xnnpack-8da4w wins at")
 
 
 @pytest.mark.parametrize(("seconds", "failed"), [(1.0, set()), (1.2, {"latency against base"})])
@@ -115,13 +115,11 @@ def test_base_against_head_in_one_run(seconds, failed):
     results.variants[1].options["base"] = "xnnpack-fp32"
     assert failed_checks(judge(results).variants[1]) == failed
     results.variants[0].fail("crashed")
-    assert failed_checks(judge(results).variants[1]) == {"gate against base"}
+    assert (judge(results).exit_code, results.variants[1].checks[-1].outcome) == (1, "undecided")
 
 
-def test_the_frontier_and_the_budget():
+def test_the_frontier():
     results = make_results({"torch-fp32": 2, "xnnpack-8da8w": 0.5, "xnnpack-8da4w": 0.3})
     results.variants[2].transcripts["clip-0"] += " wrong wrong"
-    overview = overview_of(judge(results))
-    (field,) = contests(overview)
-    assert [entry.label for entry in frontier(overview, field)] == ["xnnpack-8da8w", "xnnpack-8da4w"]
-    assert rank(within_budget(overview, field)).fastest.label == "xnnpack-8da8w"
+    (field,) = contests(overview_of(results))
+    assert [entry.label for entry in frontier(field)] == ["xnnpack-8da4w", "xnnpack-8da8w"]

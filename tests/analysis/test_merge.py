@@ -6,8 +6,10 @@ import pytest
 from reporting.analysis.judge import judge
 from reporting.analysis.merge import merge_results
 from reporting.analysis.overview import overview_of
+from reporting.analysis.verdict import verdict_on
 from reporting.errors import BadInput
 from reporting.present.records import variant_records
+from reporting.results import Failure
 from tests.synthetic import CPU, corrupt, judged, make_results
 
 
@@ -31,8 +33,34 @@ def test_shards_merge_into_the_tables_of_one_run():
     assert (merged.exit_code, merged.warnings, len(merged.machines)) == (1, [], 1)
 
 
-def test_a_missing_shard_is_named():
-    assert "2/2" in merge_results(shards_of(make_results())[:1]).warnings[0]
+def test_a_missing_shard_leaves_the_merge_undecided_until_it_comes():
+    first, second = shards_of(make_results())
+    partial = merge_results([first])
+    assert verdict_on(partial).line.startswith("UNDECIDED: Shards are missing, and so are their variants: 2/2.")
+    assert [(variant.name, variant.status) for variant in partial.variants][-1] == ("xnnpack-8da4w", "skipped")
+    assert merge_results([partial, second]).verdict == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("alter", "named"),
+    [
+        (lambda variant: variant.runtime.update(threads="1"), "threads (4 against 1)"),
+        (lambda variant: variant.runtime.update(executorch="1.6.0"), "executorch (unset against 1.6.0)"),
+        (lambda variant: variant.options.update(group_size=128), "group_size (32 against 128)"),
+    ],
+)
+def test_copies_that_differ_both_stay_and_say_how(alter, named):
+    other = judged(seed=1)
+    alter(other.variants[2])
+    merged = merge_results([judged(), other])
+    assert [variant.name for variant in merged.variants].count("xnnpack-8da4w") == 2
+    assert named in merged.warnings[0]
+
+
+def test_merging_an_interrupted_run_is_a_failure_and_no_interruption():
+    shards = shards_of(make_results())
+    shards[1].failure = Failure(stage="run", message="Interrupted by SIGTERM.", exit_code=143)
+    assert merge_results(shards).exit_code == 1
 
 
 def test_a_failed_copy_is_not_hidden():

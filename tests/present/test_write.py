@@ -8,13 +8,13 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from reporting.analysis.judge import judge
+from reporting.analysis.wording import brief
 from reporting.present.execution import partition_table
 from reporting.present.figures import report_figures
 from reporting.present.frames import results_frame, timings_frame
 from reporting.present.report import Report
 from reporting.present.site.build import build_site
 from reporting.present.summary import summary_markdown
-from reporting.present.verdict import brief
 from reporting.present.write import write_report
 from reporting.results import Block, DriverAttempt, Failure, OperatorTime, Profile, Section
 from reporting.store import save_results
@@ -25,7 +25,7 @@ WITHOUT_TORCH = """
 import sys
 sys.modules.update(torch=None, executorch=None, transformers=None)
 from pathlib import Path
-from reporting.analysis.regression import compare_results
+from reporting.analysis.two_runs import compare_results
 from reporting.present.site.build import build_site
 from reporting.present.write import write_comparison, write_report
 from reporting.store import load_results

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reporting.analysis.history import Point, Setting, mark_changes, points_of
+from reporting.analysis.overview import overview_of
+from reporting.analysis.verdict import Verdict, verdict_of
 from reporting.errors import BadInput
 from reporting.files import sha256_of, write_text
 from reporting.present.provenance import started_text
 from reporting.present.site.trends import trends_of
-from reporting.present.tables import Cell, table
+from reporting.present.tables import TONES, Cell, table
 from reporting.present.templating import render
 from reporting.results import Results
 from reporting.store import load_results
@@ -30,8 +32,9 @@ def build_site(runs: list[Path], out: Path) -> None:
         run = f"{re.sub('[^0-9]', '', results.started)[:14]}-{sha256_of(file)[:10]}"
         if run not in rows:
             _copy_report(file, results, out / "runs" / run)
-            rows[run] = _run_row(run, results)
-            for setting, name, point in points_of(run, results):
+            overview = overview_of(results)
+            rows[run] = _run_row(run, results, verdict_of(overview))
+            for setting, name, point in points_of(run, overview):
                 history[setting][name].append(point)
     for variants in history.values():
         for series in variants.values():
@@ -68,13 +71,10 @@ def _copy_report(file: Path, results: Results, folder: Path) -> None:
         write_text(folder / "report.html", report_html(results))
 
 
-def _run_row(run: str, results: Results) -> list[str | Cell]:
-    failed = [variant.name for variant in results.variants if variant.status == "failed"]
-    cause = f"stopped at {results.failure.stage}" if results.failure else ", ".join(failed)
-    verdict = Cell("fail", cause, "bad") if results.exit_code else Cell("pass", tone="good")
+def _run_row(run: str, results: Results, verdict: Verdict) -> list[str | Cell]:
     return [
         Cell(started_text(results), link=f"runs/{run}/report.html"),
-        verdict,
+        Cell(verdict.word, verdict.reason * (verdict.outcome != "holds"), TONES[verdict.outcome]),
         results.title,
         (results.commit or "")[:10],
     ]

@@ -7,8 +7,8 @@ from statistics import median
 
 import numpy as np
 
-from reporting.analysis.intervals import Estimate, Samples, median_estimate, process_count, robust_deviation
 from reporting.results import Clip, Results, Timing, VariantResult
+from reporting.stats.intervals import Estimate, Samples, median_estimate, process_count, robust_deviation
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Speed:
     cold: bool
     """These are first calls, because the runner makes no others."""
     encoder_only: bool
+    prolonged: bool = False
+    """Sampling went on after a look at the first samples."""
 
     def seconds(self, timing: Timing) -> float:
         return timing.encoder_s if self.encoder_only else timing.total_s
@@ -103,10 +105,19 @@ def first_call_of(results: Results, variant: VariantResult) -> Speed | None:
     return _speed(results, variant, clip, cold=True) if clip and variant.error is None else None
 
 
+def corpus_rtfx(results: Results, variant: VariantResult) -> float | None:
+    """As the Open ASR Leaderboard defines it: all the audio over all the time taken to transcribe it."""
+    seconds = {clip.id: clip.seconds for clip in results.clips}
+    calls = {timing.clip: timing.total_s for timing in variant.timings if timing.phase == "corpus"}
+    whole = calls.keys() == seconds.keys() and variant.error is None and weights_of(results) != "random"
+    return sum(seconds.values()) / sum(calls.values()) if whole and any(calls.values()) else None
+
+
 def _speed(results: Results, variant: VariantResult, clip: Clip, cold: bool) -> Speed | None:
     phase = "first" if cold else "warm"
     timings = [timing for timing in variant.timings if timing.phase == phase and timing.clip == clip.id]
-    return Speed(clip, timings, cold, weights_of(results) == "random") if timings else None
+    prolonged = any(process.extra for process in variant.processes)
+    return Speed(clip, timings, cold, weights_of(results) == "random", prolonged) if timings else None
 
 
 def _median_rate(counts_and_seconds: list[tuple[int, float]]) -> float | None:

@@ -1,0 +1,33 @@
+"""Two speeds against each other. The scheduler samples until these answers are in, and the report gives them."""
+
+from typing import Literal
+
+from reporting.results import VariantResult
+from reporting.stats.intervals import CONFIDENCE, CONFIDENCE_OF_LATER_LOOKS, Estimate, ratio_estimate
+from reporting.stats.speed import Speed
+
+Place = Literal["slower", "tied", "undecided"]
+
+
+def took_turns(one: VariantResult, other: VariantResult) -> bool:
+    return (one.run, one.machine) == (other.run, other.machine)
+
+
+def time_ratio(top: Speed, bottom: Speed, *, paired: bool) -> Estimate:
+    if top.timings == bottom.timings:
+        return Estimate.exact(1.0)  # A run against itself has no noise to allow for.
+    confidence = CONFIDENCE_OF_LATER_LOOKS if top.prolonged or bottom.prolonged else CONFIDENCE
+    return ratio_estimate(top.samples, bottom.samples, paired=paired, confidence=confidence)
+
+
+def place_behind(ratio: Estimate, tolerance: float) -> Place:
+    """`ratio` is a variant's time over the leader's. A tie is shown, like a lead: both lie within `tolerance`."""
+    if ratio.above(1):
+        return "slower"
+    close = ratio.at_most(1 + tolerance) == "holds" and ratio.above(1 / (1 + tolerance))
+    return "tied" if close else "undecided"
+
+
+def can_compete(variant: VariantResult) -> bool:
+    """A software renderer's times, and a simulation's, are not those of what would ship."""
+    return not variant.simulated and not (variant.device and variant.device.kind == "software")

@@ -1,0 +1,209 @@
+import csv
+import shutil
+from copy import deepcopy
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+from bs4 import BeautifulSoup
+from typer.testing import CliRunner
+
+import reporting
+from reporting.analysis.judge import judge
+from reporting.analysis.verdict import verdict_on
+from reporting.cli.main import app
+from reporting.config.load import dump_params, load_params
+from reporting.params import Accuracy
+from reporting.present.report import Report
+from reporting.present.summary import summary_markdown
+from reporting.present.write import write_report
+from reporting.results import Model
+from reporting.store import load_results, save_results
+from tests.synthetic import corrupt, judged, make_results
+
+PAIR = {"torch-fp32": 1.6, "xnnpack-8da4w": 0.3}
+
+
+def with_limits(results, **limits):
+    results.params["accuracy"] = Accuracy(**limits).model_dump(mode="json")
+    return results
+
+
+def mishear_one_word_in(variant, clips):
+    for clip in clips:
+        variant.transcripts[clip.id] += " wrong"
+
+
+def noisy_gate():
+    results = make_results({"xnnpack-fp32": 0.035, "xnnpack-fp32-head": 0.1}, processes=2, repeats=6)
+    results.variants[1].options["base"] = "xnnpack-fp32"
+    for timing in results.variants[1].timings:
+        timing.encoder_s *= 5 if timing.process else 1
+    return results
+
+
+def test_a_gate_that_noise_leaves_open_is_undecided_in_every_output(tmp_path):
+    results = judge(noisy_gate())
+    write_report(results, tmp_path)
+    save_results(results, tmp_path / "results.json")
+    run = reporting.load(tmp_path)
+    assert (run.outcome, run.exit_code, run.results.verdict) == ("UNDECIDED", 0, "UNDECIDED")
+    assert run.verdict.startswith("UNDECIDED: xnnpack-fp32-head: Against xnnpack-fp32, latency went from")
+    assert "(too noisy to tell; threshold +5.0%). Raise `sampling_seconds`" in run.verdict
+    assert list(run.table("checks").query("outcome != 'holds'").check) == ["latency against base"]
+    assert (tmp_path / "summary.md").read_text().startswith("**UNDECIDED**")
+    assert BeautifulSoup((tmp_path / "report.html").read_text(), "html.parser").select_one(".word").text == "UNDECIDED"
+    cases = ElementTree.parse(tmp_path / "junit.xml").iterfind(".//testcase[skipped]")
+    assert [case.get("name") for case in cases] == ["xnnpack-fp32-head: latency against base"]
+    rows = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
+    assert [(row["outcome"], row["verdict"]) for row in rows] == [("holds", "UNDECIDED"), ("undecided", "UNDECIDED")]
+    assert "UNDECIDED" in reporting.site([tmp_path], tmp_path / "site").read_text()
+
+
+@pytest.mark.parametrize(("flags", "exit_code"), [([], 0), (["--strict"], 4)])
+@pytest.mark.parametrize("command", ["merge", "compare"])
+def test_strict_makes_undecided_exit_4(tmp_path, command, flags, exit_code):
+    results = noisy_gate()
+    results.variants[0].status, results.variants[0].error = "skipped", "No device."
+    save_results(judge(results), file := tmp_path / "results.json")
+    done = CliRunner().invoke(app, [command, str(file), str(file), "--out", str(tmp_path / "out"), *flags])
+    assert (done.exit_code, done.stdout.split(":")[0]) == (exit_code, "UNDECIDED")
+
+
+def test_default_checks_pass_plainly_and_say_what_they_rest_on():
+    verdict = verdict_on(judged(PAIR, clips=3))
+    assert verdict.line.startswith("PASS: Both variants passed every check. Accuracy was tested for breakage only, on")
+    assert "words in 3 clips. xnnpack-8da4w wins at" in verdict.line
+    assert verdict.shipping.startswith("No export can be recommended yet.") and "more words would" in verdict.shipping
+
+
+def test_only_a_proven_export_is_recommended():
+    results = make_results(clips=60)
+    mishear_one_word_in(results.variants[2], results.clips[:9])
+    assert verdict_on(results).shipping.startswith("Recommended: xnnpack-fp32 (")
+    assert "For xnnpack-8da4w: The change in WER is +0.4" in verdict_on(results).shipping
+
+
+@pytest.mark.parametrize(("wrong", "word"), [(0, "PASS"), (31, "UNDECIDED"), (70, "FAIL")])
+def test_a_limit_of_the_users_is_proven_broken_or_undecided(wrong, word):
+    results = with_limits(make_results(PAIR, clips=200), max_wer_increase=0.005)
+    mishear_one_word_in(results.variants[1], results.clips[:wrong])
+    assert judge(results).verdict == word
+
+
+def test_the_floor_in_words_does_not_pass_a_limit_of_the_users():
+    results = with_limits(make_results(PAIR, clips=10), max_wer_increase=0.005)
+    mishear_one_word_in(results.variants[1], results.clips[:2])
+    assert verdict_on(results).word == "UNDECIDED"
+
+
+@pytest.mark.parametrize("kind", ["language", "set"])
+def test_a_loss_in_one_group_is_shown_and_breaks_a_limit_there(kind, tmp_path):
+    results = make_results(PAIR, clips=200)
+    for index, clip in enumerate(results.clips):
+        setattr(clip, kind, "pt" if index < 20 else "de")
+    mishear_one_word_in(results.variants[1], results.clips[:20])
+    assert verdict_on(results).word == "PASS"
+    assert f"In {kind} pt, xnnpack-8da4w raises WER from 0.00% to 3." in verdict_on(results).line
+    assert f"By {kind}" in Report(results).accuracy() and f"By {kind}" in summary_markdown(results)
+    run = reporting.Run(results, tmp_path)
+    row, clips = run.to_frame().iloc[1], run.table("clips")
+    assert row[f"wer_change[{kind}=pt]"] == row[f"disagreement[{kind}=pt]"] > row[f"wer[{kind}=de]"] == 0
+    assert set(clips[clips["xnnpack-8da4w: wer_change"] > 0][kind]) == {"pt"}
+    failed = verdict_on(with_limits(results, max_wer_increase=0.01)).having("fails")
+    assert [finding.check.name for finding in failed] == [f"WER increase in {kind} pt"]
+
+
+@pytest.mark.parametrize(
+    ("results", "limits", "said"),
+    [
+        (make_results(weights="tiny"), {"max_wer": 0.1}, "a stand-in model's words mean nothing"),
+        (make_results({"xnnpack-8da4w": 1}), {"max_disagreement": 0.1}, "the fp32 model did not run"),
+        (make_results(clips=1), {"max_wer": 0.5}, "One clip gives no interval"),
+    ],
+)
+def test_a_limit_that_cannot_be_checked_is_undecided(results, limits, said):
+    verdict = verdict_on(with_limits(results, **limits))
+    assert verdict.word == "UNDECIDED" and said in verdict.reason
+
+
+def test_words_that_nothing_checked_are_no_pass():
+    results = make_results({"xnnpack-8da4w": 1})
+    results.clips = [replace(clip, reference=None) for clip in results.clips]
+    assert verdict_on(results).word == "UNDECIDED"
+    assert "The words of xnnpack-8da4w were not checked" in verdict_on(judged(weights="tiny")).line
+
+
+@pytest.mark.parametrize(
+    ("overrides", "own"),
+    [([], ()), (["accuracy.budget=0.1"], ()), (["accuracy.max_wer_increase=0.01"], ("max_wer_increase",))],
+)
+def test_resolved_parameters_remember_which_limits_were_set(tmp_path, overrides, own):
+    (file := tmp_path / "params.yaml").write_text(dump_params(load_params(None, overrides)))
+    assert load_params(file).accuracy.prove == own
+    assert load_params(file, ["accuracy.max_wer=0.2"]).accuracy.prove == ("max_wer", *own)
+
+
+def test_a_slow_corpus_pass_is_not_hidden_behind_the_timed_clip():
+    results = make_results({"torch-fp32": 0.05, "torch-fp16": 0.05})
+    for timing in results.variants[1].timings:
+        timing.encoder_s *= 9 if timing.phase == "corpus" else 1
+    assert "Over the whole corpus, though, torch-fp16 took 7.70×" in verdict_on(results).line
+    corpus = [timing.total_s for timing in results.variants[1].timings if timing.phase == "corpus"]
+    rtfx = sum(clip.seconds for clip in results.clips) / sum(corpus)
+    assert reporting.Run(results, None).to_frame().corpus_rtfx[1] == pytest.approx(rtfx)
+    assert "RTFx, whole corpus" in summary_markdown(results)
+
+
+def test_noise_is_neither_a_win_nor_a_tie():
+    results = judged({"xnnpack-fp32": 1, "xnnpack-fp16": 1.1}, process_noise=0.2)
+    assert "too noisy to tell it from" in verdict_on(results).winner
+    assert "winner" not in summary_markdown(results)
+
+
+def test_an_experiment_is_judged_and_fails_nothing():
+    results = make_results()
+    corrupt(results.variants[2], 0.3)
+    results.variants[2].options["experiment"] = True
+    assert (judge(results).verdict, results.exit_code, results.variants[2].status) == ("PASS", 0, "failed")
+
+
+def test_each_model_answers_to_its_own_reference():
+    results = make_results(PAIR)
+    for variant in deepcopy(results.variants):
+        corrupt(variant, 0.2)
+        variant.name, variant.model = f"{variant.name}-other", Model(name="other", weights="real", fingerprint="other")
+        results.variants.append(variant)
+    assert judge(results).verdict == "PASS"
+    assert "Differs from torch-fp32-other in 0 of" in results.variants[3].checks[-1].detail
+
+
+def test_clips_made_worse_than_fp32_lead_the_transcripts():
+    results = make_results(PAIR)
+    results.variants[0].transcripts["clip-1"] += " the reference alone slips"
+    results.variants[1].transcripts["clip-5"] += " slip"
+    assert BeautifulSoup(Report(results).accuracy(), "html.parser").h4.text.split()[0] == "clip-5"
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("quick", "PASS: Both variants passed every check. Accuracy was tested for breakage only, on 71 words"),
+        ("busy-cpu", "xnnpack-8da4w wins at 561 ms, 2.67× as fast as the next, xnnpack-fp32. Other processes"),
+        ("four-languages", "In language pt, xnnpack-8da4w raises WER from 5.56% to 9.26%, but"),
+        ("no-gpu", "No hardware Vulkan device was found."),
+    ],
+)
+def test_the_first_releases_runs_render_compare_and_merge(shared, tmp_path, name, said):
+    folder = tmp_path / name
+    folder.mkdir()
+    shutil.copyfile(shared / "inputs" / "runs" / name / "results.json", folder / "results.json")
+    run = reporting.render(folder)
+    assert said in run.verdict and run.exit_code == load_results(folder).exit_code
+    assert reporting.merge([folder], tmp_path / "merged").outcome == run.outcome
+    assert reporting.compare(folder, folder, tmp_path / "compared").outcome == run.outcome
+
+
+def test_the_change_between_two_real_runs_follows_from_their_times(shared, tmp_path):
+    reporting.compare(shared / "inputs/runs/quick", shared / "inputs/runs/busy-cpu", tmp_path / "out")
+    assert "| latency | 1,744 ms | 2,168 ms | +24.3% (too noisy to tell)" in (tmp_path / "out/summary.md").read_text()

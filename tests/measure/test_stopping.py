@@ -1,0 +1,117 @@
+"""The real scheduler and the real gate, on a simulated machine with its own clock."""
+
+import random
+from collections import Counter
+from contextlib import nullcontext
+from math import exp, sqrt
+from types import SimpleNamespace
+
+import pytest
+
+from reporting.analysis.judge import judge
+from reporting.analysis.verdict import verdict_on
+from reporting.measure import recorder, scheduler
+from reporting.measure.plan import Plan
+from reporting.measure.runner import Call, Identity, Runner
+from reporting.results import Results, VariantResult
+from tests.synthetic import CPU, make_results
+
+START_UP_S = 4.0
+
+
+class Machine:
+    """Its speed wanders, each process has a bias, samples have Student's tails, and one call in twenty stalls."""
+
+    def __init__(self, seed, process_noise):
+        self.rng, self.process_noise, self.now, self.drift = random.Random(seed), process_noise, 0.0, 0.0
+
+    def heavy_tailed(self):
+        return self.rng.gauss(0, 1) / sqrt(self.rng.gammavariate(1.5, 2) / 3)
+
+    def spend(self, seconds):
+        self.drift = 0.98 * self.drift + self.rng.gauss(0, 0.02)
+        stall = self.rng.uniform(1.5, 4) if self.rng.random() < 0.05 else 1
+        seconds *= stall * exp(self.drift + 0.03 * min(self.heavy_tailed(), 60))
+        self.now += seconds
+        return seconds
+
+
+class Simulated(Runner):
+    def __init__(self, machine, seconds):
+        self.machine, self.seconds = machine, seconds * exp(machine.process_noise * machine.heavy_tailed())
+
+    def load(self):
+        self.machine.now += START_UP_S / 2
+
+    def infer(self, window):
+        spent = self.machine.spend(self.seconds)
+        return Call(text="the", frames=1, tokens=1, preprocess_s=0, encoder_s=spent, decode_s=0)
+
+    def identify(self):
+        return Identity(device=CPU, runtime={}, load_s=1)
+
+    def peak_memory(self):
+        return 10**9
+
+
+@pytest.fixture
+def simulate(monkeypatch):
+    template = make_results(clips=1)
+    template.clips[0].reference = "the"
+
+    def run(times, seed=0, process_noise=0.015, processes=3, repeats=10, **params):
+        machine = Machine(seed, process_noise)
+        for module in (scheduler, recorder):
+            monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: machine.now))
+        options = {name: {"base": "base"} if name == "head" else {} for name in times}
+        variants = [VariantResult(name=n, backend="torch", precision="fp32", options=options[n]) for n in times]
+        results = Results(**vars(template) | {"variants": variants, "params": template.params | params, "warnings": []})
+        plan = Plan(processes=processes, repeats=repeats, audio={results.clips[0].sha256: ""})
+        measuring = scheduler.Scheduler(results, plan, lambda variant, _: Simulated(machine, times[variant.name]))
+        monkeypatch.setattr(measuring._cpu, "watching", lambda pids: nullcontext())
+        measuring.run()
+        return judge(results), machine.now
+
+    return run
+
+
+def tally(simulate, slow_down, trials, **settings):
+    times = {"base": 0.5, "head": 0.5 * (1 + slow_down)}
+    return Counter(simulate(times, seed, **settings)[0].verdict for seed in range(trials))
+
+
+def test_a_variant_against_itself_raises_no_false_alarm_and_is_mostly_shown_to_hold(simulate):
+    verdicts = tally(simulate, 0, 100)
+    assert verdicts["FAIL"] == 0 and verdicts["PASS"] >= 90
+
+
+def test_at_the_threshold_itself_repeated_looks_are_wrong_at_most_one_time_in_twenty(simulate):
+    """The hardest case: the truth lies on the limit, so nearly every trial looks until its time is spent."""
+    verdicts = tally(simulate, 0.05, 200, process_noise=0.04)
+    assert verdicts["FAIL"] <= 10 and verdicts["PASS"] <= 10
+
+
+def test_a_slow_down_is_caught(simulate):
+    assert tally(simulate, 0.15, 40)["FAIL"] >= 38
+
+
+def test_a_gross_slow_down_fails_from_two_erratic_processes(simulate):
+    results, _ = simulate({"base": 0.035, "head": 0.271}, process_noise=0.3, processes=2, repeats=6)
+    assert results.verdict == "FAIL" and len(results.variants[1].processes) > 2
+
+
+def test_time_goes_to_the_undecided_pair_and_stays_within_the_budget(simulate):
+    times = {"slow": 3, "base": 0.5, "head": 0.525}
+    planned_s = simulate(times, process_noise=0.1, sampling_seconds=0)[1]
+    results, spent_s = simulate(times, process_noise=0.1, sampling_seconds=100)
+    slow, base, head = (len(variant.processes) for variant in results.variants)
+    assert results.verdict == "UNDECIDED" and slow == 3 < base == head
+    assert 70 < spent_s - planned_s <= 100
+
+
+@pytest.mark.parametrize(("second", "said"), [(0.56, "a wins at"), (0.5, "tie as the fastest")])
+def test_the_contest_goes_on_until_a_win_or_a_tie_is_shown(simulate, second, said):
+    times = {"a": 0.5, "b": second, "far": 5}
+    assert "too noisy" in verdict_on(simulate(times)[0]).winner
+    results, _ = simulate(times, contest=True)
+    assert said in verdict_on(results).winner and len(results.variants[2].processes) == 3
