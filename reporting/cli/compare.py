@@ -21,7 +21,7 @@ def compare(
     Exits 1 on a regression, and 2 if the runs are not comparable. Thresholds default to NEW's `gate` parameters.
     """
     from reporting.commands import stored
-    from reporting.present.summary import comparison_details
+    from reporting.present.formats.markdown import comparison_details
 
     flags = {"latency": latency, "size": size, "memory": memory, "wer": wer}
     compared = stored.compare(

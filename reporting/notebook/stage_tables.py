@@ -8,7 +8,7 @@ import pandas as pd
 from reporting.analysis.overview import overview_of
 from reporting.analysis.rates import Group, groups_of
 from reporting.errors import BadInput
-from reporting.present.records import accuracy_record
+from reporting.present.formats.records import accuracy_record
 from reporting.results import Results
 
 Rows = Iterator[dict[str, Any]]

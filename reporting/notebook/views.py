@@ -48,13 +48,13 @@ class Run:
 
     def to_frame(self) -> "DataFrame":
         """A row for each variant."""
-        from reporting.present.frames import results_frame
+        from reporting.present.formats.frames import results_frame
 
         return results_frame(self.results)
 
     def timings(self) -> "DataFrame":
         """A row for each inference."""
-        from reporting.present.frames import timings_frame
+        from reporting.present.formats.frames import timings_frame
 
         return timings_frame(self.results)
 
@@ -67,7 +67,7 @@ class Run:
 
     def figures(self) -> list[Any]:
         """The report's plots."""
-        from reporting.present.figures import report_figures
+        from reporting.present.sections.plots import report_figures
 
         return list(report_figures(self.results))
 
@@ -99,7 +99,7 @@ class Compared:
         return self.comparison.verdict.line
 
     def to_frame(self) -> "DataFrame":
-        from reporting.present.frames import comparison_frame
+        from reporting.present.formats.frames import comparison_frame
 
         return comparison_frame(self.comparison)
 

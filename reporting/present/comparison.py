@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from reporting.analysis.two_runs import Comparison, Pair
-from reporting.present.evidence import DELTA_HEADER, delta_rows
 from reporting.present.palette import colour_of
-from reporting.present.provenance import provenance_of, started_text
+from reporting.present.sections.evidence import DELTA_HEADER, delta_rows
+from reporting.present.sections.provenance import provenance_of, started_text
 from reporting.present.tables import Cell, Table, outcome_cell, table
 from reporting.present.templating import render
 from reporting.results import Results

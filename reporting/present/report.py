@@ -10,14 +10,14 @@ from reporting.analysis.overview import overview_of
 from reporting.analysis.ranking import candidates, contests
 from reporting.analysis.verdict import verdict_of
 from reporting.errors import MissingRequirement
-from reporting.present import evidence, execution, profile
-from reporting.present.figures import plots_of
-from reporting.present.headline import headline_table
-from reporting.present.provenance import provenance_of, started_text
-from reporting.present.published import published_table
-from reporting.present.sections import csv_table, markdown_html
+from reporting.present.sections import evidence, profile, what_ran
+from reporting.present.sections.headline import headline_table
+from reporting.present.sections.own_notebooks import csv_table, markdown_html
+from reporting.present.sections.plots import plots_of
+from reporting.present.sections.provenance import provenance_of, started_text
+from reporting.present.sections.published import published_table
+from reporting.present.sections.transcripts import transcripts_of
 from reporting.present.templating import render
-from reporting.present.transcripts import transcripts_of
 from reporting.results import Results
 
 SECTIONS = (
@@ -46,7 +46,7 @@ class Report:
         troubled = [entry for entry in self.overview.entries if entry.outcome != "holds"]
         if not troubled and self.decision.outcome == "holds":
             return ""
-        drivers = execution.driver_table(self.results) if self._vulkan_may_be_missing else None
+        drivers = what_ran.driver_table(self.results) if self._vulkan_may_be_missing else None
         return self._render("problems", verdict=self.decision, troubled=troubled, drivers=drivers)
 
     def base_against_head(self) -> str:
@@ -76,15 +76,15 @@ class Report:
         return self._render("accuracy", errors=errors, checks=checks, transcripts=transcripts)
 
     def execution(self) -> str:
-        partitions, devices = execution.partition_table(self.overview), execution.device_table(self.overview)
+        partitions, devices = what_ran.partition_table(self.overview), what_ran.device_table(self.overview)
         if not partitions.rows and not devices.rows:
             return ""
         return self._render(
             "execution",
             partitions=partitions,
-            fallbacks=execution.fallback_table(self.overview),
+            fallbacks=what_ran.fallback_table(self.overview),
             devices=devices,
-            drivers=None if self._vulkan_may_be_missing else execution.driver_table(self.results),
+            drivers=None if self._vulkan_may_be_missing else what_ran.driver_table(self.results),
         )
 
     def profile(self) -> str:

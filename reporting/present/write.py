@@ -7,15 +7,15 @@ from reporting.analysis.two_runs import Comparison
 from reporting.analysis.verdict import verdict_of
 from reporting.files import write_text
 from reporting.present.comparison import comparison_html
-from reporting.present.junit import junit_xml
-from reporting.present.records import comparison_records, csv_text, variant_records
-from reporting.present.summary import comparison_markdown, summary_markdown
+from reporting.present.formats.junit import junit_xml
+from reporting.present.formats.markdown import comparison_markdown, summary_markdown
+from reporting.present.formats.records import comparison_records, csv_text, variant_records
 from reporting.results import Results
 
 
 def write_report(results: Results, folder: Path) -> None:
     # nbconvert and matplotlib take seconds to import, and a comparison needs neither.
-    from reporting.present.page import report_html
+    from reporting.present.formats.html import report_html
 
     folder.mkdir(parents=True, exist_ok=True)
     write_text(folder / "summary.md", summary_markdown(results))

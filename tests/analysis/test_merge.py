@@ -8,7 +8,7 @@ from reporting.analysis.merge import merge_results
 from reporting.analysis.overview import overview_of
 from reporting.analysis.verdict import verdict_on
 from reporting.errors import BadInput
-from reporting.present.records import variant_records
+from reporting.present.formats.records import variant_records
 from reporting.results import Failure
 from tests.synthetic import CPU, corrupt, judged, make_results
 

@@ -14,8 +14,8 @@ from reporting.analysis.verdict import verdict_on
 from reporting.cli.main import app
 from reporting.config.load import dump_params, load_params
 from reporting.params import Accuracy
+from reporting.present.formats.markdown import summary_markdown
 from reporting.present.report import Report
-from reporting.present.summary import summary_markdown
 from reporting.present.write import write_report
 from reporting.results import Model
 from reporting.store import load_results, save_results

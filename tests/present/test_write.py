@@ -9,12 +9,12 @@ from markdown_it import MarkdownIt
 
 from reporting.analysis.judge import judge
 from reporting.analysis.wording import brief
-from reporting.present.execution import partition_table
-from reporting.present.figures import report_figures
-from reporting.present.frames import results_frame, timings_frame
+from reporting.present.formats.frames import results_frame, timings_frame
+from reporting.present.formats.markdown import summary_markdown
 from reporting.present.report import Report
+from reporting.present.sections.plots import report_figures
+from reporting.present.sections.what_ran import partition_table
 from reporting.present.site.build import build_site
-from reporting.present.summary import summary_markdown
 from reporting.present.write import write_report
 from reporting.results import Block, DriverAttempt, Failure, OperatorTime, Profile, Section
 from reporting.store import save_results

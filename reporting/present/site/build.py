@@ -11,7 +11,7 @@ from reporting.analysis.overview import overview_of
 from reporting.analysis.verdict import Verdict, verdict_of
 from reporting.errors import BadInput
 from reporting.files import sha256_of, write_text
-from reporting.present.provenance import started_text
+from reporting.present.sections.provenance import started_text
 from reporting.present.site.trends import trends_of
 from reporting.present.tables import TONES, Cell, table
 from reporting.present.templating import render
@@ -66,7 +66,7 @@ def _copy_report(file: Path, results: Results, folder: Path) -> None:
     if file.name == "results.json" and report.is_file():
         shutil.copyfile(report, folder / "report.html")
     else:
-        from reporting.present.page import report_html
+        from reporting.present.formats.html import report_html
 
         write_text(folder / "report.html", report_html(results))
 

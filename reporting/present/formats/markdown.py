@@ -6,11 +6,11 @@ from reporting.analysis.caveats import warnings_of
 from reporting.analysis.overview import overview_of
 from reporting.analysis.two_runs import Comparison
 from reporting.analysis.verdict import DEVICE_KINDS, Verdict, verdict_of
-from reporting.present import evidence
 from reporting.present.comparison import comparison_table, describe_run
 from reporting.present.escaping import markdown
-from reporting.present.headline import headline_table
-from reporting.present.published import published_table
+from reporting.present.sections import evidence
+from reporting.present.sections.headline import headline_table
+from reporting.present.sections.published import published_table
 from reporting.present.tables import Table, table_markdown
 from reporting.results import Results
 

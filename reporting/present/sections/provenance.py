@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reporting.analysis.entries import STAND_INS
 from reporting.analysis.wording import count, duration
-from reporting.present.execution import pairs
+from reporting.present.sections.what_ran import pairs
 from reporting.results import Results
 from reporting.stats.speed import table_clip
 

@@ -21,7 +21,7 @@ from reporting.analysis.wording import (
     sentence,
     signed,
 )
-from reporting.present.headline import figure_cell, time_cell
+from reporting.present.sections.headline import figure_cell, time_cell
 from reporting.present.tables import TONES, Cell, Table, Tone, name_cell, outcome_cell, table
 from reporting.stats.race import Place
 from reporting.stats.speed import speed_of

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from reporting.analysis.two_runs import Comparison
-from reporting.present.records import comparison_records, timing_records, variant_records
+from reporting.present.formats.records import comparison_records, timing_records, variant_records
 from reporting.results import Results
 
 
