@@ -1,5 +1,8 @@
 """The files of a run folder, and the results that a run starts from."""
 
+import os
+import re
+import shlex
 import subprocess
 from contextlib import suppress
 from copy import deepcopy
@@ -10,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from reporting.config.load import dump_params
+from reporting.config.locations import absolute
 from reporting.files import write_text
 from reporting.params import Params
 from reporting.process.spawning import capture
@@ -18,6 +22,7 @@ from reporting.runs.redaction import redact_logs, redact_results
 from reporting.store import load_results, save_results
 
 REQUEST, DEVICE, EXPORT, RUN, JUDGED, FAILED = "00_request", "01_device", "02_export", "03_run", "04_judged", "failed"
+_RUNTIME_VARIABLE = re.compile(r"PARAKEET_REPORT_(\w+_)?(PYTHON|LIBRARY|RUNNER|HELPER)")
 _NOTICE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
 <body style="font-family: sans-serif; margin: 2em"><h1>{title}</h1>
@@ -90,7 +95,7 @@ def new_results(params: Params, command: str = "") -> Results:
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         tool_version=version("parakeet-report"),
         params=params.model_dump(mode="json"),
-        command=command,
+        command=_with_variables(command, params),
         commit=_commit(),
         variants=[
             VariantResult(name=v.name, backend=v.backend, precision=v.precision, options=v.model_dump(mode="json"))
@@ -107,6 +112,17 @@ def stopped(results: Results, failure: Failure) -> Results:
         if variant.status == "ok" and not variant.timings:
             variant.status, variant.error = "skipped", "Not measured: the run did not get that far."
     return results
+
+
+def _with_variables(command: str, params: Params) -> str:
+    """A runtime that a variable named is in no parameter, so the command that repeats the run has to set it."""
+    used = {path for variant in params.variants for path in dict(params.runtime_of(variant)).values()}
+    settings = [
+        f"{name}={shlex.quote(str(absolute(value)))} "
+        for name, value in sorted(os.environ.items())
+        if _RUNTIME_VARIABLE.fullmatch(name) and absolute(value) in used
+    ]
+    return "".join(settings) + (command or "parakeet-report run params.yaml") if settings else command
 
 
 def _commit() -> str | None:

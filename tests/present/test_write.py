@@ -114,6 +114,9 @@ def test_the_profile_names_the_higher_floor():
     )
     text = " ".join(soup(Report(results).profile()).text.split())
     assert "2.00× the arithmetic floor" in text
+    results.variants[0].profile.peak_operations_per_s /= 4
+    beaten = " ".join(soup(Report(results).profile()).text.split())
+    assert "the encoder beat it" in beaten and "× the arithmetic floor" not in beaten
     assert "layer_norm" in text
 
 

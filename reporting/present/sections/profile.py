@@ -1,5 +1,6 @@
 """Time by delegate and operator, and the encoder's distance from its floors."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -21,8 +22,10 @@ def floors_table(overview: Overview) -> Table:
     rows: list[list[str | Cell]] = []
     for entry, profile in profiled(overview):
         encoder = entry.speed.stages["Encoder"].value if entry.speed else None
-        arithmetic = _floor(profile.encoder_operations, profile.peak_operations_per_s, "G operations")
-        bandwidth = _floor(profile.encoder_bytes, profile.peak_bytes_per_s, "GB")
+        timed = overview.results.timed_clips[:1]
+        fastest = min((each.encoder_s for each in entry.variant.timings if each.clip in timed), default=math.inf)
+        arithmetic = _floor(profile.encoder_operations, profile.peak_operations_per_s, "G operations", fastest)
+        bandwidth = _floor(profile.encoder_bytes, profile.peak_bytes_per_s, "GB", fastest)
         floor, bound = max((arithmetic[0], "arithmetic"), (bandwidth[0], "bandwidth"))
         distance = Cell(f"{number(encoder / floor)}×", f"the {bound} floor") if encoder and floor else Cell(ABSENT)
         rows.append([name_cell(entry), milliseconds(encoder), arithmetic[1], bandwidth[1], distance])
@@ -72,7 +75,9 @@ def operator_tables(profile: Profile) -> Iterator[Table]:
     )
 
 
-def _floor(work: float | None, rate: float | None, unit: str) -> tuple[float, Cell]:
+def _floor(work: float | None, rate: float | None, unit: str, fastest: float) -> tuple[float, Cell]:
     if not work or not rate:
         return 0.0, Cell(ABSENT, f"{number(work / 1e9)} {unit}" if work else "")
+    if work / rate > fastest:
+        return 0.0, Cell(ABSENT, "the peak rate was mismeasured: the encoder beat it")
     return work / rate, Cell(milliseconds(work / rate), f"{number(work / 1e9)} {unit} at {number(rate / 1e9)} a second")
