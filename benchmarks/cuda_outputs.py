@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from harness import prepare
 
+from reporting.backends.torch.engine import EagerEngine
 from reporting.config.load import load_params
-from reporting.engine.eager import EagerEngine
 from reporting.export import contract
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe

@@ -38,7 +38,7 @@ class OnnxEncoder:
 def cuda_graph_encoder(folder, precision, threads):
     import torch
 
-    from reporting.engine.eager import EagerEngine
+    from reporting.backends.torch.engine import EagerEngine
 
     class Replayed(EagerEngine):
         """transformers' encoder without masks, captured once for each length. Both copies are timed, as ours are."""
@@ -82,12 +82,11 @@ class PeerWorker(worker.Worker):
         plan.decode = plan.decode and kind == "slowed"
         super().__init__(job, plan, target)
         if kind == "slowed":
-            Slowed.share = float(arguments[0])
-            self.open_engine = partial(Slowed, self.bindings, *self.files, plan.threads)
+            Slowed.share, self.loader.engine = float(arguments[0]), Slowed
         elif kind == "onnx":
-            self.open_engine = partial(OnnxEncoder, arguments[0], job.model_folder, plan.threads)
+            self.loader.load = partial(OnnxEncoder, arguments[0], job.model_folder)
         else:
-            self.open_engine = partial(cuda_graph_encoder, Path(job.model_folder), job.precision, plan.threads)
+            self.loader.load = partial(cuda_graph_encoder, Path(job.model_folder), job.precision)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from reporting.commands.housekeeping import cache, prune
 from reporting.commands.stored import compare, load, merge, render, site
 from reporting.commands.validation import check
 from reporting.commands.workspace import Workspace, open_workspace
+from reporting.config.choices import REFERENCE
 from reporting.config.load import load_params
 from reporting.errors import BadInput, MissingRequirement, ReportError
 from reporting.notebook.cell_progress import show_progress
@@ -17,7 +18,7 @@ from reporting.params import Params
 from reporting.runs.project import Overrides, Profile, find_profile, init
 
 if TYPE_CHECKING:
-    from reporting.device.doctor import Diagnosis
+    from reporting.commands.doctor import Checkup
     from reporting.diagnosis.findings import Findings
 
 __all__ = [
@@ -47,15 +48,15 @@ __all__ = [
 ]
 
 
-def doctor(require: Literal["hardware", "software"] | None = None, gpu: str | None = None) -> "Diagnosis":
+def doctor(require: Literal["hardware", "software"] | None = None, gpu: str | None = None) -> "Checkup":
     """This machine's devices and runtimes. `.problem` says why a requirement is not met."""
-    from reporting.device.doctor import diagnose as diagnose_machine
+    from reporting.commands.doctor import check_up
 
-    return diagnose_machine(require, gpu)
+    return check_up(require, gpu)
 
 
 def transcribe(
-    audio: str | Path | Sequence[str | Path], variant: str = "torch-fp32", overrides: Overrides = ()
+    audio: str | Path | Sequence[str | Path], variant: str = REFERENCE, overrides: Overrides = ()
 ) -> list[str]:
     """One transcript for each file."""
     from reporting.commands.transcription import transcripts

@@ -14,6 +14,8 @@ from reporting.process.reviving import revive
 from reporting.results import Failure, Machine, Results, VariantResult
 
 BUNDLE_VERSION = 1
+BACKENDS = "backends"
+"""The folder for backends of other packages."""
 INDEX, MEASURED = "bundle.json", "measured.json"
 T = TypeVar("T")
 
@@ -87,6 +89,7 @@ def open_bundle(folder: Path) -> Bundle:
             job.data and listed(job.data),
             None,
         )
+        job.companions = list(map(listed, job.companions))
     return bundle
 
 

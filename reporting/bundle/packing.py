@@ -7,12 +7,15 @@ from tempfile import TemporaryDirectory
 
 from pydantic import TypeAdapter, ValidationError
 
+from reporting.backends.base import Backend
+from reporting.backends.registry import backend_named
+from reporting.backends.runtime import RuntimePaths
 from reporting.bundle import layout
-from reporting.device.runtimes import RuntimePaths
+from reporting.engine.job import Job
 from reporting.errors import BadInput, ReportError
 from reporting.files import sha256_of
 from reporting.measure.from_params import full_plan
-from reporting.measure.plan import Job, wav_header
+from reporting.measure.plan import wav_header
 from reporting.measure.session import measure_plan
 from reporting.measure.stage import attach_profiles
 from reporting.parakeet.source import resolve_model
@@ -24,7 +27,7 @@ from reporting.results import Results
 _SOURCES = (
     *(f"{name}.py" for name in ("__init__", "errors", "files", "results")),
     *(f"parakeet/{name}.py" for name in ("__init__", "decoding", "text")),
-    *(f"{name}/**/*.py" for name in ("bundle", "device", "engine", "measure", "process")),
+    *(f"{name}/**/*.py" for name in ("backends", "bundle", "device", "engine", "measure", "process", "stats")),
 )
 
 
@@ -33,7 +36,7 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
     model = resolve_model(params.model)
     plan = full_plan(params, results, model, results.clips)
     results.machines.clear()
-    if eager := [job for job in plan.jobs if (job.backend, job.api) == ("torch", "cpu")]:
+    if eager := [job for job in plan.jobs if backend_named(job.backend).is_reference and job.api == "cpu"]:
         known = len(results.warnings)
         with TemporaryDirectory(prefix="parakeet-report-") as folder:
             traces = measure_plan(results, replace(plan, jobs=eager), progress, Path(folder), Path(folder), True)
@@ -47,6 +50,8 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
     bundle = layout.Bundle(plan=plan, results=results, files={})
     sources = {f"reporting/{file.relative_to(PACKAGE)}": file for pattern in _SOURCES for file in PACKAGE.glob(pattern)}
     sources |= {"measure.py": Path(__file__).with_name("entry.py"), "tokenizer.json": model.tokenizer_file}
+    for job in plan.jobs:
+        sources |= _outside_sources(backend_named(job.backend))
     plan.tokenizer, plan.header_bytes = "tokenizer.json", len(wav_header(0))
     for path, source in sources.items():
         bundle.files[path] = sha256_of(Path(shutil.copyfile(source, _prepared(out / path))))
@@ -59,9 +64,11 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
 
     named = {variant.name: variant.runtime or params.runtime for variant in params.variants}
     for number, job in enumerate(plan.jobs, 1):
-        if job.backend != "torch":
+        backend = backend_named(job.backend)
+        if "runtime" in backend.options:
             # Only what the parameters name: this machine's environment says nothing of the other.
             job.runtime = RuntimePaths(**named[job.name].model_dump(mode="json"))
+        if not backend.is_reference:
             _add_program(bundle, job, out, f"programs/{number}")
         elif plan.decode and not bundle.model_files:
             files = [model.folder / "config.json", *model.folder.glob("*.safetensors")]
@@ -101,10 +108,18 @@ def unpack_bundle(folder: Path) -> Results:
             layout.check_files(folder, {trace.etdump: measured.etdumps.get(trace.etdump, "")})
             trace.etdump = str(folder / trace.etdump)
         elif trace.etdump:
-            trace.notes.append(f"{trace.etdump} was not brought home, so there are no times by operator.")
+            trace.notes.append(
+                f"{trace.etdump} was not copied back into the bundle, so there are no times by operator."
+            )
             trace.etdump = None
     attach_profiles(results, measured.traces)
     return results
+
+
+def _outside_sources(backend: Backend) -> dict[str, Path]:
+    files = () if backend.is_built_in else backend.folder.rglob("*")
+    kept = (file for file in files if file.is_file() and "__pycache__" not in file.parts)
+    return {f"{layout.BACKENDS}/{file.relative_to(backend.folder.parent)}": file for file in kept}
 
 
 def _add_program(bundle: layout.Bundle, job: Job, out: Path, stem: str) -> None:
@@ -116,7 +131,9 @@ def _add_program(bundle: layout.Bundle, job: Job, out: Path, stem: str) -> None:
         bundle.files[path] = sha256_of(out / path)
         return path
 
-    job.program = linked(str(job.program), f"{stem}.pte")
+    program = Path(str(job.program))
+    job.program = linked(str(program), f"{stem}/{program.name}" if job.companions else f"{stem}.pte")
+    job.companions = [linked(file, f"{stem}/{Path(file).name}") for file in job.companions]
     job.data = job.data and linked(job.data, f"{stem}.ptd")
     export = next(variant.export for variant in bundle.results.variants if variant.name == job.name)
     if export and export.sha256 != bundle.files[job.program]:

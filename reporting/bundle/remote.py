@@ -1,5 +1,6 @@
 """The far side of a bundle: device setup and measuring, with the command's own exit codes."""
 
+import os
 import signal
 import sys
 import time
@@ -9,8 +10,10 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from reporting.bundle.layout import INDEX, MEASURED, Bundle, Measured, open_bundle, write_sealed
-from reporting.device.runtimes import RuntimePaths, vulkan_runtime_from_environment
+from reporting.backends.base import FOLDERS_VARIABLE
+from reporting.backends.registry import backend_named
+from reporting.backends.runtime import RuntimePaths, runtime_from_environment
+from reporting.bundle.layout import BACKENDS, INDEX, MEASURED, Bundle, Measured, open_bundle, write_sealed
 from reporting.errors import BadInput, ReportError
 from reporting.files import sha256_of
 from reporting.measure.runner import Trace
@@ -37,12 +40,12 @@ def _parser() -> ArgumentParser:
 
     parser = ArgumentParser(prog="measure.py", description=f"Measures this bundle, and writes {MEASURED}.")
     parser.add_argument("--python", type=path, help="an interpreter whose ExecuTorch runs the programs")
-    parser.add_argument("--library", type=path, help="a shared library that registers a backend, such as Vulkan")
+    parser.add_argument("--library", type=path, help="a shared library that registers a backend")
     parser.add_argument("--runner", type=path, help="upstream's parakeet_runner")
     parser.add_argument("--helper", type=path, help="upstream's parakeet_helper")
     parser.add_argument("--adb", metavar="SERIAL", help="run upstream's binaries on this phone, or `any`")
     parser.add_argument("--gpu", help="one of several devices, by index or by part of its name")
-    parser.add_argument("--model", type=path, help="the model's folder, for torch variants on CUDA")
+    parser.add_argument("--model", type=path, help="the model's folder, for torch variants on a GPU")
     parser.add_argument("--out", type=path, help=f"the folder for {MEASURED} (default: the bundle)")
     parser.add_argument("--logs", type=path, help="keep the workers' whole logs in this folder")
     return parser
@@ -55,6 +58,8 @@ def _measure(folder: Path, options: Namespace) -> int:
     if (out / MEASURED).exists():
         (out / MEASURED).rename(out / f"measured-until-{time.time_ns()}.json")
     bundle = open_bundle(folder)
+    carried = {folder.joinpath(*Path(path).parts[:2]) for path in bundle.files if path.startswith(f"{BACKENDS}/")}
+    os.environ[FOLDERS_VARIABLE] = os.pathsep.join(map(str, carried))
     _apply(options, bundle)
     results, traces = bundle.results, dict[str, Trace]()
     with TemporaryDirectory(prefix="parakeet-report-") as scratch:
@@ -86,15 +91,17 @@ def _apply(options: Namespace, bundle: Bundle) -> None:
     own = {variant.name for variant in bundle.results.variants if variant.options.get("runtime")}
     bundle.plan.gpu = options.gpu or bundle.plan.gpu
     for job in bundle.plan.jobs:
-        if job.backend == "torch":
-            job.model_folder = options.model
-        elif job.name not in own and flags != RuntimePaths():
+        if job.name in own or "runtime" not in backend_named(job.backend).options:
+            continue
+        if flags != RuntimePaths():
             job.runtime = replace(flags, adb=flags.adb or (job.runtime.adb if flags.binaries else None))
-        elif job.name not in own and job.backend == "vulkan" and job.runtime == RuntimePaths():
-            job.runtime = vulkan_runtime_from_environment()
-    if any(job.backend == "torch" for job in bundle.plan.jobs):
+        elif job.runtime == RuntimePaths():
+            job.runtime = runtime_from_environment(job.backend)
+    if eager := [job for job in bundle.plan.jobs if backend_named(job.backend).is_reference]:
         if not options.model:
-            raise BadInput("This bundle has a torch variant on CUDA. Name the model's folder with --model.")
+            raise BadInput(f"{eager[0].name} runs the model's own files. Name the model's folder with --model.")
+        for job in eager:
+            job.model_folder = options.model
         for name, digest in bundle.model_files.items():
             file = Path(options.model, Path(name).name)
             if not file.is_file() or sha256_of(file) != digest:

@@ -6,44 +6,45 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from reporting.backends.registry import driver_backend
 from reporting.cli.common import JsonOption, say, show
 from reporting.errors import MissingRequirement
 
 if TYPE_CHECKING:
-    from reporting.device.doctor import Diagnosis
+    from reporting.commands.doctor import Checkup
 
 
 def doctor(
     require: Annotated[
-        Literal["hardware", "software"] | None, typer.Option(help="Exit 3 unless there is such a Vulkan device.")
+        Literal["hardware", "software"] | None, typer.Option(help="Exit 3 unless there is such a device.")
     ] = None,
     gpu: Annotated[str | None, typer.Option(help="One of several devices, by index or by part of its name.")] = None,
     as_json: JsonOption = False,
     install: Annotated[bool, typer.Option("--install", help="Run the install command, then look again.")] = False,
 ) -> None:
     """Show this machine's devices and runtimes, and what is missing."""
-    from reporting.device import doctor as device_doctor
+    from reporting.commands import doctor as command
 
-    diagnosis = device_doctor.diagnose(require, gpu)
+    checkup = command.check_up(require, gpu)
     status = 0
-    if install and diagnosis.install_command:
-        say(f"Running {shlex.join(diagnosis.install_command)}")
-        status = device_doctor.install(diagnosis)
-        diagnosis = device_doctor.diagnose(require, gpu)
+    if install and checkup.install_command:
+        say(f"Running {shlex.join(checkup.install_command)}")
+        status = command.install(checkup)
+        checkup = command.check_up(require, gpu)
     elif install:
         say("There is nothing to install.")
-    show(json.dumps(asdict(diagnosis), indent=2) if as_json else "\n".join(_describe(diagnosis)))
-    problems = [f"The install command exited with status {status}." if status else None, diagnosis.problem]
+    show(json.dumps(asdict(checkup), indent=2) if as_json else "\n".join(_describe(checkup)))
+    problems = [f"The install command exited with status {status}." if status else None, checkup.problem]
     if any(problems):
         raise MissingRequirement("\n".join(filter(None, problems)))
 
 
-def _describe(diagnosis: "Diagnosis") -> Iterator[str]:
-    machine = diagnosis.machine
+def _describe(checkup: "Checkup") -> Iterator[str]:
+    machine, api = checkup.machine, driver_backend().title
     yield f"Machine: {machine.system}, {machine.cpu}, {machine.cores} cores, {machine.memory_bytes / 1e9:.0f} GB"
     yield "Libraries: " + ", ".join(f"{name} {version}" for name, version in machine.libraries.items())
     yield "NVIDIA GPUs: " + (", ".join(f"{gpu.name} ({gpu.driver})" for gpu in machine.nvidia_gpus) or "none")
-    yield "Vulkan drivers:" + ("" if machine.vulkan_drivers else " none")
+    yield f"{api} drivers:" + ("" if machine.vulkan_drivers else " none")
     for attempt in machine.vulkan_drivers:
         yield f"  {attempt.manifest}"
         for device in attempt.devices:
@@ -53,9 +54,9 @@ def _describe(diagnosis: "Diagnosis") -> Iterator[str]:
             yield f"    error: {attempt.error}"
         if attempt.missing_libraries:
             yield f"    missing libraries: {', '.join(attempt.missing_libraries)}"
-    chosen = diagnosis.device
-    yield f"Vulkan device: {chosen.name} ({chosen.kind})" if chosen else "Vulkan device: none"
+    chosen = checkup.device
+    yield f"{api} device: {chosen.name} ({chosen.kind})" if chosen else f"{api} device: none"
     yield "Runtimes:"
-    yield from (f"  {backend}: {status}" for backend, status in diagnosis.runtimes.items())
-    if diagnosis.install_command:
-        yield f"`doctor --install` runs: {shlex.join(diagnosis.install_command)}"
+    yield from (f"  {backend}: {status}" for backend, status in checkup.runtimes.items())
+    if checkup.install_command:
+        yield f"`doctor --install` runs: {shlex.join(checkup.install_command)}"

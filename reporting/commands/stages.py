@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from reporting.backends.registry import backend_named
 from reporting.params import Params
 from reporting.process.progress import Progress
 from reporting.results import Results
@@ -29,11 +30,14 @@ def check_exporters(params: Params, results: Results) -> None:
     outcomes = {outcome.name: outcome for outcome in results.variants}
     for variant in params.variants:
         outcome = outcomes[variant.name]
-        if variant.backend == "torch" or variant.program or outcome.status != "ok" or variant.export_python in checked:
+        backend = backend_named(variant.backend)
+        if backend.is_reference or variant.program or outcome.status != "ok":
             continue
         try:
-            require_exporter(variant.export_python)
-            checked.add(variant.export_python)
+            backend.require_packages(exporting=True)
+            if variant.export_python not in checked:
+                require_exporter(variant.export_python)
+                checked.add(variant.export_python)
         except MissingRequirement as error:
             if not variant.optional:
                 raise

@@ -1,19 +1,20 @@
-"""The backends, precisions and parts of the model, and which options apply to which."""
+"""What a variant's keys may hold, and which keys apply to which variants."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
-Backend = Literal["torch", "xnnpack", "vulkan", "cuda", "portable"]
-Precision = Literal["fp32", "fp16", "8da4w", "8da8w", "4w", "8w"]
+from reporting.backends import base
+from reporting.backends.registry import backend_named, built_in, installed
+
+DEFAULT_BACKEND = "xnnpack"
+REFERENCE = "torch-fp32"
+# Another package can add backends and precisions, so both are open sets of names.
+Backend = Precision = str
+DecoderBackend = Literal["xnnpack", "portable"]
+TorchDevice = Literal["cpu", "cuda"]
 Part = Literal["feed_forward", "attention", "convolution", "projections", "decoder", "joint"]
 
-PRECISIONS: dict[Backend, tuple[Precision, ...]] = {
-    "torch": ("fp32", "fp16"),
-    "xnnpack": ("fp32", "fp16", "8da4w", "8da8w"),
-    "vulkan": ("fp32", "fp16", "8da4w", "4w"),
-    "cuda": ("fp32", "fp16", "4w"),
-    "portable": ("fp32",),
-}
+PRECISIONS = {backend.name: backend.precisions for backend in built_in()}
 ALL_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "convolution", "projections", "decoder", "joint")
 # NeMo holds the pointwise convolutions as convolutions, so upstream's script leaves them float.
 UPSTREAM_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "projections", "decoder")
@@ -22,25 +23,34 @@ GROUP_SIZES = (32, 64, 128, 256)
 SPLITS = (1, 2, 4)
 LIST_OPTIONS = frozenset({"quantize", "keep_float", "texture_limits", "operator_blocklist"})
 
-Scope = tuple[str, Callable[[Mapping[str, Any]], bool]]
-_QUANTIZED: Scope = ("quantized precisions", lambda v: v["precision"] not in ("fp32", "fp16"))
-_EXECUTORCH: Scope = ("ExecuTorch backends", lambda v: v["backend"] != "torch")
-SCOPES: dict[str, Scope] = {
-    "force_fp16": (
-        "vulkan, in a precision other than fp16",
-        lambda v: v["backend"] == "vulkan" and v["precision"] != "fp16",
-    ),
-    "group_size": ("the 4-bit precisions, 8da4w and 4w", lambda v: v["precision"].endswith("4w")),
+BACKEND_OPTIONS = (
+    *("force_fp16", "group_size", "quantize", "keep_float", "embedding", "decoder_backend", "graph", "split"),
+    *("stamp", "partitioner", "torch_device", "program", "export_python", "runtime"),
+)
+"""The keys of a variant that apply only where its backend lists them in `options`."""
+
+Condition = tuple[str, Callable[[Mapping[str, Any]], bool]]
+_ALWAYS: Condition = ("", lambda v: True)
+_QUANTIZED: Condition = (", in a quantized precision", lambda v: v["precision"] not in ("fp32", "fp16"))
+_CONDITIONS: dict[str, Condition] = {
+    "force_fp16": (", in a precision other than fp16", lambda v: v["precision"] != "fp16"),
+    "group_size": (", in a 4-bit precision", lambda v: v["precision"].endswith("4w")),
     "quantize": _QUANTIZED,
     "keep_float": _QUANTIZED,
-    "embedding": _EXECUTORCH,
-    "decoder_backend": ("vulkan and cuda", lambda v: v["backend"] in ("vulkan", "cuda")),
-    "graph": _EXECUTORCH,
-    "split": ("vulkan, with the tuned graph", lambda v: v["backend"] == "vulkan" and v.get("graph") != "plain"),
-    "stamp": _EXECUTORCH,
-    "partitioner": ("vulkan and xnnpack", lambda v: v["backend"] in ("vulkan", "xnnpack")),
-    "torch_device": ("torch", lambda v: v["backend"] == "torch"),
-    "program": _EXECUTORCH,
-    "export_python": ("variants that are exported", lambda v: v["backend"] != "torch" and not v.get("program")),
-    "runtime": _EXECUTORCH,
+    "split": (", with the tuned graph", lambda v: v.get("graph") != "plain"),
+    "export_python": (", without a ready program", lambda v: not v.get("program")),
 }
+
+
+def applies(key: str, variant: Mapping[str, Any]) -> bool:
+    return key in backend_named(variant["backend"]).options and _CONDITIONS.get(key, _ALWAYS)[1](variant)
+
+
+def scope_of(key: str, backends: Iterable[base.Backend]) -> str:
+    """Where a key applies, in words."""
+    *others, last = [backend.name for backend in backends if key in backend.options]
+    return " and ".join(filter(None, [", ".join(others), last])) + _CONDITIONS.get(key, _ALWAYS)[0]
+
+
+def pairs() -> list[str]:
+    return [f"{name}-{precision}" for name, backend in installed().items() for precision in backend.precisions]

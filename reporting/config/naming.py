@@ -2,21 +2,33 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
-from reporting.config.choices import ALL_PARTS, LIST_OPTIONS, PRECISIONS, UPSTREAM_PARTS
+from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, LIST_OPTIONS, UPSTREAM_PARTS, TorchDevice, pairs
 from reporting.config.schema import suggest
 
+_GPUS = get_args(TorchDevice)[1:]
 _FLAGS: dict[str, tuple[str, Any]] = {
     "forcefp16": ("force_fp16", True),
     "upstream": ("quantize", UPSTREAM_PARTS),
     "plain": ("graph", "plain"),
     "nostamp": ("stamp", False),
-    "cuda": ("torch_device", "cuda"),
+    **{device: ("torch_device", device) for device in _GPUS},
 }
+_DECODER = re.compile("-decoder-", re.IGNORECASE)
 _PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "split": "split"}
 _OWN_FILES = {"program": "program", "export_python": "exporter", "runtime": "runtime"}
-_EXAMPLES = ("forcefp16", "g128", "upstream", "emb4w", "keep0+23", "decoder-xnnpack", "plain", "split2", "cuda")
+_EXAMPLES = (
+    "forcefp16",
+    "g128",
+    "upstream",
+    "emb4w",
+    "keep0+23",
+    f"decoder-{DEFAULT_BACKEND}",
+    "plain",
+    "split2",
+    *_GPUS,
+)
 
 
 def name_of(options: Mapping[str, Any]) -> str:
@@ -33,7 +45,7 @@ def name_of(options: Mapping[str, Any]) -> str:
         options["split"] != 1 and f"split{options['split']}",
         not options["stamp"] and "nostamp",
         *(f"{key}={_spell(value)}" for key, value in options["partitioner"].items()),
-        options["torch_device"] == "cuda" and "cuda",
+        options["torch_device"] in _GPUS and options["torch_device"],
         *(word for key, word in _OWN_FILES.items() if options[key] is not None),
     ]
     return "-".join([options["backend"], options["precision"], *(suffix for suffix in suffixes if suffix)])
@@ -41,10 +53,10 @@ def name_of(options: Mapping[str, Any]) -> str:
 
 def parse_name(name: str) -> dict[str, Any]:
     """The options that a name spells, still as text. The schema validates them."""
-    words = [word.strip() for word in re.sub(r"(?i)-decoder-", "-decoder_backend=", name).split("-")]
+    words = _words(name)
     if len(words) < 2:
-        pairs = [f"{backend}-{precision}" for backend, precisions in PRECISIONS.items() for precision in precisions]
-        raise ValueError(f"{name[:80]!r} is not BACKEND-PRECISION.{suggest(name, pairs)} Use {', '.join(pairs)}.")
+        valid = pairs()
+        raise ValueError(f"{name[:80]!r} is not BACKEND-PRECISION.{suggest(name, valid)} Use {', '.join(valid)}.")
     options: dict[str, Any] = {"backend": words[0], "precision": words[1]}
     partitioner: dict[str, Any] = {}
     for word in words[2:]:
@@ -57,18 +69,28 @@ def parse_name(name: str) -> dict[str, Any]:
 
 
 def with_named_options(entry: Any) -> Any:
-    """Expands a name, or a mapping such as `{name: vulkan-8da4w, optional: true}` that has only its name to go by."""
+    """Expands a name, or a mapping such as `{name: NAME, optional: true}` that has only its name to go by."""
     if isinstance(entry, str):
         return parse_name(entry)
     if not isinstance(entry, Mapping) or {"backend", "precision"} <= entry.keys():
         return entry
     words = str(entry.get("name")).lower().split("-")
-    if not any(words[:2] == [backend, precision] for backend in PRECISIONS for precision in PRECISIONS[backend]):
+    if "-".join(words[:2]) not in pairs():
         return entry
+    # A word that is no option is the user's own label, such as `head`. Every other word counts, wherever it stands.
+    spelt = [word for word in _words(entry["name"])[2:] if _is_option(word)]
+    return parse_name("-".join([*words[:2], *spelt])) | dict(entry)
+
+
+def _words(name: str) -> list[str]:
+    return [word.strip() for word in re.sub(_DECODER, "-decoder_backend=", name).split("-")]
+
+
+def _is_option(word: str) -> bool:
     try:
-        return parse_name(entry["name"]) | dict(entry)
-    except ValueError:  # The rest is the user's own label, as in xnnpack-8da4w-head.
-        return {"backend": words[0], "precision": words[1]} | dict(entry)
+        return bool(_parse_suffix(word))
+    except ValueError:
+        return False
 
 
 def _parse_suffix(word: str) -> tuple[str, Any]:

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from reporting.config.choices import GROUP_SIZES, PRECISIONS, SCOPES, SPLITS
-from reporting.config.partitioners import VulkanPartitioner, XnnpackPartitioner
+from reporting.backends.registry import built_in
+from reporting.config.choices import BACKEND_OPTIONS, GROUP_SIZES, PRECISIONS, SPLITS, scope_of
+from reporting.config.limits import Accuracy, Gate
+from reporting.config.partitioners import schema_of
 from reporting.config.problems import allowed, section_of
-from reporting.config.run import Accuracy, Gate, Params
+from reporting.config.run import Params
 from reporting.config.schema import MAX_TEXT
 from reporting.config.sweep import MAX_VARIANTS
 from reporting.config.variant import Runtime, Variant
@@ -23,10 +25,9 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "`runtime`": Runtime,
     "`accuracy`": Accuracy,
     "`gate`": Gate,
-    "`partitioner` on Vulkan": VulkanPartitioner,
-    "`partitioner` on XNNPACK": XnnpackPartitioner,
+    **{f"`partitioner` on {each.title}": schema_of(each.name) for each in built_in() if each.partitioner},
 }
-_STEPS = {"group_size": GROUP_SIZES, "split": SPLITS}
+_STEPS = {"group_size": GROUP_SIZES, "split": SPLITS, "backend": PRECISIONS, "precision": ["the backend's precisions"]}
 
 
 def with_current_tables(page: str) -> str:
@@ -54,7 +55,7 @@ def _row(section: type[BaseModel], key: str) -> tuple[str, ...]:
     unset = default in (None, [], {}) or key == "name" or (section_of(field) and key != "variants")
     shown = "" if unset else "`" + re.sub(r'"|\.0$', "", json.dumps(default)) + "`"
     takes = f"one of {', '.join(map(str, _STEPS[key]))}" if key in _STEPS else allowed(field)
-    scope = f" Only for {SCOPES[key][0]}." if section is Variant and key in SCOPES else ""
+    scope = f" Only for {scope_of(key, built_in())}." if section is Variant and key in BACKEND_OPTIONS else ""
     return f"`{key}`", shown, takes, f"{field.description}{scope}"
 
 

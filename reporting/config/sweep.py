@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reporting.config.choices import LIST_OPTIONS, PART_SETS, SCOPES
+from reporting.config.choices import BACKEND_OPTIONS, DEFAULT_BACKEND, LIST_OPTIONS, PART_SETS, applies
 from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import options_of
 from reporting.config.problems import explain
@@ -39,7 +39,7 @@ def expand_variants(entries: Any) -> list[Variant]:
         problems += [((index, *key), message) for key, message in refused]
         found += [(index, variant) for variant in variants]
     if not tried:
-        raise ValueError("is empty. Name at least one, such as xnnpack-8da4w.")
+        raise ValueError(f"is empty. Name at least one, such as {DEFAULT_BACKEND}-8da4w.")
     found = list(_number_own_files(found))
     problems += _name_problems(found, complete=not problems)
     if problems:
@@ -107,9 +107,9 @@ def _without(options: Mapping[str, Any], dropped: set[Key]) -> dict[str, Any]:
 def _applicable(options: Any) -> Any:
     if not isinstance(options, Mapping):
         return options
-    context = {"backend": "xnnpack", "precision": "fp32", **options}
+    context = {"backend": DEFAULT_BACKEND, "precision": "fp32", **options}
     context |= {key: str(context[key]).strip().lower() for key in ("backend", "precision", "graph") if key in context}
-    dropped: set[Key] = {(key,) for key, (_, applies) in SCOPES.items() if not applies(context)}
+    dropped: set[Key] = {(key,) for key in BACKEND_OPTIONS if not applies(key, context)}
     dropped |= {key for key in _keys(options) if len(key) == 2 and key[1] not in options_of(context["backend"])}
     return _without(options, dropped)
 
@@ -129,6 +129,7 @@ def _number_own_files(found: list[tuple[int, Variant]]) -> Iterator[tuple[int, V
 
 def _name_problems(found: list[tuple[int, Variant]], complete: bool) -> Iterator[tuple[Key, str]]:
     names = [variant.name for _, variant in found]
+    bases = {variant.name: variant.base for _, variant in found}
     uses: Counter[str] = Counter()
     for index, variant in found:
         uses[variant.name.casefold()] += 1
@@ -149,3 +150,12 @@ def _name_problems(found: list[tuple[int, Variant]], complete: bool) -> Iterator
                     f"The others are: {', '.join(others) or 'none'}."
                 ),
             )
+        elif complete and (cycle := _cycle_from(variant.name, bases)):
+            yield (index, "base"), f"goes round in a circle: {' → '.join(cycle)}. One of these must have no base."
+
+
+def _cycle_from(start: str, bases: Mapping[str, str | None]) -> list[str]:
+    chain = [start]
+    while (base := bases.get(chain[-1])) and base not in chain:
+        chain.append(base)
+    return [*chain, start] if base == start else []

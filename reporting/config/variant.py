@@ -1,24 +1,29 @@
 """The schema of one entry of `variants`, and of a runtime."""
 
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from reporting.backends.registry import backend_named, installed
 from reporting.config.choices import (
     ALL_PARTS,
+    BACKEND_OPTIONS,
+    DEFAULT_BACKEND,
     GROUP_SIZES,
     PART_SETS,
-    PRECISIONS,
-    SCOPES,
     SPLITS,
-    Backend,
+    DecoderBackend,
     Part,
-    Precision,
+    TorchDevice,
+    applies,
+    scope_of,
 )
 from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import validate_options
-from reporting.config.schema import Schema, as_list, is_nothing, suggest
+from reporting.config.schema import Schema, as_list, is_nothing, refusal, suggest
 
 
 class Runtime(Schema):
@@ -27,7 +32,7 @@ class Runtime(Schema):
     python: Path | None = None
     """Another interpreter, whose ExecuTorch runs the program."""
     library: Path | None = None
-    """A shared library that registers a backend, such as VulkanBackend, with the interpreter's ExecuTorch."""
+    """A shared library that registers a backend with the interpreter's ExecuTorch."""
     runner: Path | None = None
     """Upstream's parakeet_runner, for cold inferences."""
     helper: Path | None = None
@@ -47,9 +52,9 @@ class Variant(Schema):
 
     name: str = ""
     """Its column in the report. By default BACKEND-PRECISION, then each option that differs from its default."""
-    backend: Backend = "xnnpack"
+    backend: str = DEFAULT_BACKEND
     """Where it runs. `torch` is the eager reference."""
-    precision: Precision = "fp32"
+    precision: str = "fp32"
     """`fp16` takes and returns half. `8da4w` is 8-bit dynamic activations with 4-bit weights, `4w` weights alone."""
     force_fp16: bool = False
     """Keep fp32 inputs and outputs, and compute in half."""
@@ -61,7 +66,7 @@ class Variant(Schema):
     """How the decoder's embedding is stored."""
     keep_float: tuple[Annotated[int, Field(ge=0, lt=256)], ...] = ()
     """Encoder layers, counted from 0, that stay unquantized."""
-    decoder_backend: Literal["xnnpack", "portable"] | None = None
+    decoder_backend: DecoderBackend | None = None
     """Place decoder_step and joint on this CPU backend, so that their tiny steps do not wait on the GPU."""
     graph: Literal["tuned", "plain"] = "tuned"
     """`plain` is the untuned encoder, one linear per weight matrix: the baseline for `tuned`."""
@@ -71,7 +76,7 @@ class Variant(Schema):
     """Lower one encoder layer and copy it for the others. Off, every layer is lowered: the same model, more slowly."""
     partitioner: dict[str, Any] = Field(default_factory=dict)
     """Options for the backend's partitioner."""
-    torch_device: Literal["cpu", "cuda"] = "cpu"
+    torch_device: TorchDevice = "cpu"
     """Where a `torch` variant runs."""
     program: Path | None = None
     """A ready .pte, such as one from upstream's export script, to run in place of an export."""
@@ -87,19 +92,27 @@ class Variant(Schema):
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, entry: Any) -> Any:
-        return with_named_options(entry)
+        entry = with_named_options(entry)
+        backend = entry.get("backend") if isinstance(entry, Mapping) else None
+        # A ready program may be for any backend that its runtime has registered.
+        if isinstance(backend, str) and backend.strip().lower() not in installed() and is_nothing(entry.get("program")):
+            known = f"must be one of {', '.join(installed())}, not {backend[:80]!r}.{suggest(backend, installed())}"
+            raise refusal([(("backend",), known)])
+        return entry
 
-    @field_validator("precision", mode="before")
+    @field_validator("backend", "precision")
     @classmethod
-    def _supported(cls, precision: Any, info: ValidationInfo) -> Any:
-        backend = info.data.get("backend")
-        if backend and isinstance(precision, str) and precision.strip().lower() not in PRECISIONS[backend]:
-            pairs = "; ".join(f"{other}: {', '.join(PRECISIONS[other])}" for other in PRECISIONS if other != backend)
+    def _supported(cls, value: str, info: ValidationInfo) -> str:
+        value, backend = value.lower(), info.data.get("backend")
+        if not re.fullmatch(r"\w+", value):
+            raise ValueError(f"must be one word, not {value[:80]!r}.")
+        if backend and value not in (precisions := backend_named(backend).precisions):
+            others = [f"{name}: {', '.join(each.precisions)}" for name, each in installed().items() if name != backend]
             raise ValueError(
-                f"{backend}-{precision[:80]} is not supported.{suggest(precision, PRECISIONS[backend])} "
-                f"Use {', '.join(f'{backend}-{valid}' for valid in PRECISIONS[backend])} ({pairs})."
+                f"{backend}-{value[:80]} is not supported.{suggest(value, precisions)} "
+                f"Use {', '.join(f'{backend}-{valid}' for valid in precisions)} ({'; '.join(others)})."
             )
-        return precision
+        return value
 
     @field_validator("quantize", mode="before")
     @classmethod
@@ -117,7 +130,7 @@ class Variant(Schema):
     def _no_options(cls, value: Any) -> Any:
         return {} if is_nothing(value) else value
 
-    @field_validator(*SCOPES)
+    @field_validator(*BACKEND_OPTIONS)
     @classmethod
     def _applies(cls, value: Any, info: ValidationInfo) -> Any:
         key, known = str(info.field_name), info.data
@@ -127,8 +140,8 @@ class Variant(Schema):
         default = cls.model_fields[key].get_default(call_default_factory=True)
         if value == default or not {"backend", "precision"} <= known.keys():
             return value
-        scope, applies = SCOPES[key]
-        if not applies(known):
+        if not applies(key, known):
+            scope = scope_of(key, installed().values())
             raise ValueError(f"does not apply to {known['backend']}-{known['precision']}, only to {scope}.")
         if key == "partitioner":
             return validate_options(known["backend"], value)

@@ -6,19 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from reporting.device.adb import Phone
+from reporting.device.api import Target
 from reporting.device.machine import kilobyte_field
-from reporting.device.survey import Target, meets
-from reporting.device.vulkan import NOT_HARDWARE
-from reporting.errors import MissingRequirement
 from reporting.results import Device, Machine
 
 _THERMAL = ("none", "light", "moderate", "severe", "critical", "emergency", "shutdown")
-_FEATURES = {
-    "storage_8bit": "storageBuffer8BitAccess",
-    "storage_16bit": "storageBuffer16BitAccess",
-    "float16": "shaderFloat16",
-    "integer_dot_product": "shaderIntegerDotProduct",
-}
 
 
 @dataclass(frozen=True)
@@ -38,9 +30,8 @@ def read_warmth(phone: Phone) -> Warmth:
     return Warmth(int(status[1]) if status else None, int(battery[1]) / 10 if battery else None)
 
 
-def phone_target(phone: Phone, api: str, require: str) -> Target:
-    if api == "cuda":
-        raise MissingRequirement("A phone has no CUDA device.")
+def phone_target(phone: Phone) -> Target:
+    """The phone's CPU."""
     properties = dict(re.findall(r"^\[(.+?)\]: \[(.*)\]", phone.shell("getprop"), re.MULTILINE))
 
     def named(*keys: str) -> str:
@@ -55,30 +46,16 @@ def phone_target(phone: Phone, api: str, require: str) -> Target:
         cores=len(re.findall(r"^processor\s*:", system, re.MULTILINE)),
         memory_bytes=kilobyte_field(system, "MemTotal") or 0,
     )
-    gpu = _gpu(phone)
-    details = {"model": model, "soc": soc, "gpu": gpu.name if gpu else "unknown", "thermal": str(read_warmth(phone))}
-    if api == "cpu":
-        device = Device(name=f"{model} ({soc})", kind="cpu", api="cpu", details=details)
-    elif gpu and meets(gpu, require):
-        device, gpu.details, gpu.name = gpu, details, f"{model} ({gpu.name})"
-    else:
-        raise MissingRequirement(f"{model} has no {require} Vulkan device. It offers {gpu.name if gpu else 'none'}.")
+    gpu = gpu_listing(phone)[0] or "unknown"
+    details = {"model": model, "soc": soc, "gpu": gpu, "thermal": str(read_warmth(phone))}
+    device = Device(name=f"{model} ({soc})", kind="cpu", api="cpu", details=details)
     return Target(device=device, serial=phone.serial, machine=machine)
 
 
-def _gpu(phone: Phone) -> Device | None:
-    """From the system's own Vulkan listing. A feature that it leaves out is unknown, and left out here."""
-    listing = phone.shell("cmd gpu vkjson")
+def gpu_listing(phone: Phone) -> tuple[str | None, dict[str, Any]]:
+    """The GPU's name, and all that Android says of it."""
     try:
-        first: dict[str, Any] = json.loads(listing)["devices"][0]
-        name, properties = first["properties"]["deviceName"], first["properties"]
+        first = json.loads(phone.shell("cmd gpu vkjson"))["devices"][0]
+        return first["properties"]["deviceName"], first
     except (ValueError, LookupError):
-        return None
-    flags = dict(re.findall(r'"(\w+)": (\w+)', json.dumps(first)))
-    return Device(
-        name=name,
-        kind="software" if properties.get("deviceType") == 4 or NOT_HARDWARE.search(name) else "gpu",
-        api="vulkan",
-        driver=f"{int(properties.get('driverVersion', 0)):#x}",
-        features={feature: flags[key] in ("1", "true") for feature, key in _FEATURES.items() if key in flags},
-    )
+        return None, {}

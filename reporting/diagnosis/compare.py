@@ -9,6 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from reporting.backends.delegate import KERNELS
+from reporting.backends.registry import delegate_named
 from reporting.diagnosis.probe import Outputs
 from reporting.diagnosis.stage_errors import Stage
 from reporting.export.modules import Modules
@@ -61,9 +63,8 @@ class _Model:
 
 
 def _simulated(recipe: Recipe) -> Recipe:
-    """CUDA's 4-bit kernel has no CPU twin, so the nearest scheme stands in for it."""
     precision = recipe.precision if recipe.weight_bits else "fp32"
-    return replace(recipe, precision=precision, backend="vulkan" if recipe.backend == "cuda" else recipe.backend)
+    return replace(recipe, precision=precision, backend=delegate_named(recipe.backend).simulated_by or recipe.backend)
 
 
 @torch.no_grad()
@@ -71,7 +72,7 @@ def compare_stages(
     folder: Path, recipe: Recipe, audio: NDArray[np.float32], outputs: Outputs, progress: Progress
 ) -> list[Stage]:
     exact, simulation = (
-        _Model(folder, Recipe(backend="portable", max_seconds=recipe.max_seconds)),
+        _Model(folder, Recipe(backend=KERNELS, max_seconds=recipe.max_seconds)),
         _Model(folder, _simulated(recipe)),
     )
     found = {name: torch.from_numpy(array) for name, array in outputs.items()}

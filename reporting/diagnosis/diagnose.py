@@ -9,17 +9,19 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numpy.typing import NDArray
 
+from reporting.backends.delegate import Delegate
+from reporting.backends.registry import backend_named, delegate_named
 from reporting.config.load import load_params
 from reporting.corpus.load import choose_timed, load_corpus
-from reporting.device.survey import Target
+from reporting.device.api import Target
 from reporting.diagnosis.findings import Findings
 from reporting.diagnosis.probe import Outputs
+from reporting.engine.job import Job
 from reporting.errors import BadInput, ReportError
 from reporting.export.recipe import Recipe
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
 from reporting.measure.from_params import full_plan, outline_plan
-from reporting.measure.plan import Job
 from reporting.parakeet.source import resolve_model
 from reporting.params import Params, Variant
 from reporting.process.children import child_environment, module_command
@@ -67,7 +69,7 @@ def diagnose(params: Params, variant: str, clip: str | None = None, progress: Pr
 def tolerance(recipe: Recipe) -> float:
     """Rounding alone moves one stage this far at most. Quantized inputs round either way on the smallest difference."""
     if recipe.weight_bits:
-        return 0.25 if recipe.backend == "cuda" else 0.05
+        return delegate_named(recipe.backend).quantized_tolerance
     return 0.03 if recipe.precision == "fp16" or recipe.force_fp16 else 0.001
 
 
@@ -96,8 +98,10 @@ def _choose_variant(params: Params, name: str) -> Variant:
     listed = next((variant for variant in params.variants if variant.name == name), None)
     variant = listed or load_params(None, {"variants": [name]}).variants[0]
     runtime = params.runtime_of(variant)
-    if variant.backend == "torch" or variant.program:
-        raise BadInput(f"{name} cannot be diagnosed: only a variant that is exported here can be taken apart.")
+    if not isinstance(backend_named(variant.backend), Delegate) or variant.program:
+        raise BadInput(
+            f"{name} cannot be diagnosed: only an ExecuTorch program that is exported here can be taken apart."
+        )
     if runtime.runner or runtime.helper:
         raise BadInput(f"{name} runs on upstream's binaries, which give no tensors. Name a Python runtime.")
     return variant.model_copy(update={"optional": False, "base": None})

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.device.proof import prove_own_device
-from reporting.device.survey import Target
+from reporting.backends.registry import devices_of
+from reporting.device.api import Target
 from reporting.engine.bindings import Bindings, load_bindings
 from reporting.engine.program import ProgramEngine
 from reporting.parakeet.decoding import greedy_decode
@@ -47,7 +47,8 @@ def main() -> None:
     bindings = load_bindings(library)
     engine = ProgramEngine(bindings, program, data)
     outputs = record_stages(bindings, engine, np.load(folder / "audio.npy"), request["layers"])
-    device = prove_own_device(revive(Target, request["target"]))
+    target = revive(Target, request["target"])
+    device = devices_of(target.device.api).prove_own(target)
     np.savez(folder / "outputs.npz", **outputs)  # type: ignore[arg-type]
     (folder / "device.json").write_text(json.dumps(asdict(device)), encoding="utf-8")
 

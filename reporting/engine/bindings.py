@@ -50,6 +50,11 @@ def load_bindings(library: Path | None = None) -> Bindings:
     return bindings
 
 
+def describe_runtime(library: str | None = None) -> dict[str, Any]:
+    bindings = load_bindings(Path(library) if library else None)
+    return {"backends": bindings.backends, "versions": bindings.versions}
+
+
 def _import_extension() -> Any:
     if importlib.util.find_spec(f"{_PACKAGE}._portable_lib"):
         # Here the public module imports the whole exporter, whose seconds and memory are not the runtime's.

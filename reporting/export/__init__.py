@@ -1,1 +1,1 @@
-"""From a variant to a .pte file."""
+"""From a variant to the files that its backend runs."""

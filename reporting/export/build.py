@@ -1,43 +1,29 @@
-"""One recipe to one program file."""
+"""One recipe to one ExecuTorch program."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from torch import nn
 
+from reporting.backends.delegate import PROGRAM
 from reporting.export import contract
+from reporting.export.built import Built
+from reporting.export.contents import inspect_program
 from reporting.export.layerwise import build_layerwise
-from reporting.export.lowering import lower, write_program
+from reporting.export.lowering import lower, lowering_of, write_program
 from reporting.export.modules import Modules
 from reporting.export.quantize import count_weights, stored_tensors
-from reporting.export.recipe import PROGRAM, Recipe
+from reporting.export.recipe import Recipe
 from reporting.export.stamping.constants import CannotStamp, Tensors
 from reporting.export.stamping.program import Template
 from reporting.process.progress import Progress, Step, silent
 
 
-@dataclass
-class Built:
-    counts: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """Quantized and total weights, by piece of the model."""
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def quantized_share(self) -> float | None:
-        if not self.counts:
-            return None
-        return sum(quantized for quantized, _ in self.counts.values()) / sum(total for _, total in self.counts.values())
-
-
 def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress = silent) -> Built:
-    modules = Modules(model, recipe)
-    if recipe.backend != "cuda":
-        return _build(modules, folder, progress)
-    from reporting.export.inductor import compiling
-
-    with compiling(folder):
-        return _build(modules, folder, progress)
+    with lowering_of(recipe).compiling(folder):
+        built = _build(Modules(model, recipe), folder, progress)
+    built.methods = inspect_program(folder / PROGRAM)
+    return built
 
 
 def _build(modules: Modules, folder: Path, progress: Progress) -> Built:
@@ -82,7 +68,7 @@ def _stamp_layers(modules: Modules, folder: Path, progress: Progress) -> Built:
                 built.counts[f"layer {index}"], tensors = count_weights(layer), stored_tensors(layer)
             yield next(place for place, kind in enumerate(kinds) if index in kind), tensors
 
-    template = Template(program)
+    template = Template(program, lowering_of(modules.recipe).stamp)
     template.take("encoder", list(originals.values()))
     template.stamp("encoder", layers())
     template.write(folder / PROGRAM)

@@ -12,8 +12,10 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import TypeAdapter
 
+from reporting.backends.delegate import DATA_SUFFIX, Delegate
+from reporting.backends.registry import backend_named
 from reporting.errors import ReportError
-from reporting.export.recipe import DATA_SUFFIX, PROGRAM, Recipe
+from reporting.export.recipe import Recipe
 from reporting.files import sha256_of
 from reporting.paths import cache_folder
 from reporting.results import Export, VariantResult
@@ -83,28 +85,38 @@ def scratch_folder(key: str) -> Path:
     return folder
 
 
-def commit(scratch: Path, export: Export, variant: str, model: str) -> Export:
-    files = [scratch / PROGRAM, *scratch.glob(f"*{DATA_SUFFIX}")]
+def commit(scratch: Path, export: Export, variant: VariantResult, model: str) -> Export:
+    files = _files_in(scratch, variant)
     digests = {file.name: sha256_of(file) for file in files}
-    export.sha256, export.size_bytes = digests[PROGRAM], sum(file.stat().st_size for file in files)
-    (scratch / _RECORD).write_bytes(_RECORDS.dump_json(_Record(variant, model, digests, export)))
+    export.sha256, export.size_bytes = digests[files[0].name], sum(file.stat().st_size for file in files)
+    (scratch / _RECORD).write_bytes(_RECORDS.dump_json(_Record(variant.name, model, digests, export)))
     scratch.rename(scratch.with_name(export.key))
     return export
 
 
-def ready_files(program: Path) -> tuple[Path, Path | None]:
-    """A ready program's weights are in the .ptd of the same name, or in the one that upstream's CUDA export writes."""
-    candidates = (program.with_suffix(DATA_SUFFIX), program.with_name(f"aoti_cuda_blob{DATA_SUFFIX}"))
-    return program, next((file for file in candidates if file.is_file()), None)
+def export_files(variant: VariantResult) -> list[Path]:
+    """The program first."""
+    backend = backend_named(variant.backend)
+    if (ready := variant.options.get("program")) and isinstance(backend, Delegate):
+        program = Path(ready)
+        candidates = (program.with_suffix(DATA_SUFFIX), *map(program.with_name, backend.data_names))
+        return [program, *[file for file in candidates if file.is_file()][:1]]
+    files = _files_in(cache_folder("exports") / variant.export.key, variant) if variant.export else []
+    if not files or not files[0].is_file():
+        raise ReportError(f"The export of {variant.name} is no longer in the cache. Run again to rebuild it.")
+    return files
 
 
 def program_files(variant: VariantResult) -> tuple[Path, Path | None]:
-    if ready := variant.options.get("program"):
-        return ready_files(Path(ready))
-    folder = cache_folder("exports") / variant.export.key if variant.export else None
-    if folder is None or not (folder / PROGRAM).is_file():
-        raise ReportError(f"The export of {variant.name} is no longer in the cache. Run again to rebuild it.")
-    return folder / PROGRAM, next(folder.glob(f"*{DATA_SUFFIX}"), None)
+    """The program, and the .ptd with its weights if there is one."""
+    program, *others = export_files(variant)
+    return program, next((file for file in others if file.suffix == DATA_SUFFIX), None)
+
+
+def _files_in(folder: Path, variant: VariantResult) -> list[Path]:
+    program, *patterns = backend_named(variant.backend).files
+    beside = sorted(file for pattern in patterns for file in folder.glob(pattern))
+    return list(dict.fromkeys([folder / program, *beside]))
 
 
 def list_entries() -> list[Entry]:

@@ -3,7 +3,6 @@
 import gc
 import json
 import logging
-import os
 import sys
 import traceback
 import warnings
@@ -11,8 +10,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from reporting.backends.registry import backend_named
 from reporting.errors import ReportError
-from reporting.export.recipe import PROGRAM, Recipe
+from reporting.export.recipe import Recipe
 
 PROGRESS_PREFIX = "progress: "
 ERROR_PREFIX = "error: "
@@ -20,25 +20,21 @@ OUTCOME = "outcome.json"
 
 
 def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
-    if "tuning" in job:
-        # CUDA's tuning results outlive the export that found them. Importing torch's compiler fixes this folder.
-        os.environ["TORCHINDUCTOR_CACHE_DIR"] = job["tuning"]
+    if job.get("program"):
+        from reporting.export.contents import inspect_program
+
+        return {"methods": [asdict(method) for method in inspect_program(Path(job["program"]))]}
 
     import torch
 
-    from reporting.export.inspection import inspect_program
-
-    if job.get("program"):
-        return {"methods": [asdict(method) for method in inspect_program(Path(job["program"]))]}
-
-    from reporting.export.build import build_program
-
-    # The Vulkan partitioner turns on informational logging for the whole process.
+    recipe = Recipe(**job["recipe"])
+    backend = backend_named(recipe.backend)
+    build = backend.load(backend.builder)
+    # A partitioner may turn on informational logging for the whole process.
     logging.disable(logging.INFO)
     torch.set_num_threads(job["threads"])
-    recipe = Recipe(**job["recipe"])
-    built = build_program(Path(job["model"]), recipe, folder, lambda at: print(f"{PROGRESS_PREFIX}{at}", flush=True))
-    methods = [asdict(method) for method in inspect_program(folder / PROGRAM)]
+    built = build(Path(job["model"]), recipe, folder, lambda at: print(f"{PROGRESS_PREFIX}{at}", flush=True))
+    methods = [asdict(method) for method in built.methods]
     return {"methods": methods, "quantized_share": built.quantized_share, "notes": built.notes}
 
 

@@ -6,12 +6,10 @@ import torch
 from torch import nn
 
 from reporting.engine.inference import MIN_SAMPLES
-from reporting.export.lowering import Signature
 from reporting.export.modules import Modules
+from reporting.export.signature import Signature
 from reporting.parakeet.config import HOP, SUBSAMPLING, Config
 from reporting.results import SAMPLE_RATE
-
-_TYPICAL_SAMPLES = 12 * SAMPLE_RATE
 
 
 def methods(modules: Modules, layers: Iterable[nn.Module]) -> dict[str, Signature]:
@@ -21,16 +19,16 @@ def methods(modules: Modules, layers: Iterable[nn.Module]) -> dict[str, Signatur
         return torch.zeros(shape, dtype=modules.dtype)
 
     state, frame = (config.decoder_layers, 1, config.decoder_width), (1, 1, config.decoder_width)
-    # CUDA tunes its kernels for the example's length; Vulkan checks the example against its texture limits.
-    example = (min(samples, _TYPICAL_SAMPLES) if modules.recipe.backend == "cuda" else samples) // HOP
+    example = modules.example_samples // HOP
     audio = torch.zeros(samples), torch.tensor([samples])
     features = zeros(1, config.mel_bins, example), torch.tensor([example])
-    return {
+    required = {
         "preprocessor": Signature(modules.preprocessor(), audio, 0, (MIN_SAMPLES, samples)),
         "encoder": Signature(modules.encoder(layers), features, 2, (MIN_SAMPLES // HOP, samples // HOP)),
         "decoder_step": Signature(modules.decoder_step(), (torch.tensor([[0]]), zeros(*state), zeros(*state))),
         "joint": Signature(modules.joint(), (zeros(*frame), zeros(*frame))),
     }
+    return required | modules.extra_methods(required)
 
 
 def constants(config: Config) -> dict[str, int | float]:

@@ -6,11 +6,12 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from reporting.backends.delegate import PROGRAM
 from reporting.export import contract
-from reporting.export.lowering import Signature, lower, write_program
+from reporting.export.lowering import lower, lowering_of, write_program
 from reporting.export.modules import Modules
 from reporting.export.quantize import stored_tensors
-from reporting.export.recipe import PROGRAM
+from reporting.export.signature import Signature
 from reporting.export.stamping.constants import CannotStamp
 from reporting.export.stamping.program import Template
 from reporting.parakeet.config import encoder_frames
@@ -44,7 +45,8 @@ def _stamp(modules: Modules, folder: Path, progress: Progress) -> None:
     kinds = {f"template_{kind[0]}": kind for kind in modules.layer_kinds()}
     layers = {name: modules.layer(kind[0]) for name, kind in kinds.items()}
     originals = {name: stored_tensors(layer) for name, layer in layers.items()}
-    template = Template(lower(_methods(modules, layers), modules.recipe, contract.constants(modules.config)).buffer)
+    program = lower(_methods(modules, layers), modules.recipe, contract.constants(modules.config)).buffer
+    template = Template(program, lowering_of(modules.recipe).stamp)
     for name, kind in kinds.items():
         template.take(name, [originals[name]])
         for index in kind:

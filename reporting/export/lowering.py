@@ -1,67 +1,54 @@
 """Modules to an ExecuTorch program, through each method's backend."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from importlib import import_module
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
 from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge_transform_and_lower
 from executorch.exir.passes import MemoryPlanningPass
-from torch import Tensor, nn
-from torch.export import Dim, ExportedProgram
+from torch.export import ExportedProgram
 
-from reporting.export.recipe import PROGRAM, Recipe
-
-
-class _Prefixed(nn.Module):
-    """The same module, with a prefix on the name of every weight."""
-
-    def __init__(self, prefix: str, module: nn.Module) -> None:
-        super().__init__()
-        self.prefix = prefix
-        self.add_module(prefix, module)
-
-    def forward(self, *inputs: Tensor) -> Any:
-        return self.get_submodule(self.prefix)(*inputs)
+from reporting.backends.delegate import PROGRAM
+from reporting.backends.registry import delegate_named
+from reporting.export.recipe import Recipe
+from reporting.export.signature import Signature
+from reporting.export.stamping.instructions import stamp_instructions
 
 
-@dataclass(frozen=True)
-class Signature:
-    """A module with example inputs. One axis of the first input may vary, within `lengths`."""
+class Lowering:
+    """With no partitioner, a method runs on ExecuTorch's own kernels."""
 
-    module: nn.Module
-    inputs: tuple[Tensor, ...]
-    axis: int | None = None
-    lengths: tuple[int, int] = (2, 2)
+    stamp = staticmethod(stamp_instructions)
 
-    def trace(self, device: str = "cpu", prefix: str | None = None) -> ExportedProgram:
-        shapes: list[Any] = [None] * len(self.inputs)
-        if self.axis is not None:
-            shapes[0] = {self.axis: Dim.DYNAMIC(min=self.lengths[0], max=self.lengths[1])}
-        module = self.module if device == "cpu" else self.module.to(device)
-        inputs = tuple(tensor.to(device) for tensor in self.inputs)
-        if prefix:
-            module, shapes = _Prefixed(prefix, module), [tuple(shapes)]
-        return torch.export.export(module, inputs, dynamic_shapes=tuple(shapes), strict=False)
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+
+    def compiling(self, folder: Path) -> AbstractContextManager[None]:
+        """Surrounds a whole export into `folder`."""
+        return nullcontext()
+
+    def trace(self, method: str, signature: Signature) -> ExportedProgram:
+        return signature.trace()
+
+    def partitioners(self, method: str) -> list[Any]:
+        return []
 
 
-def trace_methods(methods: Mapping[str, Signature], recipe: Recipe, gpu: str = "cuda") -> dict[str, ExportedProgram]:
-    # The CUDA backend stores the weights of all methods by name in one file, so no two may share a name.
-    return {
-        name: signature.trace(gpu, prefix=name) if recipe.backend_of(name) == "cuda" else signature.trace()
-        for name, signature in methods.items()
-    }
+def lowering_of(recipe: Recipe, method: str = "encoder") -> Lowering:
+    backend = delegate_named(recipe.backend_of(method))
+    lowering: Lowering = backend.load(backend.lowering)(recipe)
+    return lowering
 
 
 def lower(methods: Mapping[str, Signature], recipe: Recipe, constants: Mapping[str, Any] | None = None) -> Any:
     """Returns ExecuTorch's program manager."""
-    backends = {name: import_module(f"reporting.export.backends.{recipe.backend_of(name)}") for name in methods}
+    lowerings = {name: lowering_of(recipe, name) for name in methods}
     with torch.no_grad():
         edge = to_edge_transform_and_lower(
-            trace_methods(methods, recipe),
-            partitioner={name: backend.partitioners(recipe, name) for name, backend in backends.items()},
+            {name: lowerings[name].trace(name, signature) for name, signature in methods.items()},
+            partitioner={name: lowering.partitioners(name) for name, lowering in lowerings.items()},
             constant_methods=dict(constants) if constants else None,
             compile_config=EdgeCompileConfig(_check_ir_validity=False, _skip_dim_order=True),
         )

@@ -1,16 +1,19 @@
 """The model's modules as one recipe wants them: arranged for its backend, quantized and cast."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 
+from reporting.backends.registry import backend_named
 from reporting.errors import BadInput
 from reporting.export import quantize
 from reporting.export.recipe import Recipe
+from reporting.export.signature import Signature
 from reporting.parakeet import positions
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.conformer import Layer, Layout
@@ -37,6 +40,12 @@ class InHalf(nn.Module):
 
 
 class Modules:
+    """Constructing it gives the subclass of the recipe's backend, as constructing a `Path` gives the system's."""
+
+    def __new__(cls, folder: Path, recipe: Recipe) -> Self:
+        backend = backend_named(recipe.backend)
+        return super().__new__(backend.load(backend.modules) if cls is Modules else cls)
+
     def __init__(self, folder: Path, recipe: Recipe) -> None:
         self.recipe = recipe
         self.weights = Checkpoint(folder)
@@ -44,32 +53,38 @@ class Modules:
         if beyond := [index for index in recipe.keep_float if index >= self.config.layers]:
             raise BadInput(f"keep_float names layer {beyond[0]}, but the layers are 0 to {self.config.layers - 1}.")
         self.dtype = torch.float16 if recipe.precision == "fp16" else torch.float32
-        # The CPU's half layer norm sums squares in half, which Parakeet's activations overflow.
-        self.stream_dtype = torch.float32 if recipe.backend == "xnnpack" else self.dtype
         self.max_samples = recipe.max_samples + HEADROOM_SAMPLES
-        tuned = recipe.graph == "tuned"
-        self.layout = Layout(
-            wide=tuned and recipe.backend in ("vulkan", "cuda"),
-            split=recipe.split,
-            gather=tuned and recipe.backend == "vulkan",
-            pad=recipe.backend == "vulkan",
-            taps=recipe.backend == "cuda",
-            centre=tuned and recipe.backend == "xnnpack" and recipe.weight_bits is not None,
-        )
         self.notes: set[str] = set()
         table = positions.sinusoids(encoder_frames(self.max_samples), self.config.width)
         self._basis: Tensor | None
-        self._table, self._basis = positions.factorise(table) if tuned else (table, None)
+        self._table, self._basis = positions.factorise(table) if recipe.is_tuned else (table, None)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout()
+
+    @property
+    def stream_dtype(self) -> torch.dtype:
+        """Of the tensor that runs from layer to layer."""
+        return self.dtype
+
+    @property
+    def example_samples(self) -> int:
+        """The length at which the encoder is traced. A partitioner may check it against a device's limits."""
+        return self.max_samples
+
+    def extra_methods(self, methods: Mapping[str, Signature]) -> dict[str, Signature]:
+        """What the backend's program has beside upstream's methods."""
+        return {}
+
+    def quantized_linear(self, weight: Tensor, bias: Tensor | None, bits: int, group: int, method: str) -> nn.Module:
+        return quantize.quantized_linear(weight, bias, bits, group, dynamic=self.recipe.precision.startswith("8da"))
 
     def _linear(self, weight: Tensor, bias: Tensor | None, part: str, method: str = "encoder") -> nn.Module:
-        recipe, backend = self.recipe, self.recipe.backend_of(method)
-        bits = recipe.weight_bits
-        if bits is None or backend == "portable" or part not in recipe.quantize:
+        bits, backend = self.recipe.weight_bits, backend_named(self.recipe.backend_of(method))
+        if bits is None or not backend.has_integer_kernels or part not in self.recipe.quantize:
             return Linear(weight, bias)
-        group = self._group(weight.shape[1], bits)
-        if backend == "cuda":
-            return quantize.tile_packed_linear(weight, bias, group)
-        return quantize.quantized_linear(weight, bias, bits, group, dynamic=recipe.precision.startswith("8da"))
+        return self.quantized_linear(weight, bias, bits, self._group(weight.shape[1], bits), method)
 
     def _group(self, inputs: int, bits: int) -> int:
         """8-bit weights have one scale per row."""

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torchao.quantization import Int4TilePackedTo4dTensor, IntxUnpackedToInt8Tensor
+from torchao.quantization import IntxUnpackedToInt8Tensor
 
 # The scale search passes over its input twenty times; in pieces that fit the cache it is several times faster.
 _PIECE = 2**17
@@ -29,16 +29,10 @@ def quantize_weight(weight: Tensor, bits: int, group: int, dynamic: bool) -> Ten
 
 
 def quantized_linear(weight: Tensor, bias: Tensor | None, bits: int, group_size: int, dynamic: bool) -> nn.Module:
-    return _linear_of(quantize_weight(weight, bits, group_size, dynamic), bias)
+    return linear_of(quantize_weight(weight, bits, group_size, dynamic), bias)
 
 
-def tile_packed_linear(weight: Tensor, bias: Tensor | None, group_size: int) -> nn.Module:
-    """The one 4-bit form that ExecuTorch's CUDA backend has a kernel for. It multiplies in bfloat16."""
-    packed = Int4TilePackedTo4dTensor.from_hp(weight.to("cuda", torch.bfloat16), [1, group_size])
-    return _linear_of(packed, bias)
-
-
-def _linear_of(weight: Tensor, bias: Tensor | None) -> nn.Module:
+def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Module:
     linear = nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
     linear.weight = nn.Parameter(weight, requires_grad=False)
     if bias is not None:

@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+from reporting.backends.registry import backend_named
 from reporting.results import SAMPLE_RATE
-
-PROGRAM = "model.pte"
-DATA_SUFFIX = ".ptd"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,14 +41,17 @@ class Recipe:
         return {"4w": 4, "8w": 8}.get(self.precision[-2:])
 
     @property
+    def is_tuned(self) -> bool:
+        return self.graph == "tuned"
+
+    @property
     def is_stamped(self) -> bool:
-        """CUDA compiles the whole graph to one library, which has no layers left to copy."""
-        return self.stamp and self.backend != "cuda"
+        return self.stamp and backend_named(self.backend).stamps
 
     def backend_of(self, method: str) -> str:
-        """The preprocessor's FFT has no GPU kernel, so it stays on the CPU, as it does upstream."""
-        if method == "preprocessor":
-            return "xnnpack" if "xnnpack" in (self.backend, self.decoder_backend) else "portable"
-        if method in ("decoder_step", "joint"):
-            return self.decoder_backend or self.backend
-        return self.backend
+        return backend_named(self.backend).place(method, self.decoder_backend)
+
+    @property
+    def backends(self) -> tuple[str, ...]:
+        """All that take part in the export, the variant's own first."""
+        return tuple(dict.fromkeys(filter(None, [self.backend, self.decoder_backend, self.backend_of("preprocessor")])))

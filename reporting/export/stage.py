@@ -1,5 +1,6 @@
 """The export stage: every variant's program, from the cache or from processes that run side by side."""
 
+import functools
 import shutil
 import tempfile
 import time
@@ -8,14 +9,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reporting.device import cuda
+from reporting.backends.registry import backend_named
 from reporting.device.machine import available_memory, usable_cores
 from reporting.errors import MissingRequirement, ReportError
 from reporting.export import cache
-from reporting.export.job import Job
+from reporting.export.child_process import ExportProcess
 from reporting.export.needs import Needs, estimate
 from reporting.export.recipe import Recipe
-from reporting.export.toolchain import require_cuda_toolchain
 from reporting.export.versions import require_exporter
 from reporting.files import sha256_of
 from reporting.parakeet.source import ModelFiles, resolve_model
@@ -35,13 +35,13 @@ class _Task:
     exporter: dict[str, str]
     key: str
     needs: Needs
-    job: Job | None = None
+    job: ExportProcess | None = None
     held: ExitStack = field(default_factory=ExitStack)
 
 
 def export_variants(params: Params, results: Results, progress: Progress) -> None:
-    variants = [variant for variant in results.variants if variant.status == "ok" and variant.backend != "torch"]
-    exporters = {python: require_exporter(python) for python in {_python_of(variant) for variant in variants}}
+    variants = [v for v in results.variants if v.status == "ok" and not backend_named(v.backend).is_reference]
+    exporter_of = functools.cache(require_exporter)
     model = resolve_model(params.model, progress)
     results.model = model.info
     tasks = []
@@ -49,9 +49,10 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
         if variant.options.get("program"):
             _adopt_program(variant, params)
             continue
-        recipe, exporter = Recipe.of(variant.options, params.max_seconds), exporters[_python_of(variant)]
+        recipe = Recipe.of(variant.options, params.max_seconds)
+        exporter = exporter_of(_python_of(variant), recipe.backends)
         try:
-            key = _key_of(recipe, model, exporter)
+            key = _key_of(variant, recipe, model, exporter)
         except MissingRequirement as error:
             variant.fail(str(error))
             if not variant.options.get("optional"):
@@ -67,15 +68,13 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
             task.held.close()
 
 
-def _key_of(recipe: Recipe, model: ModelFiles, exporter: dict[str, str]) -> str:
+def _key_of(variant: VariantResult, recipe: Recipe, model: ModelFiles, exporter: dict[str, str]) -> str:
     """Raises MissingRequirement for an export that is neither stored nor possible here."""
-    if recipe.backend != "cuda":
-        return cache.key_of(recipe, model.info.fingerprint, exporter)
-    # A CUDA program holds machine code, tuned on the GPU that exported it.
-    gpus = " ".join(gpu.name for gpu in cuda.list_devices())
-    key = cache.key_of(recipe, model.info.fingerprint, exporter | {"gpus": gpus})
+    backend = backend_named(recipe.backend)
+    key = cache.key_of(recipe, model.info.fingerprint, exporter | backend.export_facts(variant))
     if not cache.is_stored(key):
-        require_cuda_toolchain(exporter)
+        backend.require_packages(exporting=True)
+        backend.require_toolchain(exporter)
     return key
 
 
@@ -100,7 +99,7 @@ def _methods(outcome: dict[str, Any]) -> list[Method]:
 def _adopt_program(variant: VariantResult, params: Params) -> None:
     program, data = cache.program_files(variant)
     with tempfile.TemporaryDirectory() as folder, ExitStack() as held:
-        job = Job({"program": str(program)}, Path(folder), _python_of(variant), params.export_timeout)
+        job = ExportProcess({"program": str(program)}, Path(folder), None, params.export_timeout, {})
         held.callback(job.stop)
         try:
             while (outcome := job.poll()) is None:
@@ -154,8 +153,9 @@ class _Queue:
         """Returns the export if the cache has it."""
         running = [other for other in self.open if other.job]
         needed = task.needs.memory_bytes + sum(other.needs.memory_bytes for other in running)
-        share_gpu = task.recipe.backend == "cuda" and any(other.recipe.backend == "cuda" for other in running)
-        if running and (len(running) >= len(usable_cores()) or needed > self.memory or share_gpu):
+        backend = backend_named(task.recipe.backend)
+        clash = backend.exports_alone and any(other.recipe.backend == backend.name for other in running)
+        if running and (len(running) >= len(usable_cores()) or needed > self.memory or clash):
             return None
         if (lock := cache.try_lock(task.key)) is None:
             return None
@@ -171,13 +171,12 @@ class _Queue:
         folder = cache.scratch_folder(task.key)
         task.held.callback(shutil.rmtree, folder, ignore_errors=True)
         request = {"model": str(self.model.folder), "recipe": asdict(task.recipe), "threads": self.threads}
-        if task.recipe.backend == "cuda":
-            request["tuning"] = str(cache_folder("tuning"))
-        task.job = Job(request, folder, _python_of(task.variant), self.params.export_timeout)
+        python, settings = _python_of(task.variant), backend.export_environment(task.variant)
+        task.job = ExportProcess(request, folder, python, self.params.export_timeout, settings)
         task.held.callback(task.job.stop)
         return None
 
-    def _collect(self, task: _Task, job: Job) -> Export | None:
+    def _collect(self, task: _Task, job: ExportProcess) -> Export | None:
         if (outcome := job.poll()) is None:
             return None
         export = Export(
@@ -190,4 +189,4 @@ class _Queue:
             libraries=task.exporter,
             notes=outcome["notes"],
         )
-        return cache.commit(job.folder, export, task.variant.name, self.model.info.name)
+        return cache.commit(job.folder, export, task.variant, self.model.info.name)

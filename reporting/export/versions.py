@@ -2,8 +2,10 @@
 
 import re
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
+from reporting.backends.registry import backend_named
 from reporting.errors import MissingRequirement
 from reporting.process.children import child_environment, module_command, parse_message
 from reporting.process.spawning import capture
@@ -15,13 +17,13 @@ _INSTALL = "pip install executorch==1.4.1 torch==2.13.0 torchao safetensors"
 _RELEASE = re.compile(r"(\d+\.\d+)\.\d+(\+(cpu|cu\d+))?")
 
 
-def require_exporter(python: Path | None) -> dict[str, str]:
-    """The exporter's library versions, and under `source` a hash of its code."""
+def require_exporter(python: Path | None, backends: Sequence[str] = ()) -> dict[str, str]:
+    """The exporter's library versions, and under `source` a hash of the code that exports for these backends."""
     who = f"The exporting interpreter {python}" if python else "This environment"
+    command = [*module_command("reporting.export.exporter", str(python) if python else None), *backends]
+    settings = {key: value for name in backends for key, value in backend_named(name).environment.items()}
     try:
-        answer = capture(
-            module_command("reporting.export.exporter", str(python) if python else None), 120, env=child_environment({})
-        )
+        answer = capture(command, 120, env=child_environment(settings))
     except (OSError, subprocess.TimeoutExpired) as error:
         raise MissingRequirement(f"{who} does not start: {error}") from error
     message = next(filter(None, map(parse_message, answer.stdout.splitlines())), None)

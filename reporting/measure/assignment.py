@@ -1,14 +1,17 @@
 """Gives each variant its device and checks its runtime, or says what is missing."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from reporting.backends.registry import backend_named, devices_of
+from reporting.backends.runtime import RuntimeChecker, RuntimePaths
+from reporting.backends.survey import Survey
 from reporting.device.adb import choose_phone
 from reporting.device.android import phone_target
-from reporting.device.runtimes import RuntimeChecker, RuntimePaths
-from reporting.device.survey import Survey, Target
+from reporting.device.api import Target
+from reporting.engine.job import Job
 from reporting.errors import MissingRequirement
-from reporting.measure.fidelity import check_features
-from reporting.measure.plan import Job, Plan
+from reporting.measure.plan import Plan
 from reporting.results import Results, VariantResult
 
 
@@ -27,7 +30,8 @@ def assign_devices(results: Results, plan: Plan, scratch: Path, check_runtimes: 
         variant.machine = here
         try:
             target = _target(job, plan, survey, checker)
-            variant.warnings += [line for line in check_features(job, target.device) if line not in variant.warnings]
+            warnings = backend_named(job.backend).check_device(variant, target.device)
+            variant.warnings += [line for line in warnings if line not in variant.warnings]
         except MissingRequirement as error:
             variant.fail(str(error))
             lacking.append(variant)
@@ -54,16 +58,17 @@ def refuse_or_skip(lacking: list[VariantResult], plan: Plan) -> None:
 
 
 def _target(job: Job, plan: Plan, survey: Survey, checker: RuntimeChecker | None) -> Target:
+    backend = backend_named(job.backend)
     if job.runtime.adb:
-        target = phone_target(choose_phone(job.runtime.adb), job.api, plan.device)
-        RuntimeChecker().check(job.backend, job.runtime)
+        phone = choose_phone(job.runtime.adb)
+        target = phone_target(phone)
+        target.device = devices_of(job.api).on_phone(job.api, phone, target.device, plan.device)
+        RuntimeChecker().describe(job.runtime)
         return target
     # The device comes first: without one, the runtime is beside the point.
-    target = {"vulkan": survey.vulkan, "cuda": survey.cuda}[job.api](plan.gpu) if job.api != "cpu" else survey.cpu()
-    # Every wheel has the CPU backends, so that case is spared the seconds of an import.
-    certain = job.api == "cpu" and job.runtime == RuntimePaths() and "executorch" in survey.machine.libraries
-    if checker and job.backend == "torch":
-        checker.check_torch(job.torch_device)
-    elif checker and not certain:
-        checker.check(job.backend, job.runtime)
-    return target
+    target = survey.target(job.api, plan.gpu)
+    # Every wheel has the plain CPU backends, so that case is spared the seconds of an import.
+    certain = backend.is_plain_cpu and job.runtime == RuntimePaths() and "executorch" in survey.machine.libraries
+    if checker and not certain:
+        backend.check_runtime(checker, job.runtime, vars(job))
+    return replace(target, environment=backend.environment | target.environment)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from reporting.backends.registry import backend_named
+from reporting.backends.runtime import RuntimePaths
 from reporting.corpus.audio import pcm_path
-from reporting.device.runtimes import RuntimePaths
-from reporting.export.cache import program_files
-from reporting.measure.plan import Job, Plan
+from reporting.engine.job import Job
+from reporting.export.cache import export_files, program_files
+from reporting.measure.plan import Plan
 from reporting.parakeet.source import ModelFiles
 from reporting.params import Params
 from reporting.results import Clip, Results
@@ -35,9 +37,10 @@ def full_plan(params: Params, results: Results, model: ModelFiles, clips: Sequen
     plan.audio = {clip.sha256: str(pcm_path(clip)) for clip in clips}
     variants = {variant.name: variant for variant in results.variants}
     for job in plan.jobs:
-        if job.backend == "torch":
+        if backend_named(job.backend).is_reference:
             job.model_folder = str(model.folder)
         else:
             program, data = program_files(variants[job.name])
             job.program, job.data = str(program), str(data) if data else None
+            job.companions = [str(file) for file in export_files(variants[job.name]) if file not in (program, data)]
     return plan

@@ -3,10 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
+from reporting.device.api import Target
 from reporting.device.machine import available_memory
 from reporting.device.nvml import gauge_of
-from reporting.device.survey import Target
-from reporting.measure.plan import Job
+from reporting.engine.job import Job
 
 # A delegate repacks the weights while the file is still in memory; the rest is the interpreter and activations.
 _COPIES, _OVERHEAD_BYTES = 2, 500 * 2**20
@@ -40,4 +40,4 @@ def _weights_bytes(job: Job) -> int:
     if job.model_folder:
         # Eager weights are not repacked.
         return sum(file.stat().st_size for file in Path(job.model_folder).glob("*.safetensors")) // _COPIES
-    return sum(Path(file).stat().st_size for file in (job.program, job.data) if file)
+    return sum(Path(file).stat().st_size for file in (job.program, job.data, *job.companions) if file)

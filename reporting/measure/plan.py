@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.device.runtimes import RuntimePaths
+from reporting.engine.job import Job
 from reporting.errors import ReportError
 from reporting.results import SAMPLE_RATE, Clip
 
@@ -20,28 +20,6 @@ def wav_header(samples: int) -> bytes:
     size = min(samples * SAMPLE_BYTES, 2**32 - 40)
     layout = struct.pack("<HHIIHH", 3, 1, SAMPLE_RATE, SAMPLE_RATE * SAMPLE_BYTES, SAMPLE_BYTES, 32)
     return struct.pack("<4sI8sI16s4sI", b"RIFF", size + 36, b"WAVEfmt ", len(layout), layout, b"data", size)
-
-
-@dataclass(kw_only=True)
-class Job:
-    """One variant. An ExecuTorch one has a program, and an eager one a model folder."""
-
-    name: str
-    backend: str
-    precision: str
-    force_fp16: bool = False
-    torch_device: str = "cpu"
-    optional: bool = False
-    runtime: RuntimePaths = field(default_factory=RuntimePaths)
-    program: str | None = None
-    data: str | None = None
-    model_folder: str | None = None
-
-    @property
-    def api(self) -> str:
-        if self.backend == "torch":
-            return self.torch_device
-        return self.backend if self.backend in ("vulkan", "cuda") else "cpu"
 
 
 @dataclass(frozen=True, kw_only=True)

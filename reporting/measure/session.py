@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reporting.device.survey import Target
+from reporting.backends.registry import backend_named
+from reporting.device.api import Target
+from reporting.engine.job import Job
 from reporting.measure.assignment import assign_devices, refuse_or_skip
-from reporting.measure.fidelity import check_delegates, check_runtime_version
 from reporting.measure.memory import group_by_memory
-from reporting.measure.plan import Job, Plan
+from reporting.measure.plan import Plan
 from reporting.measure.runner import Runner, Trace
 from reporting.measure.runners.host import Host
 from reporting.measure.runners.phone import PhoneHost
@@ -32,8 +33,8 @@ def measure_plan(
     """Returns traces by variant name, with their ETDumps in `traces`. May raise MissingRequirement."""
     variants = {variant.name: variant for variant in results.variants}
     jobs = {job.name: job for job in plan.jobs}
-    for name in jobs:
-        check_delegates(variants[name])
+    for name, job in jobs.items():
+        backend_named(job.backend).check_export(variants[name])
     logs.mkdir(parents=True, exist_ok=True)
 
     with TemporaryDirectory(prefix="parakeet-report-") as scratch:
@@ -59,6 +60,6 @@ def measure_plan(
 
     longest = max(window.seconds for clip in results.clips for window in plan.windows(clip))
     for name in targets:
-        check_runtime_version(variants[name], longest)
+        variants[name].warnings += backend_named(jobs[name].backend).check_measured(variants[name], longest)
     refuse_or_skip([variants[name] for name in outcome.missing], plan)
     return outcome.traces

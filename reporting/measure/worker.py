@@ -1,4 +1,4 @@
-"""A fresh process that holds one variant and measures on request. It needs numpy and an ExecuTorch runtime alone."""
+"""A fresh process that holds one variant and measures on request. It needs numpy and the variant's runtime alone."""
 
 import faulthandler
 import gc
@@ -7,19 +7,18 @@ import os
 import resource
 import sys
 import traceback
-from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from time import perf_counter
 
+from reporting.backends.registry import devices_of
+from reporting.device.api import Target
 from reporting.device.machine import kilobyte_field, read_system_file
-from reporting.device.proof import prove_own_device
-from reporting.device.runtimes import require_backend
-from reporting.device.survey import Target
-from reporting.engine.inference import Engine, infer
+from reporting.engine.inference import infer
+from reporting.engine.job import Job
+from reporting.engine.loader import loader_for
 from reporting.errors import MissingRequirement, ReportError
-from reporting.measure.plan import Job, Plan, Window
+from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Identity, Trace
 from reporting.parakeet.text import Vocabulary
 from reporting.process.children import reply
@@ -27,33 +26,14 @@ from reporting.process.reviving import revive
 
 
 class Worker:
-    """Everything is imported on construction, so that `load` times the model alone."""
-
     def __init__(self, job: Job, plan: Plan, target: Target) -> None:
         self.job, self.plan, self.target = job, plan, target
         self.vocabulary = Vocabulary(Path(plan.tokenizer)) if plan.decode else None
-        self.open_engine: Callable[[], Engine]
-        if job.backend == "torch":
-            import transformers
-
-            from reporting.engine.eager import EagerEngine
-
-            # transformers imports each class when it is first named.
-            _ = transformers.ParakeetForTDT, transformers.ParakeetFeatureExtractor
-            folder = Path(str(job.model_folder))
-            self.open_engine = partial(EagerEngine, folder, job.precision, job.torch_device, plan.threads)
-        else:
-            from reporting.engine.bindings import load_bindings
-            from reporting.engine.program import ProgramEngine
-
-            self.bindings = load_bindings(Path(job.runtime.library) if job.runtime.library else None)
-            require_backend(job.backend, self.bindings.backends, "The worker's ExecuTorch")
-            self.files = Path(str(job.program)), Path(job.data) if job.data else None
-            self.open_engine = partial(ProgramEngine, self.bindings, *self.files, plan.threads)
+        self.loader = loader_for(job)
 
     def load(self) -> None:
         start = perf_counter()
-        self.engine = self.open_engine()
+        self.engine = self.loader.load(self.plan.threads)
         self.load_s = perf_counter() - start
         # A collection that walks torch's import graph would add tens of milliseconds to one sample.
         gc.freeze()
@@ -65,7 +45,8 @@ class Worker:
 
     def identify(self) -> Identity:
         runtime = {"runner": "python"} | self.engine.versions
-        return Identity(device=prove_own_device(self.target), runtime=runtime, load_s=self.load_s)
+        device = devices_of(self.target.device.api).prove_own(self.target)
+        return Identity(device=device, runtime=runtime, load_s=self.load_s)
 
     def peak_memory(self) -> int:
         """Linux's own counter comes first, because rusage inherits the peak of the parent."""
@@ -74,22 +55,18 @@ class Worker:
 
     def trace(self, window: dict[str, object], etdump: str) -> Trace:
         from reporting.engine.ceilings import measure_ceilings
-        from reporting.engine.tracing import trace_inference
 
         del self.engine
         trace = Trace()
-        if self.job.backend == "torch":
-            trace.notes.append("Eager PyTorch has no ExecuTorch event tracer.")
-        else:
-            try:
-                audio = revive(Window, window).read()
-                trace_inference(self.bindings, *self.files, audio, self.plan.decode, Path(etdump))
-                trace.etdump = etdump
-            except ReportError as error:
-                trace.notes.append(str(error))
+        try:
+            self.loader.trace(revive(Window, window).read(), self.plan.decode, Path(etdump))
+            trace.etdump = etdump
+        except ReportError as error:
+            trace.notes.append(str(error))
         # A software renderer's limits are the CPU's.
         device = self.target.device
-        trace.ceilings = measure_ceilings(device.api if device.kind == "gpu" else "cpu", device.name)
+        if device.kind != "unproven":
+            trace.ceilings = measure_ceilings(device.api if device.kind == "gpu" else "cpu", device.name)
         return trace
 
 

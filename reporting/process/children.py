@@ -13,8 +13,6 @@ from reporting.errors import MissingRequirement
 from reporting.process.spawning import capture, describe_exit
 
 _SECRET = re.compile(r"TOKEN(?!IZER)|SECRET|PASSW|CREDENTIAL|(^|_)(API_?)?KEY($|_)|AUTH(?!ORITY)", re.IGNORECASE)
-# Each of these would add, hide or reorder Vulkan devices behind the pinned manifest.
-_OVERRIDES = {"ETVK_DEVICE_INDEX", "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE"}
 
 
 def module_command(module: str, python: str | None = None) -> list[str]:
@@ -22,9 +20,12 @@ def module_command(module: str, python: str | None = None) -> list[str]:
 
 
 def child_environment(settings: Mapping[str, str]) -> dict[str, str]:
-    """A child's log reaches the report, so it never receives a secret that it could print."""
-    kept = {name: value for name, value in os.environ.items() if name not in _OVERRIDES and not _SECRET.search(name)}
-    return kept | dict(settings)
+    """A child's log reaches the report, so it never receives a secret that it could print.
+
+    An empty setting removes its variable.
+    """
+    kept = {name: value for name, value in os.environ.items() if name not in settings and not _SECRET.search(name)}
+    return kept | {name: value for name, value in settings.items() if value}
 
 
 def reply(kind: str, **fields: Any) -> None:
@@ -43,8 +44,8 @@ def parse_message(line: str) -> dict[str, Any] | None:
 
 
 def inquire(question: list[str], settings: Mapping[str, str], timeout: float, python: str | None = None) -> Any:
-    """The answer of `reporting.device.inquiry`, from a child, because drivers crash and hang."""
-    command = [*module_command("reporting.device.inquiry", python), *question]
+    """Calls "module:function" with text arguments in a child, because drivers crash and hang."""
+    command = [*module_command("reporting.process.inquiry", python), *question]
     try:
         finished = capture(command, timeout, env=child_environment(settings))
     except subprocess.TimeoutExpired:

@@ -1,6 +1,5 @@
 """An output folder: one writer at a time, and earlier output moved aside instead of overwritten."""
 
-import fcntl
 import json
 import os
 import shutil
@@ -10,15 +9,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Literal
+from typing import Literal
+
+from filelock import FileLock, Timeout
 
 from reporting.errors import BadInput
+from reporting.files import write_text
 from reporting.paths import cache_folder
 from reporting.store import load_results
 
 Kind = Literal["run", "comparison", "site", "bundle"]
 
 MARKER = ".parakeet-report"
+_LOCK = f"{MARKER}.lock"
 REPORT_FILES = ("report.html", "results.json", "summary.md", "junit.xml", "results.csv")
 # The verdict comes first, so that it is the first thing to leave.
 RUN_ENTRIES = (*REPORT_FILES, "params.yaml", "notebooks", "stages", "logs")
@@ -26,20 +29,17 @@ _STAGING = ".staging"
 
 
 class OutputFolder:
-    """The marker file is the lock, and lists the entries that this tool wrote. No other entry is ever touched."""
+    """The marker file lists the entries that this tool wrote. No other entry is ever touched."""
 
-    def __init__(self, path: Path, kind: Kind, marker: IO[str], entries: list[str]) -> None:
-        self.path, self.kind, self._marker = path, kind, marker
+    def __init__(self, path: Path, kind: Kind, entries: list[str]) -> None:
+        self.path, self.kind = path, kind
         self._moved: dict[Path, Path] = {}
         self._entries: list[str] = []
         self.own(entries)
 
     def own(self, entries: Iterable[str]) -> None:
         self._entries = list(dict.fromkeys([*self._entries, *entries]))
-        self._marker.seek(0)
-        self._marker.write(json.dumps({"kind": self.kind, "entries": self._entries}))
-        self._marker.truncate()
-        self._marker.flush()
+        write_text(self.path / MARKER, json.dumps({"kind": self.kind, "entries": self._entries}))
 
     def set_aside(self) -> Path | None:
         """Moves earlier output into a hidden sibling, which uploads and globs leave out."""
@@ -99,23 +99,22 @@ def claim(path: Path, kind: Kind) -> Iterator[OutputFolder]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _refuse_foreign(folder, kind)
-        descriptor = os.open(folder / MARKER, os.O_RDWR | os.O_CREAT, 0o666)
+        (folder / MARKER).touch()
+        lock = FileLock(folder / _LOCK, blocking=False).acquire()
+    except Timeout:
+        raise BadInput(f"Another command is writing to {path}. Wait for it, or choose another --out.") from None
     except OSError as error:
         reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise BadInput(f"Cannot write to the folder {path}: {reason}. Choose another --out.") from error
-    with os.fdopen(descriptor, "r+", encoding="utf-8") as marker:
-        try:
-            fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise BadInput(f"Another command is writing to {path}. Wait for it, or choose another --out.") from None
-        held, entries = _read_marker(marker.read())
+    with lock:
+        held, entries = _read_marker((folder / MARKER).read_text(encoding="utf-8"))
         if held not in (None, kind) and any((folder / name).exists() for name in entries):
             raise BadInput(f"{path} holds a {held}, so a {kind} cannot go there. Choose another --out.")
-        yield OutputFolder(folder, kind, marker, list(RUN_ENTRIES) if kind == "run" else entries)
+        yield OutputFolder(folder, kind, list(RUN_ENTRIES) if kind == "run" else entries)
 
 
 def _refuse_foreign(folder: Path, kind: Kind) -> None:
-    names = sorted(entry.name for entry in folder.iterdir() if entry.name != ".gitkeep")
+    names = sorted(entry.name for entry in folder.iterdir() if entry.name not in (".gitkeep", _LOCK))
     if not names or MARKER in names:
         return
     if kind == "run" and "results.json" in names:

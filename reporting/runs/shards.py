@@ -2,6 +2,7 @@
 
 import re
 
+from reporting.backends.registry import backend_named
 from reporting.errors import BadInput
 from reporting.params import Params, Variant
 
@@ -29,4 +30,4 @@ def select_shard(params: Params, shard: str | None) -> Params:
 
 
 def _is_reference(variant: Variant) -> bool:
-    return variant.backend == "torch" and variant.precision == "fp32"
+    return backend_named(variant.backend).is_reference and variant.precision == "fp32"

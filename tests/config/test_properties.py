@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reporting.config.choices import ALL_PARTS, GROUP_SIZES, PRECISIONS, SCOPES
+from reporting.config.choices import ALL_PARTS, GROUP_SIZES, PRECISIONS, applies
 from reporting.config.load import dump_params, load_params
 from reporting.errors import BadInput
 from reporting.params import Params, Variant
@@ -32,7 +32,7 @@ ANYTHING = st.recursive(
 def variants(draw):
     backend = draw(st.sampled_from(list(PRECISIONS)))
     pair = {"backend": backend, "precision": draw(st.sampled_from(PRECISIONS[backend]))}
-    return Variant(**pair, **{key: draw(values) for key, values in OPTIONS.items() if SCOPES[key][1](pair)})
+    return Variant(**pair, **{key: draw(values) for key, values in OPTIONS.items() if applies(key, pair)})
 
 
 @seeded

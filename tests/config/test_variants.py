@@ -81,6 +81,10 @@ def test_lists_sweep(load, entry, names):
         "torch-fp32, TORCH-fp32": "names must be unique",
         "{name: mine, precision: [fp32, fp16]}": "names must be unique",
         "torch-fp32, {base: torch-fp23}": "Did you mean 'torch-fp32'",
+        "{name: a, base: b}, {name: b, base: c}, {name: c, base: a}": "circle: a → b → c → a",
+        "{name: xnnpack-8da4w-head-g48}": "one of 32, 64, 128, 256",
+        "{backend: vulcan}": "Did you mean 'vulkan'",
+        "xnnpack-8w": "xnnpack-8w is not supported",
         "{base: xnnpack-fp32}": "not another variant",
         "{" + ", ".join(f"k{n}: [1, 2, 3, 4]" for n in range(40)) + "}": "limit of 256 variants",
         ", ".join(f"{{name: v{n}}}" for n in range(257)): "limit of 256 variants",
@@ -89,6 +93,11 @@ def test_lists_sweep(load, entry, names):
 )
 def test_bad_variants_are_refused(refused, entries, cause):
     assert cause in refused(f"variants: [{entries}]")
+
+
+@pytest.mark.parametrize("name", ["xnnpack-8da4w-g128-head", "xnnpack-8da4w-head-g128"])
+def test_a_label_in_a_name_hides_no_option(name):
+    assert Variant(name=name).group_size == 128
 
 
 def test_the_runtime_is_the_variants_then_the_runs_then_the_environments(monkeypatch):

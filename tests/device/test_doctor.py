@@ -3,13 +3,14 @@ import sys
 
 import pytest
 
-from reporting.device.doctor import diagnose, install
-from reporting.device.runtimes import RuntimeChecker, RuntimePaths, require_backend
+from reporting.backends.registry import backend_named
+from reporting.backends.runtime import RuntimeChecker, RuntimePaths
+from reporting.commands.doctor import check_up, install
 from reporting.errors import MissingRequirement
 from reporting.process.children import child_environment
 
 
-def test_the_diagnosis_has_the_problem_the_runtimes_and_a_command_that_runs(only, lavapipe, tmp_path, monkeypatch):
+def test_the_checkup_has_the_problem_the_runtimes_and_a_command_that_runs(only, lavapipe, tmp_path, monkeypatch):
     for name, script in (("apt-get", f'echo "$@" >> {tmp_path}/calls'), ("sudo", 'exec "$@"')):
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
@@ -18,13 +19,13 @@ def test_the_diagnosis_has_the_problem_the_runtimes_and_a_command_that_runs(only
         monkeypatch.delenv(f"PARAKEET_REPORT_VULKAN_{key}", raising=False)
     only(lavapipe)
 
-    diagnosis = diagnose("hardware")
-    assert diagnosis.device is None and "No hardware Vulkan device" in diagnosis.problem
-    assert diagnosis.machine.cores >= 1 and "executorch" in diagnosis.machine.libraries
-    assert diagnosis.runtimes["xnnpack"].startswith("available")
-    assert "has no VulkanBackend" in diagnosis.runtimes["vulkan"]
+    checkup = check_up("hardware")
+    assert checkup.device is None and "No hardware Vulkan device" in checkup.problem
+    assert checkup.machine.cores >= 1 and "executorch" in checkup.machine.libraries
+    assert checkup.runtimes["xnnpack"].startswith("available")
+    assert "has no VulkanBackend" in checkup.runtimes["vulkan"]
 
-    assert install(diagnosis) == 0
+    assert install(checkup) == 0
     update, installation = (tmp_path / "calls").read_text().splitlines()
     assert update == "update" and installation.startswith("install -y libvulkan1")
 
@@ -42,7 +43,7 @@ def test_the_diagnosis_has_the_problem_the_runtimes_and_a_command_that_runs(only
 )
 def test_a_bad_runtime_is_a_missing_requirement(runtime, message):
     with pytest.raises(MissingRequirement, match=message):
-        RuntimeChecker().check("vulkan", runtime)
+        RuntimeChecker().describe(runtime)
 
 
 def test_another_interpreter_does_not_get_our_packages(tmp_path):
@@ -50,12 +51,12 @@ def test_another_interpreter_does_not_get_our_packages(tmp_path):
     bare.write_text(f'#!/bin/sh\nprintf "a banner"\nexec {sys.executable} -I -S "$@"\n')
     bare.chmod(0o755)
     with pytest.raises(MissingRequirement, match="No module named 'numpy'"):
-        RuntimeChecker().check("xnnpack", RuntimePaths(python=str(bare)))
+        RuntimeChecker().describe(RuntimePaths(python=str(bare)))
 
 
 def test_a_wheel_without_cuda_names_the_one_that_has_it():
     with pytest.raises(MissingRequirement, match=r"pip install executorch==1\.6\.0"):
-        require_backend("cuda", ["XnnpackBackend"], "ExecuTorch 1.4.1")
+        backend_named("cuda").require_registered(["XnnpackBackend"], "ExecuTorch 1.4.1")
 
 
 def test_children_get_no_secrets(monkeypatch):

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from reporting.device import manifests, survey
-from reporting.device.survey import Survey
+from reporting.backends.survey import Survey
+from reporting.backends.vulkan import devices, drivers
 from reporting.errors import MissingRequirement
 from reporting.process.children import child_environment
 
@@ -23,7 +23,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) { *value = attri
 
 def refusal(scratch):
     with pytest.raises(MissingRequirement) as raised:
-        Survey(scratch, "hardware").vulkan(None)
+        Survey(scratch, "hardware").target("vulkan")
     return str(raised.value)
 
 
@@ -36,7 +36,7 @@ def test_a_software_renderer_is_never_hardware(driver, name, half, request, only
     message = refusal(tmp_path)
     assert str(manifest.path) in message and name in message and "(software)" in message
 
-    device = Survey(tmp_path, "software").vulkan(None).device
+    device = Survey(tmp_path, "software").target("vulkan").device
     assert (device.kind, device.details["type"]) == ("software", "CPU") and name in device.name
     assert device.features["float16"] is device.features["storage_16bit"] is half
     assert int(device.details["max_texture_2d"]) >= 4096
@@ -67,21 +67,21 @@ def test_no_driver_or_a_broken_manifest(content, only, tmp_path):
 
 
 def test_drivers_that_crash_or_hang_cost_only_themselves(only, manifest_for, library, lavapipe, tmp_path, monkeypatch):
-    monkeypatch.setattr(survey, "PROBE_SECONDS", 4)
+    monkeypatch.setattr(devices, "PROBE_SECONDS", 4)
     crashing = library("libcrash.so", "__attribute__((constructor)) void start() { *(volatile int *)0 = 0; }")
     hanging = library("libhang.so", "int pause(); __attribute__((constructor)) void start() { for (;;) pause(); }")
     only(manifest_for(crashing), manifest_for(hanging), lavapipe)
     found = Survey(tmp_path, "software")
     crashed, hung, _ = found.machine.vulkan_drivers
     assert "SIGSEGV" in crashed.error and "hung" in hung.error
-    assert "llvmpipe" in found.vulkan(None).device.name
+    assert "llvmpipe" in found.target("vulkan").device.name
 
 
 def test_software_is_found_whatever_else_lies_around(only, manifest_for, posing_gpu, tmp_path, monkeypatch):
     only(manifest_for(posing_gpu("libgpu.so", "Radeon")), manifest_for("libabsent.so"))
     monkeypatch.setenv("ETVK_DEVICE_INDEX", "7")
     monkeypatch.setenv("VK_LOADER_DRIVERS_DISABLE", "*")
-    target = Survey(tmp_path, "software").vulkan(None)
+    target = Survey(tmp_path, "software").target("vulkan")
     environment = child_environment(target.environment)
     assert "llvmpipe" in target.device.name and "lvp" in environment["VK_DRIVER_FILES"]
     assert environment["ETVK_DEVICE_INDEX"] == "0" and "VK_LOADER_DRIVERS_DISABLE" not in environment
@@ -99,26 +99,26 @@ def test_nvidia_comes_first_through_egl_and_others_by_selector(
     mount = tmp_path / "nvidia"
     (mount / "lib64").mkdir(parents=True)
     posing_gpu("nvidia/lib64/libEGL_nvidia.so.0", "NVIDIA T4", 0x10DE)
-    monkeypatch.setattr(manifests, "NVIDIA_MOUNT", mount)
+    monkeypatch.setattr(drivers, "NVIDIA_MOUNT", mount)
     monkeypatch.delenv("__EGL_VENDOR_LIBRARY_FILENAMES", raising=False)
     only(lavapipe, manifest_for(posing_gpu("libamd.so", "Radeon 7900")), manifest_for("libGLX_nvidia.so.0"))
 
     found = Survey(tmp_path, "hardware")
-    target = found.vulkan(None)
+    target = found.target("vulkan")
     assert (target.device.name, target.device.kind) == ("NVIDIA T4", "gpu")
     for variable in ("VK_DRIVER_FILES", "__EGL_VENDOR_LIBRARY_FILENAMES"):
-        assert json.loads(Path(target.environment[variable]).read_text())["ICD"]["library_path"] == manifests.NVIDIA_EGL
-    assert {found.vulkan(gpu).device.name for gpu in ("1", "radeon", "7900")} == {"Radeon 7900"}
+        assert json.loads(Path(target.environment[variable]).read_text())["ICD"]["library_path"] == drivers.NVIDIA_EGL
+    assert {found.target("vulkan", gpu).device.name for gpu in ("1", "radeon", "7900")} == {"Radeon 7900"}
     for gpu in ("4", "llvmpipe"):
         with pytest.raises(MissingRequirement, match="0: NVIDIA T4; 1: Radeon 7900"):
-            found.vulkan(gpu)
+            found.target("vulkan", gpu)
 
 
 def test_cuda_gpus_are_described_and_selected(library, only, tmp_path, monkeypatch):
     library("libcuda.so.1", CUDA_DRIVER)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
     only(tmp_path)
-    target = Survey(tmp_path, "hardware").cuda("card b")
+    target = Survey(tmp_path, "hardware").target("cuda", "card b")
     assert (target.device.name, target.device.details["memory"]) == ("Card B", "80.0 GiB")
     assert "CUDA 13.2" in target.device.driver
     assert target.environment == {"CUDA_VISIBLE_DEVICES": "GPU-00000000-0000-0000-0000-000000000001"}
@@ -128,4 +128,4 @@ def test_no_cuda_gpu_gives_the_remedy(only, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     only(tmp_path)
     with pytest.raises(MissingRequirement, match=r"No NVIDIA GPU.*Install NVIDIA's driver"):
-        Survey(tmp_path, "hardware").cuda(None)
+        Survey(tmp_path, "hardware").target("cuda")

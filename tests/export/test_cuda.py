@@ -1,6 +1,5 @@
 """All that comes before the compiler, which needs a GPU."""
 
-import logging
 from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,22 +7,26 @@ from types import SimpleNamespace
 import pytest
 import torch
 from torch._inductor import config
-from torch._inductor.runtime.runtime_utils import cache_dir
 from torch._inductor.virtualized import V
 
+from reporting.backends.cuda.inductor import compiling
+from reporting.backends.cuda.lowering import CudaLowering
+from reporting.backends.cuda.toolchain import require_cuda_toolchain
 from reporting.errors import MissingRequirement
-from reporting.export import build, child, contract
-from reporting.export.inductor import compiling
-from reporting.export.lowering import Signature, trace_methods
+from reporting.export import build, contract
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
-from reporting.export.toolchain import require_cuda_toolchain
+from reporting.export.signature import Signature
+
+
+class TracedOnCpu(CudaLowering):
+    device = "cpu"
 
 
 def test_the_encoder_is_traced_at_a_typical_length_and_takes_any(tiny_model):
     modules = Modules(tiny_model.folder, Recipe(backend="cuda", precision="fp16"))
     signature = contract.methods(modules, [modules.layer(0)])["encoder"]
-    program = trace_methods({"encoder": signature}, modules.recipe, gpu="cpu")["encoder"]
+    program = TracedOnCpu(modules.recipe).trace("encoder", signature)
     [lengths] = program.range_constraints.values()
     assert (signature.inputs[0].shape[2], lengths.lower, lengths.upper) == (1200, 10, 3532)
     assert not any("conv" in str(node.target) for node in program.graph.nodes if node.op == "call_function")
@@ -43,8 +46,8 @@ def test_methods_are_placed_as_the_name_says():
 
 def test_no_two_methods_share_a_weights_name():
     methods = {name: Signature(torch.nn.Linear(2, 2), (torch.zeros(1, 2),)) for name in ("layer_0", "layer_1")}
-    programs = trace_methods(methods, Recipe(backend="cuda"), gpu="cpu")
-    names = [name for program in programs.values() for name in program.state_dict]
+    programs = [TracedOnCpu(Recipe(backend="cuda")).trace(*method) for method in methods.items()]
+    names = [name for program in programs for name in program.state_dict]
     assert names == ["layer_0.weight", "layer_0.bias", "layer_1.weight", "layer_1.bias"]
 
 
@@ -58,21 +61,16 @@ def test_four_tiles_are_tuned_and_they_suit_the_precision(dtype, depths, tmp_pat
     assert len(kept) == 4 and {candidate.params.to_kwargs()["BLOCK_K"] for candidate in kept} == depths
 
 
-def test_tuning_is_kept_and_the_compilers_output_is_the_exports_own(tiny_model, tmp_path, monkeypatch):
+def test_the_compilers_output_is_the_exports_own(tiny_model, tmp_path, monkeypatch):
     seen = {}
 
     def note_folders(modules, folder, progress):
-        seen.update(tuning=Path(cache_dir()), output=Path(config.aot_inductor.output_path))
+        seen.update(output=Path(config.aot_inductor.output_path))
         raise InterruptedError
 
     monkeypatch.setattr(build, "_build", note_folders)
-    monkeypatch.setattr(logging, "disable", lambda level: None)
-    # Importing torch's compiler sets this, so it is never unset by the time of the export.
-    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "default"))
-    job = {"model": tiny_model.folder, "recipe": {"backend": "cuda"}, "threads": torch.get_num_threads()}
     with pytest.raises(InterruptedError):
-        child._export(job | {"tuning": str(tmp_path / "tuning")}, tmp_path)
-    assert seen["tuning"] == tmp_path / "tuning"
+        build.build_program(tiny_model.folder, Recipe(backend="cuda"), tmp_path)
     assert seen["output"].parent == tmp_path and not seen["output"].exists()
 
 

@@ -8,18 +8,20 @@ import numpy as np
 import pytest
 import torch
 
-from reporting.device.survey import Survey
+from reporting.backends.survey import Survey
+from reporting.backends.torch.engine import EagerEngine
 from reporting.engine.bindings import load_bindings
-from reporting.engine.eager import EagerEngine
 from reporting.engine.inference import infer
+from reporting.engine.job import Job
+from reporting.engine.loader import loader_for
 from reporting.engine.program import ProgramEngine
-from reporting.engine.tracing import trace_inference
 from reporting.errors import ReportError
 from reporting.export.cache import program_files
-from reporting.export.lowering import Signature, lower
+from reporting.export.lowering import lower
 from reporting.export.modules import Modules
 from reporting.export.profiling import build_profile
 from reporting.export.recipe import Recipe
+from reporting.export.signature import Signature
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.standins import STANDINS, write_standin
 from reporting.process.spawning import capture
@@ -140,7 +142,7 @@ for samples in (113_600, 47_840):
 def test_vulkan_is_right_on_a_short_clip_after_a_long_one(variants, tiny_model, speech, tmp_path, name):
     np.save(tmp_path / "speech.npy", speech)
     python, library = (os.environ.get(f"PARAKEET_REPORT_VULKAN_{key}", "") for key in ("PYTHON", "LIBRARY"))
-    environment = os.environ | Survey(tmp_path, "software").vulkan(None).environment
+    environment = os.environ | Survey(tmp_path, "software").target("vulkan").environment
     command = [python, "-c", RUN_ON_VULKAN, program_files(variants[name])[0], tmp_path, library]
     finished = capture(command, 300, env=environment, cwd=Path(__file__).parents[2])
     assert finished.returncode == 0, finished.stderr
@@ -162,7 +164,8 @@ def test_the_quantized_share_counts_kept_layers_as_float(variants):
 def test_a_profile_counts_one_inference(variants, tiny_model, sample_speech, tmp_path):
     (clip, audio), variant = sample_speech[0], variants["xnnpack-8da4w"]
     try:
-        trace_inference(load_bindings(), *program_files(variant), audio, True, tmp_path / "etdump")
+        job = Job(name="", backend="xnnpack", precision="8da4w", program=str(program_files(variant)[0]))
+        loader_for(job).trace(audio, True, tmp_path / "etdump")
     except ReportError as error:
         assert "without the event tracer" in str(error)
         pytest.skip("this ExecuTorch wheel has no event tracer")

@@ -8,8 +8,10 @@ from dataclasses import fields, replace
 
 import pytest
 
+from reporting.backends import cuda
+from reporting.backends.registry import backend_named
 from reporting.errors import MissingRequirement, ReportError
-from reporting.export import cache, job, stage
+from reporting.export import cache, child_process, stage
 from reporting.export.exporter import hash_sources, source_folders
 from reporting.export.recipe import Recipe
 from reporting.export.versions import misfit, require_exporter
@@ -20,7 +22,7 @@ import json, os, pathlib, signal, sys, time
 folder, request = pathlib.Path(sys.argv[1]), json.loads(sys.argv[2])
 with open(folder.parents[1] / "calls", "a") as calls:
     calls.write("x")
-(folder / "model.pte").write_text(json.dumps(request))
+(folder / "model.pte").write_text(json.dumps(request | {"tuning": os.environ.get("TORCHINDUCTOR_CACHE_DIR")}))
 print("last words", flush=True)
 if request["recipe"]["precision"] == "fp16":
     os.kill(os.getpid(), signal.SIGKILL)
@@ -33,7 +35,7 @@ time.sleep(60 if request["recipe"]["precision"] == "8da8w" else 0.3)
 @pytest.fixture
 def calls(tmp_path, monkeypatch):
     monkeypatch.setenv("PARAKEET_REPORT_CACHE", str(tmp_path))
-    monkeypatch.setattr(job, "module_command", lambda *_: [sys.executable, "-c", EXPORTER])
+    monkeypatch.setattr(child_process, "module_command", lambda *_: [sys.executable, "-c", EXPORTER])
     return lambda: len((tmp_path / "calls").read_text()) if (tmp_path / "calls").exists() else 0
 
 
@@ -79,13 +81,13 @@ def test_disk_and_memory_are_checked_first(calls, export_tiny, monkeypatch):
 
 
 def test_a_cuda_export_needs_its_tools_only_until_it_is_stored(calls, export_tiny, monkeypatch):
-    monkeypatch.setattr(stage.cuda, "list_devices", lambda: [Device(name="A card", kind="gpu", api="cuda")])
+    monkeypatch.setattr(cuda.driver, "list_devices", lambda: [Device(name="A card", kind="gpu", api="cuda")])
     monkeypatch.setenv("CXX", "no-such-compiler")
     with pytest.raises(MissingRequirement, match="no-such-compiler"):
         export_tiny("cuda-fp32")
     assert export_tiny({"name": "cuda-fp32", "optional": True})["cuda-fp32"].status == "skipped" and calls() == 0
     with monkeypatch.context() as equipped:
-        equipped.setattr(stage, "require_cuda_toolchain", lambda exporter: None)
+        equipped.setattr(cuda.Cuda, "require_toolchain", lambda self, exporter: None)
         [program, _] = cache.program_files(export_tiny("cuda-fp32")["cuda-fp32"])
     assert json.loads(program.read_text())["tuning"] == str(program.parents[2] / "tuning")
     assert export_tiny("cuda-fp32")["cuda-fp32"].export.cached
@@ -98,8 +100,18 @@ def test_every_input_changes_the_key():
     assert len(set(keys)) == len(keys)
 
 
+def test_only_a_recipes_own_backends_are_hashed():
+    def hashed(**options):
+        return {folder.name for folder in source_folders(list(map(backend_named, Recipe(**options).backends)))}
+
+    assert hashed(backend="xnnpack") & {"xnnpack", "vulkan", "cuda"} == {"xnnpack"}
+    assert hashed(backend="vulkan", decoder_backend="xnnpack") & {"xnnpack", "vulkan", "cuda"} == {"xnnpack", "vulkan"}
+
+
 def test_editing_one_of_the_exporters_passes_changes_its_hash(tmp_path):
-    vulkan = next(folder for folder in source_folders() if folder.match("executorch/backends/vulkan"))
+    vulkan = next(
+        folder for folder in source_folders([backend_named("vulkan")]) if folder.match("executorch/backends/vulkan")
+    )
     copy = shutil.copytree(vulkan, tmp_path / "vulkan")
     assert hash_sources([copy]) == hash_sources([vulkan])
     with (copy / "_passes" / "fold_qdq.py").open("a") as source:
@@ -142,8 +154,8 @@ def test_a_ready_program_is_inspected_and_a_wrong_file_is_named(export_tiny, tmp
 
 def test_the_step_outlasts_a_talkative_exporter(tmp_path, monkeypatch):
     script = "print('progress: lowering'); print('tuning ' * 2000); raise SystemExit(1)"
-    monkeypatch.setattr(job, "module_command", lambda *_: [sys.executable, "-c", script])
-    exporting = job.Job({}, tmp_path, None, timeout=60)
+    monkeypatch.setattr(child_process, "module_command", lambda *_: [sys.executable, "-c", script])
+    exporting = child_process.ExportProcess({}, tmp_path, None, 60, {})
     with pytest.raises(ReportError, match="The export failed"):
         while True:
             exporting.poll()

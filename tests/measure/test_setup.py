@@ -1,9 +1,8 @@
 import pytest
 
+from reporting.backends.registry import backend_named
 from reporting.config.load import load_params
 from reporting.errors import MissingRequirement
-from reporting.measure.fidelity import check_delegates, check_features, check_runtime_version
-from reporting.measure.plan import Job
 from reporting.measure.setup import set_up_devices
 from reporting.results import Device, Export, Method, Results, VariantResult
 
@@ -43,17 +42,17 @@ def test_an_optional_variant_is_skipped(without_gpus):
 
 
 def test_half_without_the_features_is_refused_on_a_gpu_and_labelled_in_software():
-    job = Job(name="", backend="vulkan", precision="8da4w", force_fp16=True)
+    variant = VariantResult(name="", backend="vulkan", precision="8da4w", options={"force_fp16": True})
     features = {"storage_8bit": True, "storage_16bit": True, "float16": True, "integer_dot_product": True}
     device = Device(name="Old", kind="software", api="vulkan", features=features)
-    assert check_features(job, device) == []
+    assert backend_named("vulkan").check_device(variant, device) == []
     features.update(float16=False, integer_dot_product=False)
     device.details["max_texture_3d"] = "2048"
-    half, products, textures = check_features(job, device)
+    half, products, textures = backend_named("vulkan").check_device(variant, device)
     assert "computes in fp32" in half and "weight-only" in products and "2,048 wide" in textures
     device.kind = "gpu"
     with pytest.raises(MissingRequirement, match="Old lacks float16"):
-        check_features(job, device)
+        backend_named("vulkan").check_device(variant, device)
 
 
 @pytest.mark.parametrize(
@@ -71,7 +70,7 @@ def test_a_program_passes_only_as_the_backend_it_was_lowered_for(backend, encode
     methods = [Method(name=n, delegates=dict.fromkeys(d, 1)) for n, d in (("encoder", encoder), ("joint", joint))]
     export = Export(key="", sha256="", size_bytes=0, methods=methods)
     variant = VariantResult(name="", backend=backend, precision="fp32", export=export)
-    check_delegates(variant)
+    backend_named(backend).check_export(variant)
     assert variant.status == status
 
 
@@ -80,5 +79,4 @@ def test_a_program_passes_only_as_the_backend_it_was_lowered_for(backend, encode
 )
 def test_old_vulkan_runtimes_are_flagged_on_long_audio(version, seconds, warned):
     variant = VariantResult(name="", backend="vulkan", precision="8da4w", runtime={"executorch": version})
-    check_runtime_version(variant, seconds)
-    assert bool(variant.warnings) is warned
+    assert bool(backend_named("vulkan").check_measured(variant, seconds)) is warned

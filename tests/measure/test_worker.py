@@ -3,7 +3,7 @@ import os
 import psutil
 import pytest
 
-from reporting.device.manifests import software_manifests
+from reporting.backends.vulkan.drivers import software_manifests
 from reporting.errors import MissingRequirement
 from reporting.measure import memory
 from reporting.measure.stage import measure_variants, transcribe_clips

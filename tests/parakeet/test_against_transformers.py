@@ -9,7 +9,7 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
-from reporting.engine.eager import EagerEngine
+from reporting.backends.torch.engine import EagerEngine
 from reporting.engine.inference import infer
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe

@@ -1,4 +1,4 @@
-"""Finds the template layers in a list of calls, be they a method's instructions or a Vulkan graph's operators."""
+"""Finds the template layers in a list of calls, be they a method's instructions or a delegate's operators."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Stamping for a method whose layers are a run of delegate calls and CPU operators: XNNPACK and portable.
+"""Stamping for a method whose layers are a run of delegate calls and CPU operators.
 
 Every copy works in the template's own planned memory, and writes its result over its input.
 """
@@ -16,6 +16,12 @@ from reporting.export.stamping.constants import CannotStamp, NamedData, Tensors,
 
 _ALIGNMENT = 64
 _NORM_INPUT, _NORM_OUTPUT = 0, 5
+
+
+def stamp_instructions(
+    program: Any, plan: Any, named: NamedData, translators: Sequence[Translator], layers: Iterable[tuple[int, Tensors]]
+) -> None:
+    InstructionStamper(program, plan, named, translators).stamp(layers)
 
 
 class InstructionStamper:

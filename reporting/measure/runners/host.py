@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from reporting.backends.registry import devices_of
+from reporting.device.api import Target
 from reporting.device.libraries import stem
 from reporting.device.machine import read_system_file
-from reporting.device.proof import prove_by_maps
-from reporting.device.survey import Target
 from reporting.measure.channel import Channel
 from reporting.measure.quiet import wait_until_idle
 from reporting.measure.runner import Fault
@@ -15,6 +15,7 @@ from reporting.results import Device
 class Host:
     def __init__(self, target: Target, log: Path, timeout: float) -> None:
         self.target, self.log, self.timeout = target, log, timeout
+        self.devices = devices_of(target.device.api)
 
     def place(self, file: Path, slot: str) -> str:
         """The path at which the binaries find `file`. It may replace the last file of that slot."""
@@ -48,7 +49,7 @@ class Host:
             channel.kill()
 
     def prove(self, maps: str) -> Device:
-        return prove_by_maps(self.target, maps)
+        return self.devices.prove_by_maps(self.target, maps)
 
     def rest(self, helper: Channel | None) -> str | None:
         return wait_until_idle(helper.child.pid) if helper else None

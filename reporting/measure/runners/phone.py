@@ -11,9 +11,7 @@ from pathlib import Path
 
 from reporting.device.adb import Phone
 from reporting.device.android import read_warmth
-from reporting.device.manifests import is_software
-from reporting.device.proof import mapped_libraries, prove_by_maps
-from reporting.device.survey import Target
+from reporting.device.api import Target
 from reporting.errors import MissingRequirement
 from reporting.files import sha256_of
 from reporting.measure.channel import Channel, Ended, log_tail
@@ -26,7 +24,6 @@ FOLDER = "/data/local/tmp/parakeet-report"
 COOL_SECONDS, COOL_POLL_SECONDS = 120.0, 2.0
 _WARMER_CELSIUS = 2.0
 _PUSH_SECONDS = 1800.0
-_DRIVER = re.compile(r"/(vulkan\.[^/]+|libGLES_mali|libvulkan_[^/]+|libvk_swiftshader)\.so$")
 # The phone's shell prints this when a binary ends. Without it, it was the connection that ended.
 _ENDED = "The binary on the phone ended with status"
 
@@ -76,7 +73,8 @@ class PhoneHost(Host):
 
     def run(self, what: str, command: list[str]) -> tuple[str, str, str | None]:
         # The phone watches its own process, and prints what it saw only afterwards.
-        look = "grep -hE 'VmHWM|vulkan|GLES|swiftshader' /proc/$p/status /proc/$p/maps 2>/dev/null"
+        wanted = "|".join(["VmHWM", *self.devices.phone_libraries])
+        look = f"grep -hE '{wanted}' /proc/$p/status /proc/$p/maps 2>/dev/null"
         loop = f"while n=$({look}); do [ ${{#n}} -ge ${{#m}} ] && m=$n; sleep 0.1; done"
         channel = self.start(what, command, f' & p=$!; m=; {loop}; wait $p; s=$?; echo; echo "$m"; (exit $s)')
         try:
@@ -89,10 +87,7 @@ class PhoneHost(Host):
         return output, output, _describe(status) if status else None
 
     def prove(self, maps: str) -> Device:
-        """Android has one Vulkan driver, a library whose name the vendor chooses."""
-        drivers = [name for name in mapped_libraries(maps) if _DRIVER.search(name) and "libvulkan_backend" not in name]
-        allowed = [name for name in drivers if self.target.device.kind != "gpu" or not is_software(name)]
-        device = prove_by_maps(replace(self.target, library=allowed[0] if allowed else "a Vulkan driver"), maps)
+        device = self.devices.prove_on_phone(self.target, maps)
         with _as_fault():
             later = {"thermal_last": str(read_warmth(self._phone))}
         return replace(device, details=device.details | later)

@@ -5,10 +5,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from reporting.device.runtimes import IMPORT_SECONDS
-from reporting.device.survey import Target
+from reporting.backends.runtime import IMPORT_SECONDS
+from reporting.device.api import Target
+from reporting.engine.job import Job
 from reporting.measure.channel import Channel, log_tail
-from reporting.measure.plan import Job, Plan, Window
+from reporting.measure.plan import Plan, Window
 from reporting.measure.quiet import wait_until_idle
 from reporting.measure.runner import Call, Fault, Identity, Runner, Trace
 from reporting.process.children import module_command

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from reporting.device.machine import kilobyte_field
+from reporting.engine.job import Job
 from reporting.errors import MissingRequirement
 from reporting.measure.channel import Channel, log_tail
-from reporting.measure.plan import Job, Plan, Window, wav_header
+from reporting.measure.plan import Plan, Window, wav_header
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.runners import upstream_formats as formats
 from reporting.measure.runners.host import Host

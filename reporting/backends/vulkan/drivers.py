@@ -10,6 +10,8 @@ from reporting.device.libraries import find_library, stem
 NVIDIA_EGL = "libEGL_nvidia.so.0"
 # Where container runtimes mount the host's driver.
 NVIDIA_MOUNT = Path("/usr/local/nvidia")
+# Each of these would add, hide or reorder devices behind the pinned manifest.
+_OVERRIDES = ("VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE")
 _BROWSERS = ("/usr/lib/chromium", "/usr/lib/chromium-browser", "/usr/lib64/chromium-browser", "/opt/google/chrome")
 
 
@@ -24,7 +26,7 @@ class Manifest:
     @property
     def environment(self) -> dict[str, str]:
         """Leaves the loader this driver alone, and no implicit layer that could reorder its devices."""
-        pin = dict.fromkeys(("VK_DRIVER_FILES", "VK_ICD_FILENAMES"), str(self.path))
+        pin = dict.fromkeys(("VK_DRIVER_FILES", "VK_ICD_FILENAMES"), str(self.path)) | dict.fromkeys(_OVERRIDES, "")
         return self.settings | pin | {"VK_LOADER_LAYERS_DISABLE": "~implicit~", "NODEVICE_SELECT": "1"}
 
 

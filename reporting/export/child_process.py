@@ -3,6 +3,7 @@
 import json
 import subprocess
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,10 @@ from reporting.process.spawning import describe_exit, kill, spawn
 _TAIL_CHARACTERS = 4000
 
 
-class Job:
-    def __init__(self, request: dict[str, Any], folder: Path, python: Path | None, timeout: float) -> None:
+class ExportProcess:
+    def __init__(
+        self, request: dict[str, Any], folder: Path, python: Path | None, timeout: float, settings: Mapping[str, str]
+    ) -> None:
         self.folder, self._timeout = folder, timeout
         self._log = folder / "export.log"
         self._started = time.monotonic()
@@ -25,7 +28,9 @@ class Job:
             json.dumps(request),
         ]
         with self._log.open("wb") as log:
-            self._process = spawn(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=child_environment({}))
+            self._process = spawn(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=child_environment(settings)
+            )
 
     @property
     def seconds(self) -> float:

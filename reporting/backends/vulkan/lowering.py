@@ -1,4 +1,4 @@
-"""Vulkan. Any ExecuTorch wheel can export for it, though none can run it."""
+"""Partitions a method for Vulkan."""
 
 from functools import reduce
 from typing import Any
@@ -8,8 +8,10 @@ from executorch.backends.vulkan.partitioner.vulkan_partitioner import VulkanPart
 from executorch.backends.vulkan.serialization.vulkan_graph_schema import VkMemoryLayout, VkStorageType
 from executorch.exir.dialects._ops import ops
 
+from reporting.backends.vulkan import BACKEND
+from reporting.backends.vulkan.stamping import stamp_delegate
 from reporting.errors import BadInput
-from reporting.export.recipe import Recipe
+from reporting.export.lowering import Lowering
 
 
 class LinearKeepingPartitioner(VulkanPartitioner):  # type: ignore[misc]
@@ -25,17 +27,21 @@ class LinearKeepingPartitioner(VulkanPartitioner):  # type: ignore[misc]
         return [*operators, linear], lambda node: len(node.users) > 1 if "linear" in node.name else accepts(node)
 
 
-def partitioners(recipe: Recipe, method: str) -> list[Any]:
-    # Unless required, the partitioner also takes operators that cannot resize, and the encoder's length varies.
-    options = {"require_dynamic_shapes": method not in ("decoder_step", "joint"), **recipe.partitioner}
-    options["force_fp16"] = recipe.force_fp16
-    if storage := options.get("storage_type_override"):
-        options["storage_type_override"] = VkStorageType[storage.upper()]
-    if layout := options.get("memory_layout_override"):
-        options["memory_layout_override"] = VkMemoryLayout[f"TENSOR_{layout.upper()}"]
-    blocked = [_operator(name) for name in options.pop("operator_blocklist", ())]
-    kind = LinearKeepingPartitioner if recipe.graph == "tuned" else VulkanPartitioner
-    return [kind(options, operator_blocklist=blocked)]
+class VulkanLowering(Lowering):
+    stamp = staticmethod(stamp_delegate)
+
+    def partitioners(self, method: str) -> list[Any]:
+        recipe = self.recipe
+        # Unless required, the partitioner also takes operators that cannot resize, and the encoder's length varies.
+        options = {"require_dynamic_shapes": method not in BACKEND.decoding_methods, **recipe.partitioner}
+        options["force_fp16"] = recipe.force_fp16
+        if storage := options.get("storage_type_override"):
+            options["storage_type_override"] = VkStorageType[storage.upper()]
+        if layout := options.get("memory_layout_override"):
+            options["memory_layout_override"] = VkMemoryLayout[f"TENSOR_{layout.upper()}"]
+        blocked = [_operator(name) for name in options.pop("operator_blocklist", ())]
+        kind = LinearKeepingPartitioner if recipe.is_tuned else VulkanPartitioner
+        return [kind(options, operator_blocklist=blocked)]
 
 
 def _operator(name: str) -> Any:

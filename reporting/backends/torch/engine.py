@@ -10,15 +10,17 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
+from reporting.backends.torch import require_gpu
 from reporting.device.machine import usable_cores
-from reporting.errors import MissingRequirement
+from reporting.engine.job import Job
+from reporting.engine.loader import Loader
 from reporting.results import SAMPLE_RATE
 
 
 class EagerEngine:
     def __init__(self, model_folder: Path, precision: str, device: str, threads: int | None = None) -> None:
-        if device == "cuda" and not torch.cuda.is_available():
-            raise MissingRequirement(f"torch {torch.__version__} sees no CUDA device. Install a CUDA build of torch.")
+        if device != "cpu":
+            require_gpu()
         torch.set_num_threads(threads or len(usable_cores()))
         # Otherwise convolutions on NVIDIA GPUs round to 10 bits, and the reference is not fp32.
         torch.backends.cudnn.allow_tf32 = False
@@ -75,3 +77,13 @@ class EagerEngine:
 
     def state_is_finite(self) -> bool:
         return bool(self._prediction.isfinite().all())
+
+
+class EagerLoader(Loader):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        # transformers imports each class when it is first named.
+        _ = transformers.ParakeetForTDT, transformers.ParakeetFeatureExtractor
+
+    def load(self, threads: int | None) -> EagerEngine:
+        return EagerEngine(Path(str(self.job.model_folder)), self.job.precision, self.job.torch_device, threads)

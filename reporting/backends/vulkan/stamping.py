@@ -9,11 +9,23 @@ from typing import Any
 
 from executorch.backends.vulkan.serialization import vulkan_graph_schema as vk
 from executorch.backends.vulkan.serialization import vulkan_graph_serialize as serialization
+from executorch.exir import schema
 
 from reporting.export.stamping.calls import layer_spans
 from reporting.export.stamping.constants import CannotStamp, NamedData, Tensors, Translator
 
 _OWN_MEMORY = -1
+
+
+def stamp_delegate(
+    program: Any, plan: Any, named: NamedData, translators: Sequence[Translator], layers: Iterable[tuple[int, Tensors]]
+) -> None:
+    if len(plan.delegates) != 1:
+        raise CannotStamp(f"the encoder is split into {len(plan.delegates)} Vulkan delegates")
+    blobs, place = program.backend_delegate_data, plan.delegates[0].processed
+    stamped = VulkanStamper(bytes(blobs[place.index].data), named, translators).stamp(layers)
+    blobs.append(schema.BackendDelegateInlineData(stamped))
+    place.index = len(blobs) - 1
 
 
 class VulkanStamper:

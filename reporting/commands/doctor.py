@@ -6,19 +6,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from reporting.device.remedy import install_command
-from reporting.device.runtimes import DELEGATES, RuntimeChecker, RuntimePaths, vulkan_runtime_from_environment
-from reporting.device.survey import Survey
+from reporting.backends.registry import driver_backend, installed
+from reporting.backends.runtime import RuntimeChecker, runtime_from_environment
+from reporting.backends.survey import Survey
 from reporting.errors import MissingRequirement
 from reporting.process.spawning import spawn
 from reporting.results import Device, Machine
 
 
 @dataclass(kw_only=True)
-class Diagnosis:
+class Checkup:
     machine: Machine
     device: Device | None = None
-    """The Vulkan device that a run would use."""
+    """The device that a run would get from the drivers in `machine`."""
     problem: str | None = None
     """Why the requirement is not met. With no requirement there is none."""
     install_command: list[str] | None = None
@@ -26,33 +26,32 @@ class Diagnosis:
     """A status line for each backend."""
 
 
-def diagnose(require: Literal["hardware", "software"] | None, gpu: str | None = None) -> Diagnosis:
+def check_up(require: Literal["hardware", "software"] | None, gpu: str | None = None) -> Checkup:
     with TemporaryDirectory(prefix="parakeet-report-") as scratch:
         survey = Survey(Path(scratch), require)
-    diagnosis = Diagnosis(machine=survey.machine)
+    checkup, devices = Checkup(machine=survey.machine), survey.devices(driver_backend().name)
     try:
-        diagnosis.device = survey.vulkan(gpu).device
+        checkup.device = devices.choose(gpu).device
     except MissingRequirement as error:
-        diagnosis.problem = str(error) if require or gpu else None
-    unused_gpu = bool(survey.machine.nvidia_gpus and diagnosis.device and diagnosis.device.kind != "gpu")
-    if diagnosis.device is None or (unused_gpu and require is None):
-        diagnosis.install_command = install_command(survey.machine, require)
+        checkup.problem = str(error) if require or gpu else None
+    unused_gpu = bool(survey.machine.nvidia_gpus and checkup.device and checkup.device.kind != "gpu")
+    if checkup.device is None or (unused_gpu and require is None):
+        checkup.install_command = devices.install_command()
     checker = RuntimeChecker()
-    for backend in DELEGATES:
-        runtime = vulkan_runtime_from_environment() if backend == "vulkan" else RuntimePaths()
+    for name, backend in installed().items():
         try:
-            where = checker.check(backend, runtime)
-            if backend == "cuda":
-                survey.cuda(None)
-            diagnosis.runtimes[backend] = f"available: {where}"
+            where = backend.check_runtime(checker, runtime_from_environment(name), {})
+            if not backend.has_drivers:
+                survey.target(backend.api_of({}))
+            checkup.runtimes[name] = f"available: {where}"
         except MissingRequirement as error:
-            diagnosis.runtimes[backend] = f"missing: {error}"
-    return diagnosis
+            checkup.runtimes[name] = f"missing: {error}"
+    return checkup
 
 
-def install(diagnosis: Diagnosis) -> int:
+def install(checkup: Checkup) -> int:
     """Runs the install command, if there is one, and returns its exit status."""
-    if not (command := diagnosis.install_command):
+    if not (command := checkup.install_command):
         return 0
     try:
         if "apt-get" in command:

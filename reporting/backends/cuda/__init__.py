@@ -1,0 +1,38 @@
+"""CUDA: each method compiled by AOTInductor, on the GPU that will run it."""
+
+from reporting.backends.cuda import driver, toolchain
+from reporting.backends.delegate import DATA_SUFFIX, QUANTIZATION, Delegate
+from reporting.results import VariantResult
+
+
+class Cuda(Delegate):
+    name, title, delegate = "cuda", "CUDA", "CudaBackend"
+    precisions = ("fp32", "fp16", "4w")
+    options = (*Delegate.options, *QUANTIZATION, "decoder_backend")
+    modules = ".modules:CudaModules"
+    lowering = ".lowering:CudaLowering"
+    devices = ".devices:CudaDevices"
+    sources = (*Delegate.sources, "executorch/backends/cuda", "executorch/backends/aoti")
+    remedy = (
+        "ExecuTorch 1.6.0's wheel for Linux is the first with it: `pip install executorch==1.6.0`, here or in "
+        "an interpreter that you name as runtime.python."
+    )
+    data_names = (f"aoti_cuda_blob{DATA_SUFFIX}",)
+    # The whole graph becomes one library, which has no layers left to copy, and tuning needs the GPU to itself.
+    stamps, exports_alone = False, True
+    quantized_tolerance, simulated_by = 0.25, "vulkan"
+
+    require_toolchain = staticmethod(toolchain.require_cuda_toolchain)
+
+    def export_facts(self, variant: VariantResult) -> dict[str, str]:
+        """A program holds machine code, tuned on the GPU that exported it."""
+        return {"gpus": " ".join(gpu.name for gpu in driver.list_devices())}
+
+    def export_environment(self, variant: VariantResult) -> dict[str, str]:
+        """Tuning results outlive the export that found them."""
+        from reporting.paths import cache_folder
+
+        return {"TORCHINDUCTOR_CACHE_DIR": str(cache_folder("tuning"))}
+
+
+BACKEND = Cuda()

@@ -1,0 +1,39 @@
+"""Finds NVIDIA GPUs, and proves that a process used one."""
+
+from pathlib import Path
+
+from reporting.backends.cuda import driver
+from reporting.device.api import PROBE_SECONDS, Gpus, Target, select
+from reporting.errors import MissingRequirement
+from reporting.process.children import inquire
+from reporting.process.reviving import revive
+from reporting.results import Device, Machine
+
+
+class CudaDevices(Gpus):
+    listed_how = "and holds a CUDA context on it"
+
+    def __init__(self, api: str, machine: Machine, scratch: Path, require: str | None) -> None:
+        super().__init__(api, machine, scratch, require)
+        self._problem = "The driver lists none."
+        try:
+            machine.nvidia_gpus = revive(list[Device], inquire([f"{driver.__name__}:list_devices"], {}, PROBE_SECONDS))
+        except MissingRequirement as error:
+            self._problem = str(error)
+
+    def choose(self, gpu: str | None) -> Target:
+        if not (gpus := self.machine.nvidia_gpus):
+            raise MissingRequirement(
+                f"No NVIDIA GPU was found. {self._problem} Install NVIDIA's driver, give a container the GPU "
+                "(docker run --gpus all), and check CUDA_VISIBLE_DEVICES."
+            )
+        target = select([Target(device=device, library="libcuda.so.1") for device in gpus], gpu)
+        if len(gpus) > 1:
+            target.environment = {"CUDA_VISIBLE_DEVICES": f"GPU-{target.device.details['uuid']}"}
+        return target
+
+    @classmethod
+    def list_here(cls, device: Device) -> list[Device]:
+        if not driver.holds_context():
+            raise MissingRequirement(f"Nothing shows that it ran on {device.name}: the worker holds no CUDA context.")
+        return driver.list_devices()

@@ -1,0 +1,74 @@
+"""What the backends that run inside ExecuTorch have in common."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from reporting.backends.base import Backend
+from reporting.backends.runtime import RuntimeChecker, RuntimePaths
+from reporting.errors import MissingRequirement
+from reporting.results import VariantResult
+
+PROGRAM = "model.pte"
+DATA_SUFFIX = ".ptd"
+# ExecuTorch's own kernels, which every runtime has, and the one delegate that can be given another backend's methods.
+KERNELS = "portable"
+_CPU_BACKEND, _CPU_DELEGATE = "xnnpack", "XnnpackBackend"
+QUANTIZATION = ("group_size", "quantize", "keep_float")
+
+
+class Delegate(Backend):
+    delegate: str | None = None
+    """The name under which a runtime registers it."""
+    remedy = "Name a runtime that has it as runtime.python or runtime.library."
+    lowering = "reporting.export.lowering:Lowering"
+    """The `Lowering` that partitions its methods."""
+    decoding_methods: tuple[str, ...] = ("decoder_step", "joint")
+    """The methods that follow `decoder_backend`."""
+    data_names: tuple[str, ...] = ()
+    """Where a ready program's weights may be, besides the .ptd of the same name."""
+    quantized_tolerance = 0.05
+    """How far rounding alone moves one quantized stage from PyTorch's simulation of it."""
+    simulated_by: str | None = None
+    """The backend whose quantization stands in for its own, if PyTorch cannot run that on a CPU."""
+
+    options: tuple[str, ...] = ("embedding", "graph", "stamp", "program", "export_python", "runtime")
+    loader = "reporting.engine.loader:ProgramLoader"
+    builder = "reporting.export.build:build_program"
+    files = (PROGRAM, f"*{DATA_SUFFIX}")
+    sources: tuple[str, ...] = (
+        "executorch/exir",
+        "executorch/schema",
+        "executorch/backends/transforms",
+        "torchao/quantization",
+    )
+    stamps = True
+
+    def place(self, method: str, decoder_backend: str | None) -> str:
+        """The preprocessor's FFT has no GPU kernel, so it stays on the CPU, as it does upstream."""
+        if method == "preprocessor":
+            return _CPU_BACKEND if _CPU_BACKEND in (self.name, decoder_backend) else KERNELS
+        return (decoder_backend or self.name) if method in self.decoding_methods else self.name
+
+    def is_named(self, delegate: str) -> bool:
+        return delegate == self.delegate
+
+    def require_registered(self, registered: list[str], where: str) -> None:
+        if self.delegate and not any(map(self.is_named, registered)):
+            raise MissingRequirement(f"{where} has no {self.delegate}. {self.remedy}")
+
+    def check_runtime(self, checker: RuntimeChecker, runtime: RuntimePaths, options: Mapping[str, Any]) -> str:
+        self.require_packages()
+        where, registered = checker.describe(runtime)
+        if registered is not None:
+            self.require_registered(registered, where)
+        return where
+
+    def check_export(self, variant: VariantResult) -> None:
+        methods = {method.name: set(method.delegates) for method in variant.export.methods} if variant.export else {}
+        if "encoder" not in methods:
+            return
+        found = methods["encoder"]
+        foreign = {name for names in methods.values() for name in names if not self.is_named(name)} - {_CPU_DELEGATE}
+        if (not any(map(self.is_named, found)) if self.delegate else found) or foreign:
+            runs_on = ", ".join(sorted(found | foreign)) or "the portable CPU kernels"
+            variant.fail(f"The program runs on {runs_on}, so it cannot be measured as {self.name}.")

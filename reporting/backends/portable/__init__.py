@@ -1,0 +1,12 @@
+"""No delegate: every operator runs on ExecuTorch's own CPU kernels."""
+
+from reporting.backends.delegate import Delegate
+
+
+class Portable(Delegate):
+    name, title = "portable", "ExecuTorch's portable kernels"
+    is_plain_cpu = True
+    has_integer_kernels = False
+
+
+BACKEND = Portable()

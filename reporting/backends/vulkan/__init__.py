@@ -1,0 +1,33 @@
+"""Vulkan. Any ExecuTorch wheel can export for it, though none can run it."""
+
+from reporting.backends.base import Published
+from reporting.backends.delegate import QUANTIZATION, Delegate
+from reporting.backends.vulkan import caveats
+
+
+class Vulkan(Delegate):
+    name, title, delegate = "vulkan", "Vulkan", "VulkanBackend"
+    precisions = ("fp32", "fp16", "8da4w", "4w")
+    options = (*Delegate.options, *QUANTIZATION, "force_fp16", "decoder_backend", "split", "partitioner")
+    partitioner = ".partitioner:Options"
+    modules = ".modules:VulkanModules"
+    lowering = ".lowering:VulkanLowering"
+    devices = ".devices:VulkanDevices"
+    has_drivers = True
+    sources = (*Delegate.sources, "executorch/backends/vulkan")
+    remedy = (
+        "No published ExecuTorch wheel has it. Name your own build as runtime.python, runtime.library or "
+        "runtime.helper, or in PARAKEET_REPORT_VULKAN_PYTHON, _LIBRARY or _HELPER. To build one, see "
+        "https://docs.pytorch.org/executorch/stable/backends/vulkan/vulkan-overview.html"
+    )
+    published = (
+        Published("Vulkan", False, 781e6, 0.46, 275, 373),
+        Published("Vulkan force_fp16", True, 550e6, 0.32, 360, 746),
+    )
+
+    check_device = staticmethod(caveats.check_device)
+    check_measured = staticmethod(caveats.check_runtime_version)
+    lacks = staticmethod(caveats.lacking_features)
+
+
+BACKEND = Vulkan()

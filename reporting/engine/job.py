@@ -1,0 +1,29 @@
+"""One variant as a worker needs it: plain data that a bundle can carry."""
+
+from dataclasses import dataclass, field
+
+from reporting.backends.registry import backend_named
+from reporting.backends.runtime import RuntimePaths
+
+
+@dataclass(kw_only=True)
+class Job:
+    """An exported variant has a program, and the reference a model folder."""
+
+    name: str
+    backend: str
+    precision: str
+    force_fp16: bool = False
+    torch_device: str = "cpu"
+    optional: bool = False
+    runtime: RuntimePaths = field(default_factory=RuntimePaths)
+    program: str | None = None
+    data: str | None = None
+    """The .ptd with a program's weights."""
+    companions: list[str] = field(default_factory=list)
+    """Further files, which the engine expects beside the program under their own names."""
+    model_folder: str | None = None
+
+    @property
+    def api(self) -> str:
+        return backend_named(self.backend).api_of(vars(self))

@@ -1,1 +1,0 @@
-"""One file per backend, each with `partitioners(recipe, method)`."""
