@@ -9,9 +9,11 @@ from reporting.results import Results
 
 
 def read_audio(params: Params, results: Results, progress: Progress) -> None:
-    from reporting.corpus.load import choose_timed, load_corpus, require_references
+    from reporting.corpus.load import choose_timed, read_corpus, require_references
 
-    results.clips = load_corpus(params, progress)
+    corpus = read_corpus(params, progress)
+    results.clips = corpus.clips
+    results.warnings += corpus.notes
     require_references(params, (clip.reference for clip in results.clips))
     results.timed_clips = choose_timed(results.clips, params.timed_clips)
 

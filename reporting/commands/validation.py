@@ -8,11 +8,16 @@ from reporting.runs.project import Overrides, Profile, find_profile
 
 def check(profile: Profile, overrides: Overrides = ()) -> Params:
     """The resolved parameters. Raises BadInput with every mistake found."""
+    return examine(profile, overrides)[0]
+
+
+def examine(profile: Profile, overrides: Overrides = ()) -> tuple[Params, list[str]]:
+    """The same, with lines that say what the audio holds."""
     params = load_params(find_profile(profile), overrides)
-    check_corpus(params)
+    found = check_corpus(params)
     if params.notebooks:
         from reporting.notebook.reading import read_section_notebook
 
         for path in params.notebooks:
             read_section_notebook(path)
-    return params
+    return params, found

@@ -18,7 +18,8 @@ from reporting.results import SAMPLE_RATE, Clip
 
 SAMPLE_BYTES = 4
 _SUFFIX = ".f32"
-_DECODER_VERSION = 1
+_DECODER_VERSION = 2
+_MIXING_STEP = SAMPLE_RATE // 20
 _ABANDONED_S = 24 * 3600
 _PREVIEW_BITS_PER_S = 24_000
 
@@ -27,16 +28,16 @@ def pcm_path(clip: Clip) -> Path:
     return _stored(clip.sha256)
 
 
-def decode_to_cache(recording: Path) -> Path:
+def decode_to_cache(recording: Path, channel: int | None = None) -> Path:
     """Decodes a recording unless the cache already holds an intact copy. The result's stem is its hash."""
     import av
 
-    note = cache_folder("audio") / f"{sha256_of(recording)}-{_DECODER_VERSION}-{av.__version__}.decoded"
+    note = cache_folder("audio") / f"{sha256_of(recording)}-{channel}-{_DECODER_VERSION}-{av.__version__}.decoded"
     with suppress(OSError, ValueError, BadInput):
         pcm = _stored(note.read_text(encoding="ascii"))
         if sha256_of(pcm) == pcm.stem:
             return pcm
-    pcm = _decode(recording)
+    pcm = _store(_decode(recording, channel))
     # A torn note fails the hash check above, so it needs no atomic write.
     note.write_text(pcm.stem, encoding="ascii")
     return pcm
@@ -87,7 +88,7 @@ def _first_samples(path: Path, count: int) -> NDArray[np.float32]:
     else:
         with closing(read_blocks(path)) as blocks:
             for block in blocks:
-                samples = np.concatenate([samples, block.mean(axis=1)])
+                samples = np.concatenate([samples, _mixed(block)])
                 if len(samples) >= count:
                     break
     if not len(samples[:count]):
@@ -95,24 +96,29 @@ def _first_samples(path: Path, count: int) -> NDArray[np.float32]:
     return samples[:count]
 
 
-def _decode(recording: Path) -> Path:
+def _decode(recording: Path, channel: int | None) -> Iterator[NDArray[np.float32]]:
     from reporting.corpus.decode import read_blocks
 
-    summed_energy = separate_energy = 0.0
+    for block in read_blocks(recording):
+        # Each side of a call may have been saved as a file of its own.
+        if channel is None or block.shape[1] == 1:
+            yield _mixed(block)
+        elif channel < block.shape[1]:
+            yield block[:, channel]
+        else:
+            raise BadInput(f"{recording} has {block.shape[1]} channels, and no channel {channel}, counting from 0.")
 
-    def mixed() -> Iterator[NDArray[np.float32]]:
-        nonlocal summed_energy, separate_energy
-        for block in read_blocks(recording):
-            mono = block.mean(axis=1)
-            summed_energy += float(np.square(mono).sum()) * block.shape[1] ** 2
-            separate_energy += float(np.square(block).sum())
-            yield mono
 
-    pcm = _store(mixed())
-    # A miswired cable inverts one channel, and their mean is then silence.
-    if summed_energy < 0.05 * separate_energy:
-        return _store(block[:, 0] for block in read_blocks(recording))
-    return pcm
+def _mixed(block: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The channels' mean, or one of them wherever they cancel, as a miswired cable makes them do."""
+    mono: NDArray[np.float32] = block.mean(axis=1)
+    for start in range(0, len(block) if block.shape[1] > 1 else 0, _MIXING_STEP):
+        part = slice(start, start + _MIXING_STEP)
+        # Variance, since a constant offset survives the mean and would pass for sound.
+        energies = block[part].var(axis=0, dtype=np.float64)
+        if mono[part].var(dtype=np.float64) * block.shape[1] ** 2 < 0.05 * energies.sum():
+            mono[part] = block[part, int((energies >= energies.max() / 2).argmax())]
+    return mono
 
 
 def _store(blocks: Iterable[NDArray[np.float32]]) -> Path:

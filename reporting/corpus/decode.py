@@ -4,13 +4,14 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
+from reporting.corpus.entries import LFS_POINTER, Entry, Problems
 from reporting.errors import BadInput
 from reporting.results import SAMPLE_RATE
 
@@ -27,13 +28,35 @@ _ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.
 # Float files at the scale of 32-bit integers exist. Beyond that, the spectrogram's squares overflow.
 _LOUDEST = 2.0**32
 _MP3_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
+# The largest frame, so at most an instant of sound.
+_MP3_STRAY_BYTES = 1441
 # A program that writes WAV to a pipe cannot know the length, and states zero or a huge one.
 _PIPED_WAV_BYTES = 10**9
 
 
-def check_header(path: Path) -> None:
-    with _opened(path):
-        pass
+class Header(NamedTuple):
+    rate: int
+    seconds: float
+    """0 where the file does not say."""
+    exact: bool
+
+
+def read_header(path: Path) -> Header:
+    with _opened(path) as container:
+        rate, seconds = container.streams.audio[0].rate, (container.duration or 0) / av.time_base
+        return Header(rate or SAMPLE_RATE, seconds, container.format.name in ("wav", "flac", "nistsphere"))
+
+
+def read_headers(entries: list[Entry]) -> dict[Path, Header]:
+    """Most bad files show in their header, so they are all named before the slow decoding starts."""
+    headers, problems = {}, Problems()
+    for entry in {entry.path: entry for entry in entries}.values():
+        try:
+            headers[entry.path] = read_header(entry.path)
+        except BadInput as error:
+            problems.add(f"{entry.origin}{error}")
+    problems.refuse()
+    return headers
 
 
 def read_blocks(path: Path) -> Generator[NDArray[np.float32], None, None]:
@@ -60,13 +83,16 @@ def read_blocks(path: Path) -> Generator[NDArray[np.float32], None, None]:
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    unexplained = 0
     for packet in container.demux(container.streams.audio[0]):
         try:
             yield from packet.decode()
         except av.InvalidDataError:
-            # Joined and padded MP3 files hold tags and zeros among their frames. Anything else is lost audio.
+            # Joined and padded MP3 files hold tags and filler among their frames. Much of anything else is lost audio.
             content = bytes(packet)
-            if container.format.name != "mp3" or (any(content) and not content.startswith(_MP3_TAGS)):
+            if not content.startswith(_MP3_TAGS):
+                unexplained += len(content.lstrip(content[:1]))
+            if container.format.name != "mp3" or unexplained > _MP3_STRAY_BYTES:
                 raise
 
 
@@ -120,5 +146,5 @@ def _check_file(path: Path) -> None:
     stated = int.from_bytes(start[4:8], "little")
     if start.startswith(b"RIFF") and size + 1024 < stated < _PIPED_WAV_BYTES:
         raise BadInput(f"{path} is cut short: it holds {size:,} of the {stated + 8:,} bytes that its header states.")
-    if start.startswith(b"version https://git-lfs"):
+    if start.startswith(LFS_POINTER.encode()):
         raise BadInput(f"{path} is a Git LFS pointer, not audio. Fetch the recording with `git lfs pull`.")

@@ -1,32 +1,62 @@
 """A corpus as listed, before any decoding: recordings with their references, ids and subset."""
 
+import gzip
 import hashlib
 import os
+import zlib
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Generator
 from pathlib import Path
+from typing import NamedTuple
 
 from reporting.errors import BadInput
 
+LFS_POINTER = "version https://git-lfs"
 MAX_CLIPS = 2_000_000
 MAX_PROBLEMS = 20
+MAX_MANIFEST_BYTES = 10**9
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Embedded(NamedTuple):
+    """Where a Parquet file holds a recording."""
+
+    column: str
+    row: int
+
+
+class Excerpt(NamedTuple):
+    """A part of a recording, as its manifest gives it. With no end, it runs to the recording's."""
+
+    start: float
+    end: float | None
+    in_samples: bool = False
+    """At the recording's own rate, and not in seconds."""
+    may_be_cut: bool = False
+    """Some corpora publish each excerpt as a file, and keep the times that it had in the long recording."""
+
+
+class Entry(NamedTuple):
     path: Path
     reference: str | None = None
     language: str | None = None
-    offset: float | None = None
-    """With `duration`, an excerpt of the recording, in seconds."""
-    duration: float | None = None
+    excerpt: Excerpt | None = None
+    channel: int | None = None
+    """Counted from 0, where each speaker has their own."""
+    embedded: Embedded | None = None
+    stated_seconds: float | None = None
+    name: str = ""
+    """The corpus's own id for it."""
+    split: str = ""
     origin: str = ""
     """The manifest and line that listed it, as a prefix for messages."""
 
 
 class Problems(list[str]):
     """Gathers faults so that they are reported together, and stops early when there are many."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        """What is no fault, but may not be what the user meant."""
 
     def add(self, problem: str) -> None:
         self.append(problem)
@@ -49,36 +79,47 @@ def as_reference(text: str) -> str | None:
     return printable(" ".join(text.split())) or None
 
 
-def read_lines(file: Path, max_bytes: int) -> Iterator[str]:
+def read_lines(file: Path, max_bytes: int = MAX_MANIFEST_BYTES) -> Generator[str, None, None]:
     try:
         if not file.is_file():
             raise BadInput(f"{file} is not a file.")
-        if file.stat().st_size > max_bytes:
-            raise BadInput(f"{file} is larger than the limit of {max_bytes // 10**6:,} MB.")
-        with file.open(encoding="utf-8-sig") as lines:
-            for line in lines:
+        with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rt", encoding="utf-8-sig") as lines:
+            size, read = file.stat().st_size, 0
+            while size <= max_bytes and read <= max_bytes:
+                if not (line := lines.readline(max_bytes + 1)):
+                    return
                 if "\0" in line:
                     raise UnicodeError
-                yield line
+                if not read and line.startswith(LFS_POINTER):
+                    raise BadInput(f"{file} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
+                read += len(line)
+                # Files joined with cat keep each part's byte order mark.
+                yield line.lstrip("\ufeff")
+        raise BadInput(f"{file} is larger than the limit of {max_bytes // 10**6:,} MB.")
     except UnicodeError as error:
         raise BadInput(f"{file} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, CSV UTF-8).") from error
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise BadInput(f"{file} is cut short or is not a gzip file ({error}).") from error
     except OSError as error:
         raise BadInput(f"{file} cannot be read: {error.strerror}.") from error
 
 
 def identify(entries: list[Entry]) -> dict[str, Entry]:
-    """By id: the file's stem or, where several files share one, the path from their common folder."""
+    """By id: the corpus's own, else the file's stem or, where files share one, the path from their common folder."""
+    stems = [entry.name or entry.path.stem for entry in entries]
+    counts = Counter(stems)
     namesakes: dict[str, set[Path]] = {}
-    for entry in entries:
-        namesakes.setdefault(entry.path.stem, set()).add(entry.path)
+    for stem, entry in zip(stems, entries, strict=True):
+        if counts[stem] > 1 and not entry.name:
+            namesakes.setdefault(stem, set()).add(entry.path)
     roots = {stem: os.path.commonpath(paths) for stem, paths in namesakes.items() if len(paths) > 1}
     identified: dict[str, Entry] = {}
     uses: Counter[str] = Counter()
-    for entry in entries:
-        stem = entry.path.stem
-        name = printable(entry.path.relative_to(roots[stem]).as_posix() if stem in roots else stem)
-        name += f"@{entry.offset:.10g}s" if entry.offset else ""
-        unique = name
+    for stem, entry in zip(stems, entries, strict=True):
+        name = entry.path.relative_to(roots[stem]).as_posix() if stem in roots and not entry.name else stem
+        if entry.excerpt and entry.excerpt.start and not entry.name:
+            name += f"@{entry.excerpt.start:.10g}{'' if entry.excerpt.in_samples else 's'}"
+        unique = name = printable(name)
         while unique in identified:
             uses[name] += 1
             unique = f"{name}#{uses[name] + 1}"

@@ -1,14 +1,11 @@
 """LibriSpeech's sets (CC BY 4.0, Panayotov et al.), each downloaded once and checked."""
 
-import hashlib
 import json
 import os
 import shutil
 import tarfile
-from collections.abc import Iterator
-from http.client import HTTPException
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from urllib.request import urlopen
 
 from filelock import FileLock
 
@@ -71,35 +68,52 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _download(name: str, archive: Path, progress: Progress) -> None:
-    url = f"{(os.environ.get(MIRROR_VARIABLE) or DEFAULT_MIRROR).rstrip('/')}/{name}.tar.gz"
-    digest = hashlib.sha256()
-    with archive.open("wb") as file:
-        for chunk, total in _chunks(name, url):
-            digest.update(chunk)
-            file.write(chunk)
-            if max(total, file.tell()) > MAX_BYTES:
-                raise ReportError(f"The download of LibriSpeech {name} is past the limit of {MAX_BYTES // 10**9} GB.")
-            progress(Step(f"Downloading LibriSpeech {name}:", file.tell() // _MEGABYTE, total // _MEGABYTE, "MB"))
-    if digest.hexdigest() != CHECKSUMS[name]:
-        raise ReportError(
-            f"The download of LibriSpeech {name} does not match its published checksum, and was discarded. "
-            f"Try again, or name another mirror in {MIRROR_VARIABLE}."
-        )
+    import pooch
 
-
-def _chunks(name: str, url: str) -> Iterator[tuple[bytes, int]]:
+    mirror = os.environ.get(MIRROR_VARIABLE)
+    url = f"{(mirror or DEFAULT_MIRROR).rstrip('/')}/{name}.tar.gz"
+    downloader = pooch.HTTPDownloader(_Meter(name, progress), chunk_size=_MEGABYTE, timeout=60)
+    # A mirror's address may hold a token. pooch would log it, and the errors of requests quote it.
+    pooch.get_logger().setLevel("WARNING")
     try:
-        with urlopen(url, timeout=60) as response:
-            while chunk := response.read(4 * _MEGABYTE):
-                yield chunk, int(response.headers.get("Content-Length", 0))
-    except (OSError, HTTPException, ValueError) as error:
-        # A mirror's address may hold a token, and this message reaches the report.
-        source = f"the mirror in {MIRROR_VARIABLE}" if os.environ.get(MIRROR_VARIABLE) else url
-        cause = str(error) if isinstance(error, OSError) else type(error).__name__
+        pooch.retrieve(url, CHECKSUMS[name], archive.name, archive.parent, downloader=downloader)
+    except OSError as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"HTTP status {status}" if status else error.strerror or type(error).__name__
+        source = f"the mirror in {MIRROR_VARIABLE}" if mirror else url
         raise ReportError(
             f"Could not download LibriSpeech {name} from {source}: {cause}. "
             f"Check the network, set {MIRROR_VARIABLE}, or give `audio` the folder of a copy."
+        ) from None
+    except ValueError as error:
+        raise ReportError(
+            f"The download of LibriSpeech {name} does not match its published checksum, and was discarded. "
+            f"Try again, or name another mirror in {MIRROR_VARIABLE}."
         ) from error
+
+
+@dataclass
+class _Meter:
+    """The progress bar that pooch expects."""
+
+    name: str
+    progress: Progress
+    total: int = 0
+    done: int = 0
+
+    def update(self, size: int) -> None:
+        self.done += size
+        if max(self.total, self.done) > MAX_BYTES:
+            raise ReportError(f"The download of LibriSpeech {self.name} is past the limit of {MAX_BYTES // 10**9} GB.")
+        self.progress(
+            Step(f"Downloading LibriSpeech {self.name}:", self.done // _MEGABYTE, self.total // _MEGABYTE, "MB")
+        )
+
+    def reset(self) -> None:
+        self.done = 0
+
+    def close(self) -> None:
+        pass
 
 
 def _extract(name: str, archive: Path, folder: Path) -> None:

@@ -1,81 +1,69 @@
-"""From the `audio` parameter to decoded, windowed clips. numpy and PyAV load late, since `check` needs neither."""
+"""From the `audio` parameter to decoded, windowed clips. numpy and PyAV load late, as only decoding needs them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
 
 from reporting.config.audio_sets import Audio, sets_of
 from reporting.config.locations import absolute
-from reporting.corpus import librispeech
-from reporting.corpus.entries import MAX_CLIPS, Entry, Problems, choose_subset, identify, printable
-from reporting.corpus.folders import file_entries, folder_entries
-from reporting.corpus.manifests import JSON_SUFFIXES, TABLE_SUFFIXES, manifest_entries
+from reporting.corpus.embedded import as_files
+from reporting.corpus.entries import Entry, printable
+from reporting.corpus.listing import list_sets
 from reporting.corpus.sets import name_sets
+from reporting.corpus.survey import check_corpus, require_references
+from reporting.corpus.times import span_of
 from reporting.errors import BadInput, ReportError
 from reporting.params import Params
 from reporting.process.progress import Progress, Step, silent
-from reporting.results import SAMPLE_RATE, Clip
+from reporting.results import Clip
 
-SAMPLE = Path(__file__).parent / "sample" / "clips.jsonl"
-MIN_SECONDS = 0.1
+__all__ = [
+    "Corpus",
+    "check_corpus",
+    "choose_timed",
+    "clip_from_file",
+    "load_corpus",
+    "read_corpus",
+    "require_references",
+]
+
 # The length of the clip in upstream's published table.
 TABLE_SECONDS = 7.2
 
 
-def check_corpus(params: Params) -> None:
-    """Lists the corpus and finds its files, with no download or decoding."""
-    references: list[str | None] = []
-    for source in name_sets(sets_of(params.audio)).values():
-        if source.startswith(librispeech.PREFIX):
-            references.append(librispeech.set_name(source))
-        else:
-            references += [entry.reference for entry in _chosen(source, params, silent).values()]
-    require_references(params, references)
-
-
-def require_references(params: Params, references: Iterable[str | None]) -> None:
-    if params.accuracy.max_wer is not None and not any(references):
-        raise BadInput(
-            f"accuracy.max_wer is set, but no clip of {', '.join(sets_of(params.audio))} has a reference transcript, "
-            "so WER cannot be measured. Add references, or remove the limit."
-        )
+@dataclass(frozen=True)
+class Corpus:
+    clips: list[Clip]
+    notes: list[str]
+    """What was found and not used."""
 
 
 def load_corpus(params: Params, progress: Progress = silent, audio: Audio | None = None) -> list[Clip]:
     """The clips of `audio`, which is the run's own unless another is given."""
-    from reporting.corpus.audio import decode_to_cache, remove_abandoned
+    if audio:
+        params = params.model_copy(update={"audio": audio, "audio_split": None, "reference_column": None})
+    return read_corpus(params, progress).clips
 
-    sources = name_sets(sets_of(audio or params.audio))
+
+def read_corpus(params: Params, progress: Progress = silent) -> Corpus:
     with _using_cache():
-        listed = [
-            (set_name if len(sources) > 1 else "", name, entry)
-            for set_name, source in sources.items()
-            for name, entry in _chosen(source, params, progress).items()
-        ]
-        _check_headers([entry for _, _, entry in listed])
-        remove_abandoned()
-        decoded: dict[Path, Path] = {}
-        clips = []
-        for number, (set_name, name, entry) in enumerate(listed, 1):
-            progress(Step("Reading audio", number, len(listed)))
-            try:
-                decoded[entry.path] = decoded.get(entry.path) or decode_to_cache(entry.path)
-                clip = _clip(name, entry, decoded[entry.path], params.max_seconds, params.language)
-            except BadInput as error:
-                raise BadInput(printable(f"{entry.origin}{error}")) from error
-            clips.append(replace(clip, id=f"{set_name}:{name}", set=set_name) if set_name else clip)
-        return clips
+        listings = list_sets(name_sets(sets_of(params.audio)), params, progress)
+        notes = [note for listing in listings.values() for note in listing.notes]
+        for note in notes:
+            progress(Step(f"note: {note}"))
+        named = [(set_name, name) for set_name, listing in listings.items() for name in listing.entries]
+        entries = [listings[set_name].entries[name]._replace(name=name) for set_name, name in named]
+        clips = _decode(entries, params.max_seconds, params.language, progress)
+    if len(listings) > 1:
+        for clip, (set_name, name) in zip(clips, named, strict=True):
+            clip.id, clip.set = f"{set_name}:{name}", set_name
+    return Corpus(clips, notes)
 
 
 def clip_from_file(path: Path, max_seconds: float) -> Clip:
-    from reporting.corpus.audio import decode_to_cache
-
-    entry = Entry(absolute(path))
-    _check_headers([entry])
     with _using_cache():
-        return _clip(printable(entry.path.stem), entry, decode_to_cache(entry.path), max_seconds, "en")
+        return _decode([Entry(absolute(path), name=printable(path.stem))], max_seconds, "en", silent)[0]
 
 
 def choose_timed(clips: list[Clip], count: int) -> list[str]:
@@ -92,69 +80,38 @@ def choose_timed(clips: list[Clip], count: int) -> list[str]:
     return chosen
 
 
-def _chosen(source: str, params: Params, progress: Progress) -> dict[str, Entry]:
-    return choose_subset(identify(_list(source, progress)), params.limit, params.seed)
-
-
-def _list(audio: str, progress: Progress) -> list[Entry]:
-    if audio.startswith(librispeech.PREFIX):
-        source = librispeech.fetch_set(librispeech.set_name(audio), progress)
-    else:
-        source = SAMPLE if audio == "sample" else absolute(audio)
-    if source.is_dir():
-        found = folder_entries(source)
-    elif not source.exists():
-        raise BadInput(f"{source} does not exist.")
-    elif source.suffix.lower() in JSON_SUFFIXES + TABLE_SUFFIXES:
-        found = manifest_entries(source)
-    else:
-        found = file_entries(source)
-    entries = list(islice(found, MAX_CLIPS + 1))
-    if not entries:
-        raise BadInput(f"{source} holds no recordings.")
-    if len(entries) > MAX_CLIPS:
-        raise BadInput(f"{source} holds more than the limit of {MAX_CLIPS:,} clips.")
-    return entries
-
-
-def _check_headers(entries: list[Entry]) -> None:
-    """Most bad files show in their header, so they are all named before the slow decoding starts."""
-    from reporting.corpus.decode import check_header
-
-    problems = Problems()
-    for entry in {entry.path: entry for entry in entries}.values():
-        try:
-            check_header(entry.path)
-        except BadInput as error:
-            problems.add(f"{entry.origin}{error}")
-    problems.refuse()
-
-
-def _clip(name: str, entry: Entry, pcm: Path, max_seconds: float, language: str) -> Clip:
-    from reporting.corpus.audio import count_samples, store_excerpt
+def _decode(listed: list[Entry], max_seconds: float, language: str, progress: Progress) -> list[Clip]:
+    from reporting.corpus.audio import count_samples, decode_to_cache, remove_abandoned, store_excerpt
+    from reporting.corpus.decode import read_headers
     from reporting.corpus.windows import find_cuts
 
-    total = count_samples(pcm)
-    start = round((entry.offset or 0) * SAMPLE_RATE)
-    stop = start + round(entry.duration * SAMPLE_RATE) if entry.duration else total
-    # Manifests round their durations, so an excerpt may end a little late.
-    if start > total or stop > total + SAMPLE_RATE // 2:
-        raise BadInput(f"offset and duration reach past the end of {entry.path}, at {total / SAMPLE_RATE:.2f} s.")
-    samples = min(stop, total) - start
-    if samples < MIN_SECONDS * SAMPLE_RATE:
-        raise BadInput(f"{entry.path} gives {samples / SAMPLE_RATE:g} s of audio. The minimum is {MIN_SECONDS} s.")
-    playable = entry.path
-    if samples < total:
-        playable = pcm = store_excerpt(pcm, start, start + samples)
-    return Clip(
-        id=name,
-        path=printable(str(playable)),
-        sha256=pcm.stem,
-        samples=samples,
-        reference=entry.reference,
-        language=entry.language or language,
-        cuts=find_cuts(pcm, max_seconds),
-    )
+    remove_abandoned()
+    decoded: dict[tuple[Path, int | None], Path] = {}
+    clips = []
+    with as_files(listed) as entries:
+        headers = read_headers(entries)
+        for number, entry in enumerate(entries, 1):
+            progress(Step("Reading audio", number, len(entries)))
+            try:
+                sound = entry.path, entry.channel
+                whole = decoded[sound] = decoded.get(sound) or decode_to_cache(*sound)
+                start, stop = span_of(entry, total := count_samples(whole), headers[entry.path].rate)
+            except BadInput as error:
+                raise BadInput(printable(f"{entry.origin}{error}")) from error
+            pcm = whole if stop - start == total else store_excerpt(whole, start, stop)
+            is_the_file = pcm == whole and entry.channel is None and not entry.embedded
+            clips.append(
+                Clip(
+                    id=entry.name,
+                    path=printable(str(entry.path if is_the_file else pcm)),
+                    sha256=pcm.stem,
+                    samples=stop - start,
+                    reference=entry.reference,
+                    language=entry.language or language,
+                    cuts=find_cuts(pcm, max_seconds),
+                )
+            )
+    return clips
 
 
 @contextmanager

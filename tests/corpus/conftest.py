@@ -1,3 +1,5 @@
+import gzip
+
 import av
 import numpy as np
 import pytest
@@ -37,3 +39,20 @@ def record(tmp_path):
 @pytest.fixture
 def corpus(tmp_path):
     return lambda audio="", **options: load_corpus(Params(audio=str(tmp_path / audio), **options))
+
+
+@pytest.fixture
+def dataset(record, tmp_path):
+    """Makes a folder of files. A number stands for a recording of that many seconds."""
+
+    def dataset(files):
+        for name, content in files.items():
+            path = tmp_path / "data" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, str):
+                path.write_bytes(gzip.compress(content.encode()) if name.endswith(".gz") else content.encode())
+            else:
+                record(f"data/{name}", seconds=content)
+        return tmp_path / "data"
+
+    return dataset

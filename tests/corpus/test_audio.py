@@ -1,10 +1,12 @@
 import io
 import os
+import wave
 from concurrent.futures import ThreadPoolExecutor
 
 import av
 import numpy as np
 import pytest
+from scipy.signal import correlate
 
 from reporting.corpus import decode
 from reporting.corpus.audio import encode_preview, pcm_path
@@ -55,6 +57,36 @@ def test_a_tag_that_is_not_utf8_is_no_obstacle(record):
 @pytest.mark.parametrize(("gains", "amplitude"), [((0, 1), 0.25), ((1, -1), 0.5)])
 def test_a_silent_or_inverted_channel_does_not_lose_the_sound(record, gains, amplitude):
     assert_tone(samples_of(record("a.wav", gains=gains)), amplitude=amplitude)
+
+
+@pytest.mark.parametrize("normal_seconds", [0, 1.52])
+def test_cancelling_channels_survive_an_offset_and_a_normal_start(tmp_path, normal_seconds):
+    time = np.arange(32_000) / 16_000
+    tone = 0.1 * np.sin(2 * np.pi * 440 * time)
+    channels = np.stack([tone, np.where(time < normal_seconds, tone, -tone)], axis=1) + 0.02
+    with wave.open(str(tmp_path / "a.wav"), "wb") as file:
+        file.setparams((2, 2, 16_000, 0, "NONE", ""))
+        file.writeframes((channels * 32768).astype("<i2").tobytes())
+    lost = np.abs(samples_of(tmp_path / "a.wav") - 0.02 - tone) > 0.001
+    assert lost.sum() < 800
+
+
+@pytest.mark.parametrize("padding", [b"\xaa" * 26, b"\xff" * 7, b"\r\n", b"end of the stream", b" " * 4000])
+@pytest.mark.parametrize("place", ["before", "between", "after"])
+def test_an_mp3_may_have_stray_bytes(record, padding, place):
+    path = record("a.mp3", seconds=1)
+    sound = path.read_bytes()
+    parts = {"before": [padding, sound, sound], "between": [sound, padding, sound], "after": [sound, sound, padding]}
+    path.write_bytes(b"".join(parts[place]))
+    assert clip_from_file(path, 35).seconds == pytest.approx(2.1, abs=0.2)
+
+
+def test_an_mp3_that_is_half_noise_is_refused(record):
+    path = record("a.mp3", seconds=5)
+    sound = path.read_bytes()
+    path.write_bytes(sound[:5000] + np.random.default_rng(0).bytes(5000) + sound[10_000:])
+    with pytest.raises(BadInput, match="damaged"):
+        clip_from_file(path, 35)
 
 
 @pytest.mark.parametrize("length", [b"\xff\xff\xff\xff", b"\xff\xff\xff\x7f", b"\0\0\0\0"])
@@ -122,7 +154,7 @@ def test_limits_of_length_and_rate(record, monkeypatch):
         clip_from_file(record("a.wav", rate=100), 35)
     monkeypatch.setattr(decode, "MAX_HOURS", 1 / 3600)
     with pytest.raises(BadInput, match="longer than the limit"):
-        decode.check_header(record("a.wav", seconds=2))
+        decode.read_header(record("a.wav", seconds=2))
 
 
 @pytest.mark.parametrize(
@@ -185,4 +217,6 @@ def test_shared_recordings(shared):
             with pytest.raises(BadInput, match=path.name):
                 clip_from_file(path, 35)
         elif "silence" not in path.stem:
-            assert np.corrcoef(clean, samples_of(path)[: len(clean)])[0, 1] > 0.9, path.name
+            samples = samples_of(path)
+            delay = correlate(samples, clean[:40_000], "valid").argmax()
+            assert np.corrcoef(clean[:40_000], samples[delay : delay + 40_000])[0, 1] > 0.9, path.name

@@ -87,7 +87,7 @@ def test_offset_and_duration_choose_an_excerpt(write, corpus):
         ("m.jsonl", '{"text": "a"}', "no recording is named"),
         ("m.jsonl", '{"path": "one.wav", "text": ["a"]}', "text must be text"),
         ("m.jsonl", '{"path": "one.wav", "text": "a", "text": "b"}', "text appears twice"),
-        ("m.jsonl", '{"path": "one.wav", "offset": 9}', "line 1: offset and duration reach past the end"),
+        ("m.jsonl", '{"path": "one.wav", "offset": 9}', "line 1: the times reach past the end"),
         ("m.jsonl", '{"path": "one.wav", "offset": -1}', "offset must be a number of seconds"),
         ("m.jsonl", '{"path": "file:///one.wav"}', "is a URL"),
         ("m.jsonl", '{"path": "m.jsonl"}', "line 1: .*not audio"),
@@ -161,3 +161,21 @@ def test_shared_corpora(shared, corpus):
     assert {name: [bool(clip.reference) for clip in corpus(folder / name)] for name in labelled} == labelled
     with pytest.raises(BadInput, match=r"line 2.*gone\.flac"):
         corpus(folder / "missing-file.jsonl")
+
+
+def test_shared_published_layouts(shared, corpus):
+    folder = shared / "inputs/corpora"
+    words = {2.99: "he was not an ill disposed young man", 3.29: "he might even have been made amiable himself"}
+    words[5.3] = "unless to be rather cold hearted and rather selfish is to be ill disposed"
+    counts = {
+        3: ["segments/start-end.csv", "kaldi", "kaldi/wav.scp"],
+        2: ["timit", "audiofolder", "audiofolder/metadata.csv", "ljspeech", "ljspeech/metadata.csv"],
+        1: ["lhotse", "lhotse/cuts.jsonl.gz", "columns/voxpopuli.tsv", "columns/nested.jsonl"],
+    }
+    for count, name in ((count, name) for count, names in counts.items() for name in names):
+        found = [(clip.seconds, clip.reference.lower().rstrip(".")) for clip in corpus(folder / name)]
+        assert found == list(words.items())[:count], name
+    assert [clip.reference for clip in corpus(folder / "segments/ignored-segment.jsonl")] == [words[3.29]]
+    assert labels(corpus(folder / "columns/id-only.jsonl")) == [("a", None)]
+    assert "set reference_column to 'label'" in check_corpus(Params(audio=folder / "columns/label.csv"))[1]
+    assert labels(corpus(folder / "columns/label.csv", reference_column="label")) == [("a", words[2.99])]

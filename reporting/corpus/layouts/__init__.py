@@ -1,0 +1,46 @@
+"""The layouts in which corpora are published. To add one, write its reader and list it here."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from reporting.corpus.entries import Problems, read_lines
+from reporting.corpus.layouts import fleurs, jsonl, kaldi, lhotse, ljspeech, parquet, stm, subtitles, table
+from reporting.corpus.layouts.row import Rows
+from reporting.corpus.names import plain_name
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    suffixes: tuple[str, ...]
+    read: Callable[[Path, Problems], Rows]
+    matches: Callable[[Path], bool] = lambda file: True
+    paths_from_above: bool = False
+    """Its paths start where the recipe that wrote it ran, which is some folder above it."""
+
+
+def _head(file: Path) -> list[str]:
+    with closing(read_lines(file)) as lines:
+        return list(islice((line for line in lines if line.strip(" \t\r\n|,;")), table.HEAD_LINES))
+
+
+# The first that matches reads the file.
+LAYOUTS = (
+    Layout("Kaldi", (".scp", ""), kaldi.read, kaldi.matches, paths_from_above=True),
+    Layout("Parquet", (".parquet",), parquet.read),
+    Layout("STM", (".stm",), stm.read),
+    Layout("subtitles", subtitles.SUFFIXES, subtitles.read),
+    Layout("lhotse", jsonl.SUFFIXES, lhotse.read, lambda file: lhotse.matches(file, _head(file)), True),
+    Layout("JSON lines", jsonl.SUFFIXES, jsonl.read),
+    Layout("FLEURS", table.SUFFIXES, fleurs.read, lambda file: fleurs.matches(_head(file))),
+    Layout("LJSpeech", table.SUFFIXES, ljspeech.read, lambda file: ljspeech.matches(_head(file))),
+    Layout("table", table.SUFFIXES, table.read),
+)
+
+
+def layout_of(file: Path) -> Layout | None:
+    suffix = plain_name(file).suffix
+    return next((layout for layout in LAYOUTS if suffix in layout.suffixes and layout.matches(file)), None)

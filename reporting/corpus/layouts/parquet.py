@@ -1,0 +1,79 @@
+"""Parquet, as the Hugging Face hub serves it: each row holds its recording's bytes, or names its file."""
+
+import json
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import Any
+
+from reporting.corpus.columns import columns_of
+from reporting.corpus.entries import LFS_POINTER, Embedded, Problems
+from reporting.corpus.layouts.row import Row, Rows, flattened
+from reporting.errors import BadInput
+
+_RECORDINGS_AT_ONCE = 32
+
+
+def read(file: Path, problems: Problems) -> Rows:
+    with _opened(file) as table:
+        leaves = [table.schema.column(index) for index in range(len(table.schema))]
+        binary = [
+            leaf.path for leaf in leaves if (leaf.physical_type, leaf.logical_type.type) == ("BYTE_ARRAY", "NONE")
+        ]
+        light = [leaf.path for leaf in leaves if leaf.path not in binary and not leaf.max_repetition_level]
+        if not binary and any(".array." in leaf.path for leaf in leaves):
+            raise BadInput(
+                f"{file} holds lists of samples, not recordings. Cast the column to Audio, and save it again."
+            )
+        audio = min(binary, key=lambda column: "audio" not in column.lower(), default=None)
+        labels = _class_labels(table.schema_arrow.metadata or {})
+        rows = (fields for batch in table.iter_batches(4096, columns=light) for fields in batch.to_pylist())
+        for index, nested in enumerate(rows if light else [{}] * table.metadata.num_rows):
+            origin, fields = f"{file}, row {index + 1}: ", flattened(nested)
+            for key, names in labels.items():
+                fields[key] = names.get(fields.get(key))
+            if audio is None:
+                yield Row(origin, fields)
+                continue
+            columns = columns_of(tuple(fields))
+            names_given = [PurePath(str(fields[key])).stem for key in columns.paths if fields[key]]
+            name = names_given[0] if names_given else f"{file.stem}-{index + 1}"
+            yield Row(origin, fields, name, embedded=Embedded(audio, index))
+
+
+def recordings(file: Path, column: str, rows: Collection[int]) -> Iterator[tuple[int, bytes | str | None]]:
+    """Each of these rows' bytes or, where it has none, the path that it gives. Other row groups are not read."""
+    outer, _, inner = column.rpartition(".")
+    wanted = sorted(rows, reverse=True)
+    with _opened(file) as table:
+        end = 0
+        for group in range(table.num_row_groups):
+            start, end = end, end + table.metadata.row_group(group).num_rows
+            batches = table.iter_batches(_RECORDINGS_AT_ONCE, row_groups=[group], columns=[outer or inner])
+            while wanted and wanted[-1] < end:
+                cells = next(batches).column(0)
+                while wanted and wanted[-1] < start + len(cells):
+                    cell = cells[wanted[-1] - start].as_py()
+                    yield wanted.pop(), cell.get(inner) or cell.get("path") if isinstance(cell, dict) else cell
+                start += len(cells)
+
+
+def _class_labels(metadata: dict[bytes, bytes]) -> dict[str, dict[Any, str]]:
+    """The names behind numbered classes, such as VoxPopuli's languages."""
+    features = json.loads(metadata.get(b"huggingface", "{}")).get("info", {}).get("features") or {}
+    named = {key: feature.get("names") for key, feature in features.items() if isinstance(feature, dict)}
+    return {key: dict(enumerate(names)) for key, names in named.items() if isinstance(names, list)}
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Any]:
+    import pyarrow
+    from pyarrow import parquet
+
+    try:
+        with file.open("rb") as stream:
+            if stream.read(len(LFS_POINTER)) == LFS_POINTER.encode():
+                raise BadInput(f"{file} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
+            yield parquet.ParquetFile(stream, buffer_size=1 << 20)
+    except (pyarrow.ArrowException, OSError, json.JSONDecodeError) as error:
+        raise BadInput(f"{file} cannot be read as Parquet: {error}") from error

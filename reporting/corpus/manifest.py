@@ -1,0 +1,85 @@
+"""Turns the rows of any layout into entries."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reporting.corpus.columns import Columns, columns_of, misspelt_reference, text_in, unused_columns
+from reporting.corpus.entries import Entry, Problems, as_reference
+from reporting.corpus.languages import code_of
+from reporting.corpus.layouts import Layout
+from reporting.corpus.layouts.row import Row
+from reporting.corpus.locate import Locator
+from reporting.corpus.names import split_folder
+from reporting.corpus.times import Times
+
+_ROWS_EXAMINED = 50
+
+
+@dataclass
+class Reading:
+    """What the user chose for reading a run's audio, and what reading it has shown so far."""
+
+    split: str | None = None
+    reference_column: str | None = None
+    found_split: bool = False
+    found_column: bool = False
+    columns: dict[str, None] = field(default_factory=dict)
+    layouts: dict[str, None] = field(default_factory=dict)
+    problems: Problems = field(default_factory=Problems)
+
+
+def manifest_entries(file: Path, layout: Layout, reading: Reading, recording: Path | None = None) -> Iterator[Entry]:
+    """`recording` is the one that a sidecar describes."""
+    locator, times, problems = Locator(file, layout.paths_from_above), Times(), reading.problems
+    reading.layouts[layout.name] = None
+    examined: list[dict[str, Any]] = []
+    shapes: dict[tuple[str, ...], Columns] = {}
+    for row in layout.read(file, problems):
+        keys = tuple(row.fields)
+        if len(examined) < _ROWS_EXAMINED or keys not in shapes:
+            examined.append(row.fields)
+            shapes[keys] = columns_of(keys, reading.reference_column)
+            reading.found_column |= shapes[keys].has_chosen
+            reading.columns |= dict.fromkeys(filter(None, keys))
+        known = file if row.embedded else recording if row.of_namesake else None
+        try:
+            yield _entry(row, shapes[keys], times, known or locator)
+        except ValueError as error:
+            problems.add(f"{row.origin}{error}")
+    if doubt := times.doubt():
+        problems.add(f"{file}: {doubt}")
+    problems.notes += [f"{file}: {note}" for note in unused_columns(examined, reading.reference_column)]
+
+
+def _entry(row: Row, columns: Columns, times: Times, source: Path | Locator) -> Entry:
+    fields = row.fields
+
+    def first(keys: list[str]) -> str:
+        for key in keys:
+            if text := text_in(fields, key):
+                return text
+        return ""
+
+    split = first(columns.splits)
+    if isinstance(source, Locator):
+        if not (written := [text for key in columns.recordings if (text := text_in(fields, key))]):
+            raise ValueError("no recording is named. Give audio_filepath or path.")
+        source, split = source.find(written), split or split_folder(written[0])
+    if not columns.references and (misspelt := misspelt_reference(tuple(fields))):
+        raise ValueError(misspelt)
+    language = first(columns.languages)
+    excerpt, seconds = times.read(fields, columns.times) if columns.times else (None, 0)
+    return Entry(
+        path=source,
+        reference=as_reference(first(columns.references)),
+        language=code_of(language) if language else None,
+        excerpt=excerpt,
+        channel=row.channel,
+        embedded=row.embedded,
+        stated_seconds=seconds or None,
+        name=row.name,
+        split=split,
+        origin=row.origin,
+    )
