@@ -1,53 +1,265 @@
-"""Many runs as series over time, with the changes between neighbours."""
+"""Many runs as a series for each variant and machine, with the lasting changes in each gated figure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
 from itertools import pairwise
+from math import exp, log, log1p, sqrt
+from statistics import median
 
-from reporting.analysis.comparability import hardware_of
-from reporting.analysis.deltas import Delta, deltas, gate_of
-from reporting.analysis.entries import Entry
+from reporting.analysis import wording
+from reporting.analysis.accuracy import limits_of
+from reporting.analysis.comparability import hardware_of, settings_of
+from reporting.analysis.deltas import gate_of
+from reporting.analysis.entries import Entry, machine_of
+from reporting.analysis.figures import FIGURES, TIME, Figure, title_of
 from reporting.analysis.overview import Overview
-from reporting.analysis.wording import count
+from reporting.analysis.shifts import find_shifts
+from reporting.analysis.verdict import verdict_of
+from reporting.results import Word
 from reporting.stats.speed import table_clip
+
+CHARTED = (TIME, *(figure for figure in FIGURES if figure.gating and figure is not TIME))
 
 
 @dataclass(frozen=True)
-class Setting:
-    """Runs share a series only if all of this is the same."""
+class Run:
+    """All that the history keeps of a run besides its points."""
+
+    id: str
+    started: datetime
+    title: str
+    commit: str
+    verdict: Word
+    reason: str
+    """Empty for a pass."""
+    merged: bool
+
+    @property
+    def order(self) -> tuple[datetime, str]:
+        return self.started, self.id
+
+
+@dataclass(frozen=True)
+class Place:
+    """The heading that a series stands under."""
 
     hardware: str
     inputs: str
     stand_in: str
-    identity: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class Point:
+    run: Run
+    name: str
+    place: Place
+    identity: dict[str, object]
+    """Machine, weights and audio, as far as the run got to know them."""
+    settings: dict[str, str]
+    """Options and threads. Points share a series only if these and `identity` are the same."""
+    versions: dict[str, str]
+    """Of the runtime, exporter and driver. A series goes on across these, as an upgrade is a change worth finding."""
+    values: dict[Figure, float]
+    thresholds: dict[Figure, float]
+    time_title: str
+    time_error: float
+    """The relative standard error of its time."""
+    failed: bool
+    error: str | None
+    """Why it was not measured."""
+
+    @property
+    def section(self) -> tuple[object, ...]:
+        """The weights are known by their fingerprint, whatever name the heading gives them."""
+        return self.place.hardware, self.identity.get("weights"), self.identity.get("audio")
+
+
+@dataclass(frozen=True)
+class Change:
+    series: "Series"
+    figure: Figure
+    kind: str
+    first: Point
+    """The last run at the old level."""
+    last: Point
+    """The first run at the new level."""
+    before: float
+    after: float
+    runs: int
+    confirmed: bool
+    """False for a step that only the newest run or two have shown."""
+
+    @property
+    def movement(self) -> str:
+        return "regressed" if (self.after > self.before) == (self.figure.better == "lower") else "improved"
+
+    @property
+    def size(self) -> str:
+        if _is_rate(self.figure):
+            return wording.points(self.after - self.before)
+        return wording.change(self.after / self.before - 1)
+
+    @property
+    def upgrades(self) -> str:
+        return _upgrades(self.first, self.last)
+
+
+@dataclass(eq=False)
+class Series:
+    first: Point
+    """The first that was measured, if any was. It stands for what all of them share."""
+    points: list[Point]
+    """In order of time, with the runs in which the variant was not measured."""
+    label: str = ""
+    """Its name, with the settings that tell it from others of that name."""
+
+    @cached_property
+    def measured(self) -> list[Point]:
+        return [point for point in self.points if point.error is None]
+
+    @property
+    def place(self) -> Place:
+        return self.first.place
+
+    @property
+    def outage(self) -> list[Point]:
+        """The newest runs, if it was not measured in them."""
+        since = max((index + 1 for index, point in enumerate(self.points) if point.error is None), default=0)
+        return self.points[since:]
+
+    @cached_property
+    def upgrades(self) -> list[tuple[Point, str]]:
+        return [(new, text) for old, new in pairwise(self.measured) if (text := _upgrades(old, new))]
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return [change for figure in CHARTED for change in self._changes_in(figure)]
+
+    def title_of(self, figure: Figure) -> str:
+        return self.first.time_title if figure is TIME else figure.title
+
+    def _changes_in(self, figure: Figure) -> Iterator[Change]:
+        rate = _is_rate(figure)
+        points = [point for point in self.measured if figure in point.values and (rate or point.values[figure] > 0)]
+        if not points:
+            return
+        values, threshold = [point.values[figure] for point in points], points[-1].thresholds[figure]
+        noise = median(point.time_error for point in points) if figure is TIME else 0.0
+        shifts = find_shifts(values, threshold) if rate else find_shifts([*map(log, values)], log1p(threshold), noise)
+        for shift in shifts:
+            before, after = (max(0.0, level) if rate else exp(level) for level in (shift.before, shift.after))
+            first, last = points[shift.start], points[shift.end]
+            confirmed = shift.kind == "drift" or len(points) - shift.end > 2
+            yield Change(self, figure, shift.kind, first, last, before, after, shift.end - shift.start, confirmed)
 
 
 @dataclass
-class Point:
-    run: str
-    started: str
-    failed: bool
-    entry: Entry
-    changes: list[Delta] = field(default_factory=list)
+class History:
+    runs: list[Run] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
+
+    def add(self, name: str, overview: Overview) -> None:
+        run = _run_of(name, overview)
+        self.points += [_point_of(run, entry, overview.stand_in) for entry in overview.entries]
+        self.runs.append(run)
+
+    def series(self) -> list[Series]:
+        found: dict[str, list[Point]] = {}
+        for point in sorted(_without_copies(self.points), key=lambda point: (point.error is not None, point.run.order)):
+            key = repr((point.name, point.identity, sorted(point.settings.items())))
+            if point.error is not None:
+                # A variant that crashed has not named its device or threads, so it joins the nearest series that fits.
+                fitting = [other for other, points in found.items() if _continues(point, points[0])]
+                gaps = {other: min(abs(p.run.started - point.run.started) for p in found[other]) for other in fitting}
+                key = min(gaps, key=lambda other: gaps[other], default=key)
+            found.setdefault(key, []).append(point)
+        return _labelled([Series(points[0], sorted(points, key=lambda p: p.run.order)) for points in found.values()])
 
 
-def points_of(run: str, overview: Overview) -> Iterator[tuple[Setting, str, Point]]:
-    results = overview.results
-    clip, model = table_clip(results), results.model
-    if clip is None or model is None:
-        return
-    inputs = f"{model.name} ({model.fingerprint[:8]}), {count(len(results.clips), 'clip')}, timed on {clip.id}"
-    audio = hash(frozenset((each.sha256, each.reference, each.language) for each in results.clips))
-    identity = model.fingerprint, clip.sha256, audio
-    for entry, speed in overview.timed:
-        setting = Setting(hardware_of(entry), inputs, overview.stand_in, identity)
-        point = Point(run, results.started, entry.outcome == "fails", entry)
-        yield setting, entry.variant.name + " (cold)" * speed.cold, point
+def _is_rate(figure: Figure) -> bool:
+    return figure.gating is not None and figure.gating.evidence == "words"
 
 
-def mark_changes(series: list[Point]) -> None:
-    """Sorts by time, and gates each point against the one before."""
-    series.sort(key=lambda point: (point.started, point.run))
-    for before, after in pairwise(series):
-        found = deltas(before.entry, after.entry, gate_of(after.entry.results), paired=False)
-        after.changes = [delta for delta in found if delta.movement in ("regressed", "improved")]
+def _upgrades(old: Point, new: Point) -> str:
+    pairs = {key: (old.versions.get(key), new.versions.get(key)) for key in old.versions | new.versions}
+    return "; ".join(f"{key} {was or 'unset'} → {now or 'unset'}" for key, (was, now) in pairs.items() if was != now)
+
+
+def _continues(point: Point, first: Point) -> bool:
+    same_place = point.name == first.name and point.identity.items() <= first.identity.items()
+    return same_place and point.settings.items() <= first.settings.items()
+
+
+def _without_copies(points: list[Point]) -> Iterable[Point]:
+    """A merge repeats the measurements of its shards, which may be in the history too."""
+    own = {(point.name, point.values.get(TIME)) for point in points if not point.run.merged and point.error is None}
+    return (point for point in points if not (point.run.merged and (point.name, point.values.get(TIME)) in own))
+
+
+def _labelled(every: list[Series]) -> list[Series]:
+    firsts = [series.first for series in every]
+    for series, own in zip(every, firsts, strict=True):
+        namesakes = [other.settings for other in firsts if (other.name, other.section) == (own.name, own.section)]
+        differing = [key for key, value in own.settings.items() if any(other.get(key) != value for other in namesakes)]
+        told = ", ".join(f"{key}: {own.settings[key]}" for key in differing)
+        series.label = f"{own.name} ({told})" if told else own.name
+    return every
+
+
+def _run_of(name: str, overview: Overview) -> Run:
+    results, verdict = overview.results, verdict_of(overview)
+    started = datetime.fromisoformat(results.started)
+    return Run(
+        id=name,
+        started=started.astimezone(UTC) if started.tzinfo else started.replace(tzinfo=UTC),
+        title=results.title,
+        commit=(results.commit or "")[:10],
+        verdict=verdict.word,
+        reason="" if verdict.outcome == "holds" else verdict.reason,
+        merged=any(variant.run for variant in results.variants),
+    )
+
+
+def _point_of(run: Run, entry: Entry, stand_in: str) -> Point:
+    results, variant, model, speed = entry.results, entry.variant, entry.model, entry.speed
+    clip, machine, settings = table_clip(results), machine_of(results, variant), settings_of(entry)
+    identity = {
+        "host": machine and (machine.cpu, machine.cores),
+        "device": variant.device and (variant.device.name, variant.device.kind),
+        "weights": model and model.fingerprint,
+        "audio": clip and (clip.sha256, hash(frozenset((c.sha256, c.reference, c.language) for c in results.clips))),
+    }
+    inputs = ""
+    if model and clip:
+        clips = f"{wording.count(len(results.clips), 'clip')}, timed on {clip.id}"
+        inputs = f"{model.name} ({model.fingerprint[:8]}), {clips}"
+    versioned = {"driver", "exporter", "executorch", *variant.runtime} - {"threads", "runner"}
+    calls = {"calls": "cold" if speed.cold else "warm"} if speed else {}
+    error = None if entry.checks[0].outcome == "holds" else wording.brief(entry.checks[0].detail)
+    return Point(
+        run=run,
+        name=variant.name,
+        place=Place(hardware_of(entry), inputs, stand_in),
+        identity={key: value for key, value in identity.items() if value},
+        settings={key: value for key, value in settings.items() if key not in versioned} | calls,
+        versions={key: value for key, value in settings.items() if key in versioned},
+        values={} if error else {figure: value for figure in CHARTED if (value := figure.read(entry)) is not None},
+        thresholds=_thresholds(entry),
+        time_title=title_of(TIME, [entry]) + f" ({entry.caveat})" * bool(entry.caveat),
+        time_error=speed.scatter / sqrt(speed.processes) if speed else 0.0,
+        failed=entry.outcome == "fails",
+        error=error,
+    )
+
+
+def _thresholds(entry: Entry) -> dict[Figure, float]:
+    """The run's own `gate`. As there, a few words never count, however small the sample."""
+    gate, words = gate_of(entry.results), entry.labelled.total.words if entry.labelled else 0
+    floor = (limits_of(entry.results).floor_words + 0.5) / words if words else 0.0
+    return {
+        figure: max(getattr(gate, figure.gating.limit), floor if _is_rate(figure) else 0.0)
+        for figure in CHARTED
+        if figure.gating
+    }

@@ -1,5 +1,6 @@
 """Commands that work on stored results alone. None of them imports torch."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -69,11 +70,13 @@ def compare(
 
 
 def site(runs: Sequence[Folder], out: Folder) -> Path:
-    """Writes a static history site, and returns its index page."""
+    """Writes a static history site, and returns its index page. Runs that cannot be read are named and left out."""
     from reporting.present.site.build import build_site
 
     with claim(Path(out), "site") as output:
-        output.set_aside()
         with output.staging() as scratch:
-            build_site([output.follow(Path(run).expanduser()) for run in runs], scratch)
+            damaged = build_site([Path(run).expanduser() for run in runs], scratch)
+            output.set_aside()  # Only now, so that a build that fails leaves the earlier site in place.
+        for problem in damaged:
+            print(f"warning: left out a run. {problem}", file=sys.stderr)
         return output.path / "index.html"

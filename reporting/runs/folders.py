@@ -36,6 +36,7 @@ class OutputFolder:
         self._moved: dict[Path, Path] = {}
         self._entries: list[str] = []
         self.own(entries)
+        shutil.rmtree(path / _STAGING, ignore_errors=True)  # What a killed command left.
 
     def own(self, entries: Iterable[str]) -> None:
         self._entries = list(dict.fromkeys([*self._entries, *entries]))
@@ -46,7 +47,6 @@ class OutputFolder:
         for scratch in self.path.glob(".*.partial"):
             if scratch.name[1:].rsplit(".", 2)[0] in self._entries:
                 scratch.unlink()
-        shutil.rmtree(self.path / _STAGING, ignore_errors=True)
         present = {entry.name for entry in self.path.iterdir()}
         earlier = [self.path / name for name in self._entries if name in present]
         if not earlier:

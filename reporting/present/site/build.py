@@ -1,80 +1,121 @@
-"""A static history site: trends per device and variant, and a copy of each run's report."""
+"""A static history site: the index, a copy of each run's report, and a comparison for each lasting change."""
 
+import os
 import re
-import shutil
-from collections import defaultdict
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 
-from reporting.analysis.history import Point, Setting, mark_changes, points_of
+from reporting.analysis.history import Change, History, Place, Series
 from reporting.analysis.overview import overview_of
-from reporting.analysis.verdict import Verdict, verdict_of
+from reporting.analysis.two_runs import compare_results
 from reporting.errors import BadInput
 from reporting.files import sha256_of, write_text
-from reporting.present.sections.provenance import started_text
-from reporting.present.site.trends import trends_of
-from reporting.present.tables import TONES, Cell, table
+from reporting.present.comparison import comparison_html
+from reporting.present.site.trends import Axis, trends_of
 from reporting.present.templating import render
 from reporting.results import Results
 from reporting.store import load_results
 
-ROWS_UNFOLDED = 5
+_A_NIGHT = timedelta(hours=20)
+# The link brings its own style, since it also goes into the reports of earlier releases.
+_BACK = '<nav style="padding:10px 16px 0"><a href="../../index.html">← All runs</a></nav>'
 
 
-def build_site(runs: list[Path], out: Path) -> None:
-    """Each of `runs` is a run folder, or a folder of them."""
-    if not runs:
-        raise BadInput("A site needs at least one run folder.")
-    history: dict[Setting, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
-    rows: dict[str, list[str | Cell]] = {}
-    for file in (file for run in runs for file in _results_files(run)):
-        results = load_results(file)
-        run = f"{re.sub('[^0-9]', '', results.started)[:14]}-{sha256_of(file)[:10]}"
-        if run not in rows:
-            _copy_report(file, results, out / "runs" / run)
-            overview = overview_of(results)
-            rows[run] = _run_row(run, results, verdict_of(overview))
-            for setting, name, point in points_of(run, overview):
-                history[setting][name].append(point)
-    for variants in history.values():
-        for series in variants.values():
-            mark_changes(series)
-    newest_first = [rows[run] for run in sorted(rows, reverse=True)]
-    header = ["Started", "Verdict", "Title", "Commit"]
-    page = render(
+def build_site(runs: list[Path], out: Path) -> list[str]:
+    """Each of `runs` is a run folder, or has run folders at any depth. Returns what is wrong with those left out."""
+    history, files, damaged = History(), dict[str, Path](), list[str]()
+    for root in runs:
+        for file in _results_files(root):
+            try:
+                results = load_results(file)
+                run = f"{re.sub('[^0-9]', '', results.started)[:14]}-{sha256_of(file)[:10]}"
+                if run not in files:
+                    report = _report_of(file, results)
+                    history.add(run, overview_of(results))
+            except (BadInput, ValueError, ArithmeticError, LookupError) as error:
+                # The site is published, so it does not say where the runs lie on this machine.
+                name = str(file.relative_to(root.parent))
+                problem = str(error).replace(str(file), name)
+                damaged.append(problem if name in problem else f"{name} is damaged: {problem}")
+                continue
+            if files.setdefault(run, file) is file:
+                _write_page(out / "runs" / run, report)
+    if not files:
+        raise BadInput("\n".join(["A site needs at least one run that can be read.", *damaged]))
+
+    series = history.series()
+    changes = [change for each in series for change in each.changes]
+    for page, change in {_page_of(change): change for change in changes}.items():
+        before, after = (load_results(files[point.run.id]) for point in (change.first, change.last))
+        _write_page(out / page, comparison_html(compare_results(before, after)))
+    write_text(out / "index.html", _index(history, series, changes, damaged))
+    return damaged
+
+
+def _index(history: History, series: list[Series], changes: list[Change], damaged: list[str]) -> str:
+    runs = sorted(history.runs, key=lambda run: run.order, reverse=True)
+    # By series, since a variant that crashed has not named its device.
+    machines: dict[str, set[str]] = {run.id: set() for run in runs}
+    for each in series:
+        for point in each.points:
+            machines[point.run.id].add(each.place.hardware)
+    # A run that never got as far as its audio has nothing to plot, and its row says why.
+    series = [each for each in series if each.place.inputs]
+    latest = {machine: run for run in reversed(runs) for machine in machines[run.id]}
+    # A variant that was taken out of the profile after it broke is no longer news.
+    current = [each for each in series if latest[each.place.hardware].started - each.points[-1].run.started < _A_NIGHT]
+    return render(
         "site.html.j2",
         title="Parakeet on ExecuTorch: history",
-        runs=len(rows),
-        recent=table("", header, newest_first[:ROWS_UNFOLDED], prose=(1, 2, 3)),
-        earlier=table("", header, newest_first[ROWS_UNFOLDED:], prose=(1, 2, 3)),
-        history=sorted(history.items(), key=lambda item: (item[0].hardware, item[0].inputs)),
-        names=sorted({name for variants in history.values() for name in variants}),
+        runs=[("; ".join(sorted(machines[run.id])), run) for run in runs],
+        latest=sorted(latest.items()),
+        changes=sorted(changes, key=lambda change: change.last.run.started, reverse=True),
+        outages=[each for each in current if each.outage],
+        damaged=damaged,
+        sections=list(_sections(series)),
+        names=sorted({each.first.name for each in series}),
         trends_of=trends_of,
+        page_of=_page_of,
     )
-    write_text(out / "index.html", page)
 
 
-def _results_files(run: Path) -> Iterator[Path]:
-    own = run / "results.json" if run.is_dir() else run
-    inside = [] if own.exists() else sorted(run.glob("[!.]*/results.json"))
-    yield from inside or [own]
+def _sections(every: list[Series]) -> Iterator[tuple[Place, Axis, list[Series]]]:
+    groups: dict[object, list[Series]] = {}
+    for series in sorted(every, key=lambda series: series.place.hardware):
+        groups.setdefault(series.first.section, []).append(series)
+    for group in groups.values():
+        runs = {point.run for series in group for point in series.points}
+        yield group[0].place, Axis(sorted(runs, key=lambda run: run.order)), group
 
 
-def _copy_report(file: Path, results: Results, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+def _page_of(change: Change) -> str:
+    return f"changes/{change.first.run.id}-{change.last.run.id}"
+
+
+def _results_files(root: Path) -> list[Path]:
+    """Hidden folders hold earlier output and git's own files."""
+    found, seen = [root] if root.is_file() else [], set()
+    for parent, folders, names in os.walk(root, followlinks=True):
+        repeated = (real := Path(parent).resolve()) in seen
+        seen.add(real)
+        folders[:] = [] if repeated else sorted(name for name in folders if not name.startswith("."))
+        if "results.json" in names and not repeated:
+            found.append(Path(parent, "results.json"))
+    if not found:
+        raise BadInput(f"{root} holds no results.json. Name a run folder, or a folder that has run folders in it.")
+    return found
+
+
+def _report_of(file: Path, results: Results) -> str:
     report = file.with_name("report.html")
     if file.name == "results.json" and report.is_file():
-        shutil.copyfile(report, folder / "report.html")
-    else:
-        from reporting.present.formats.html import report_html
+        return report.read_text(encoding="utf-8", errors="replace")
+    from reporting.present.formats.html import report_html
 
-        write_text(folder / "report.html", report_html(results))
+    return report_html(results)
 
 
-def _run_row(run: str, results: Results, verdict: Verdict) -> list[str | Cell]:
-    return [
-        Cell(started_text(results), link=f"runs/{run}/report.html"),
-        Cell(verdict.word, verdict.reason * (verdict.outcome != "holds"), TONES[verdict.outcome]),
-        results.title,
-        (results.commit or "")[:10],
-    ]
+def _write_page(folder: Path, html: str) -> None:
+    folder.mkdir(parents=True)
+    write_text(folder / "report.html", re.sub(r"<body\b[^>]*>", rf"\g<0>{_BACK}", html, count=1))
