@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from reporting.analysis.causes import Cause, what_changed
 from reporting.analysis.caveats import warnings_of, was_disturbed
 from reporting.analysis.comparability import audio_differences, hardware_of, setting_differences, weights_differences
 from reporting.analysis.deltas import Delta, deltas, gate_of
@@ -32,6 +33,17 @@ class Pair:
         if self.base and self.new and self.base.variant.error is None and self.new.variant.error is None:
             return self.base, self.new
         return None
+
+    @property
+    def cause(self) -> Cause | None:
+        if not self.measured or all(check.outcome == "holds" for check in self.checks):
+            return None
+        sentences = list(what_changed(*self.measured, self.deltas))
+        return Cause(self.label, sentences) if sentences else None
+
+    @property
+    def checks(self) -> list[Check]:
+        return [self.standing, *(delta.check(delta.metric) for delta in self.deltas)]
 
     @property
     def standing(self) -> Check:
@@ -106,6 +118,7 @@ class Comparison:
             findings=list(self._findings()),
             assurance=f"No regression in {count(len(self.pairs), 'variant')}.",
             stopped_with=BadInput.exit_code if self.refusals else 0,
+            causes=[] if self.refusals else [cause for pair in self.pairs if (cause := pair.cause)],
             scope=scope.strip(),
             devices=devices_of(self.overviews["new"]),
             caveats=list(dict.fromkeys(label for run in self.overviews.values() for label in labels_of(run))),
@@ -131,8 +144,7 @@ class Comparison:
                 yield Finding("", Check.of(f"{side} run", outcome, f"In the {side} run: {check.detail}", check.remedy))
         for pair in self.pairs:
             binding = not any(entry and entry.is_experiment for entry in (pair.base, pair.new))
-            checks = [pair.standing, *(delta.check(delta.metric) for delta in pair.deltas)]
-            yield from (Finding(pair.label, check, binding) for check in checks)
+            yield from (Finding(pair.label, check, binding) for check in pair.checks)
 
 
 def compare_results(base: Results, new: Results, gate: Gate | None = None) -> Comparison:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from reporting.analysis.causes import Cause, cause_of
 from reporting.analysis.conclusions import shipping_sentence, speech_sentence, speed_sentence
 from reporting.analysis.entries import Entry, worst
 from reporting.analysis.overview import Overview, overview_of
@@ -46,6 +47,8 @@ class Verdict:
     """What a pass would mean."""
     stopped_with: int = 0
     """The exit code of whatever kept the checks from being made."""
+    causes: list[Cause] = field(default_factory=list)
+    """Where to look, for the variants that did not pass."""
     scope: str = ""
     winner: str = ""
     shipping: str = ""
@@ -92,6 +95,7 @@ def verdict_of(overview: Overview) -> Verdict:
         findings=findings,
         assurance=_assurance(overview, binding),
         stopped_with=results.failure.exit_code if results.failure else 0,
+        causes=list(filter(None, map(cause_of, binding))),
         scope=speech_sentence(overview),
         winner=speed_sentence(overview),
         shipping=shipping_sentence(overview),

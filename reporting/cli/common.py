@@ -46,7 +46,7 @@ def _say_what_is_open(run: "Run") -> None:
 
 def conclude(run: "Run") -> NoReturn:
     _say_what_is_open(run)
-    show("\n".join(filter(None, [run.verdict, run.decision.shipping])))
+    show("\n".join(filter(None, [run.verdict, *map(str, run.decision.causes), run.decision.shipping])))
     if run.report.exists():
         show(f"Report: {run.report}")
     raise typer.Exit(run.exit_code)

@@ -27,6 +27,7 @@ def compare(
     compared = stored.compare(
         base, new, out, strict=strict, **{name: value for name, value in flags.items() if value is not None}
     )
-    show(f"{compared.verdict}\n\n{comparison_details(compared.comparison)}")
+    show("\n".join([compared.verdict, *map(str, compared.comparison.verdict.causes)]))
+    show(f"\n{comparison_details(compared.comparison)}")
     say(f"Comparison: {compared.folder}")
     raise typer.Exit(compared.exit_code)

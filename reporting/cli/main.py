@@ -5,7 +5,21 @@ from functools import wraps
 
 import typer
 
-from reporting.cli import cache, check, compare, doctor, init, merge, pack, render, run, site, transcribe, unpack
+from reporting.cli import (
+    cache,
+    check,
+    compare,
+    diagnose,
+    doctor,
+    init,
+    merge,
+    pack,
+    render,
+    run,
+    site,
+    transcribe,
+    unpack,
+)
 from reporting.cli.common import say
 from reporting.errors import ReportError
 from reporting.process.interrupts import Interrupted, on_interrupt, throw
@@ -43,6 +57,7 @@ for command in (
     check.check,
     doctor.doctor,
     transcribe.transcribe,
+    diagnose.diagnose,
     compare.compare,
     render.render,
     merge.merge,

@@ -27,11 +27,17 @@ class Findings:
     tolerance: float
     stages: list[Stage]
 
+    def tolerance_of(self, stage: Stage) -> float:
+        return _JOINT_TOLERANCE if stage.name == "joint" else self.tolerance
+
+    @property
+    def departures(self) -> list[Stage]:
+        """The stages in which the backend does something other than PyTorch would."""
+        return [stage for stage in self.stages if not stage.departure <= self.tolerance_of(stage)]
+
     @property
     def first_departure(self) -> str | None:
-        """The first stage in which the backend does something other than PyTorch would."""
-        limits = ((stage, _JOINT_TOLERANCE if stage.name == "joint" else self.tolerance) for stage in self.stages)
-        return next((stage.name for stage, limit in limits if not stage.departure <= limit), None)
+        return next((stage.name for stage in self.departures), None)
 
     @property
     def overflows(self) -> list[str]:
@@ -71,6 +77,15 @@ class Findings:
             lines.append(f"Most sensitive to quantization: keep_float: {layers}")
         return lines
 
+    def table(self) -> str:
+        """For a terminal."""
+        lines = [f"{'Stage':14}{'Error':>10}{'Simulated':>11}{'Departure':>11}{'Tolerance':>11}"]
+        for stage in self.stages:
+            figures = f"{stage.error:10.2%}{stage.simulated_error:11.2%}{stage.departure:11.2%}"
+            verdict = "  departs" * (stage.name in (each.name for each in self.departures))
+            lines.append(f"{stage.name:14}{figures}{self.tolerance_of(stage):11.1%}{verdict}")
+        return "\n".join(lines)
+
     def to_dataframe(self) -> "DataFrame":
         from pandas import DataFrame
 
@@ -79,7 +94,7 @@ class Findings:
     def plot(self) -> "Figure":
         from reporting.diagnosis.plot import plot_stages
 
-        return plot_stages(self.stages, self.caption(), self.tolerance, self.first_departure)
+        return plot_stages(self.stages, self.caption(), [*map(self.tolerance_of, self.stages)], self.first_departure)
 
     def _repr_html_(self) -> str:
         return "".join(f"<p>{html.escape(line)}</p>" for line in self.summary())

@@ -20,7 +20,17 @@ def one_line(text: str) -> str:
 
 def markdown(text: str) -> str:
     """For use after the start of a line."""
-    return html.escape(_MARKDOWN.sub(r"\\\g<0>", one_line(text)), quote=False)
+    return _escaped(one_line(text))
+
+
+def markdown_with_code(text: str) -> str:
+    """For the tool's own sentences, whose backticks stay."""
+    parts = re.split(r"(`[^`]+`)", one_line(text))
+    return "".join(part if index % 2 else _escaped(part) for index, part in enumerate(parts))
+
+
+def _escaped(line: str) -> str:
+    return html.escape(_MARKDOWN.sub(r"\\\g<0>", line), quote=False)
 
 
 def spreadsheet(text: str) -> str:

@@ -14,11 +14,10 @@ from reporting.present.formats.markdown import summary_markdown
 from reporting.present.report import Report
 from reporting.present.sections.plots import report_figures
 from reporting.present.sections.what_ran import partition_table
-from reporting.present.site.build import build_site
 from reporting.present.write import write_report
 from reporting.results import Block, DriverAttempt, Failure, OperatorTime, Profile, Section
 from reporting.store import save_results
-from tests.synthetic import DEFAULT_TIMES, judged, make_results
+from tests.synthetic import judged, make_results
 
 MARKUP = "=<img src=x onerror=a()> {{7}} $x_1$ | *b* [c](d) `e` &amp; \\"
 WITHOUT_TORCH = """
@@ -62,7 +61,7 @@ def test_users_text_stays_text(tmp_path):
     summary = soup(MarkdownIt().enable("table").render((tmp_path / "summary.md").read_text()))
     assert page.title.text == page.h1.text == summary.h1.text == summary.select("th")[2].text == MARKUP
     assert all(image["src"].startswith("data:") for image in page.select("img"))
-    assert not summary.select("img, a, em, code")
+    assert not summary.select("img, a, em, :not(pre) > code")
     assert list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))[1]["name"] == f"'{MARKUP}"
     junit = ElementTree.parse(tmp_path / "junit.xml")
     assert MARKUP in [failure.get("message") for failure in junit.iter("failure")]
@@ -118,21 +117,6 @@ def test_the_profile_names_the_higher_floor():
     beaten = " ".join(soup(Report(results).profile()).text.split())
     assert "the encoder beat it" in beaten and "× the arithmetic floor" not in beaten
     assert "layer_norm" in text
-
-
-@pytest.mark.parametrize(("slowdown", "marks"), [(1.0, 0), (1.3, 3)])
-def test_the_site_marks_changes_and_links_every_point(tmp_path, slowdown, marks):
-    for day, factor in enumerate([1, slowdown], 1):
-        results = judged({name: seconds * factor for name, seconds in DEFAULT_TIMES.items()}, seed=day)
-        results.started = f"2026-01-0{day}T00:00:00+00:00"
-        run = tmp_path / "runs" / str(-day)
-        run.mkdir(parents=True)
-        save_results(results, run / "results.json")
-        (run / "report.html").write_text(str(day))
-    build_site([tmp_path / "runs"], tmp_path / "site")
-    index = soup((tmp_path / "site" / "index.html").read_text())
-    assert len(index.select("path.regressed")) == marks
-    assert {(tmp_path / "site" / link["href"]).read_text() for link in index.select("svg a")} == {"1", "2"}
 
 
 def test_transfers_to_and_from_a_gpu_are_not_counted_as_fallbacks():

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
+from reporting.analysis.causes import LOOK_CLOSER
 from reporting.analysis.caveats import warnings_of
 from reporting.analysis.overview import overview_of
 from reporting.analysis.two_runs import Comparison
 from reporting.analysis.verdict import DEVICE_KINDS, Verdict, verdict_of
 from reporting.present.comparison import comparison_table, describe_run
-from reporting.present.escaping import markdown
+from reporting.present.escaping import markdown, markdown_with_code, one_line
 from reporting.present.sections import evidence
 from reporting.present.sections.headline import headline_table
 from reporting.present.sections.published import published_table
@@ -46,6 +47,10 @@ def comparison_details(comparison: Comparison) -> str:
 
 def _verdict(verdict: Verdict) -> Iterator[str]:
     yield f"**{verdict.word}**: {markdown(f'{verdict.reason} {verdict.scope} {verdict.winner}')}"
+    for cause in verdict.causes:
+        sentences = [*map(markdown_with_code, cause.sentences), *[LOOK_CLOSER] * bool(cause.command)]
+        yield f"**{markdown(cause.subject)}**: {' '.join(sentences)}"
+        yield cause.command and f"    {one_line(cause.command)}"
     yield markdown(verdict.shipping)
     if verdict.devices:
         yield markdown(f"Device: {'; '.join(f'{each.name} ({DEVICE_KINDS[each.kind]})' for each in verdict.devices)}")

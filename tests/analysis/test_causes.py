@@ -1,0 +1,85 @@
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
+
+from reporting.analysis.judge import judge
+from reporting.analysis.two_runs import compare_results
+from reporting.analysis.verdict import verdict_on
+from reporting.present.formats.markdown import comparison_markdown, summary_markdown
+from reporting.results import OperatorTime, Profile
+from tests.synthetic import corrupt, make_results
+
+
+def gated(slowdown=1.0):
+    times = {"torch-fp32": 1.6, "xnnpack-8da4w-base": 0.3, "xnnpack-8da4w-head": 0.3 * slowdown}
+    results = make_results(times, processes=6, repeats=36)
+    results.variants[2].options["base"] = "xnnpack-8da4w-base"
+    return results, *results.variants[1:]
+
+
+def undelegate(variant):
+    encoder = variant.export.methods[1]
+    encoder.delegates = {"XnnpackBackend": 13}
+    encoder.cpu_operators = {"aten::view_copy": 40, "aten::_softmax": 3, "aten::bmm": 9, "aten::add": 2}
+
+
+def sentences(results):
+    (cause,) = verdict_on(judge(results)).causes
+    return cause.sentences
+
+
+def first_lines(summary):
+    page = BeautifulSoup(MarkdownIt().enable("table").render(summary), "html.parser")
+    return "\n".join(page.text.strip().splitlines()[:8])
+
+
+def test_operators_that_left_the_delegate_lead_the_summary():
+    results, _, head = gated(2)
+    undelegate(head)
+    operators, stage = sentences(results)
+    assert operators == (
+        "In `encoder`, `aten::bmm` ×9, `aten::_softmax` ×3 and `aten::view_copy` ×40 now run on the CPU, outside the "
+        "delegate; it makes 13 delegate calls where the base makes 1."
+    )
+    assert stage.startswith("The added time is in the encoder (26")
+    assert "aten::bmm ×9, aten::_softmax ×3" in first_lines(summary_markdown(results))
+
+
+def test_operators_that_entered_it_are_named_too():
+    results, base, _ = gated(2)
+    undelegate(base)
+    assert "`aten::view_copy` ×40 no longer run outside the delegate" in sentences(results)[0]
+
+
+def test_a_comparison_of_two_runs_says_what_changed():
+    base, new = (make_results({"torch-fp32": 1.6, "xnnpack-8da4w": seconds}) for seconds in (0.3, 0.6))
+    new.variants[1].export.sha256 = "another"
+    undelegate(new.variants[1])
+    assert "aten::bmm ×9" in first_lines(comparison_markdown(compare_results(judge(base), judge(new))))
+
+
+def test_a_slower_runtime_is_told_from_a_changed_export_and_the_tracer_names_its_operator():
+    results, base, head = gated(2)
+    head.export.sha256 = base.export.sha256
+    for variant, seconds in ((base, {"Convolution": 0.1, "Add": 0.01}), (head, {"Convolution": 0.4, "Add": 0.011})):
+        times = [
+            OperatorTime(method="encoder", delegate="X", operator=k, calls=1, seconds=v) for k, v in seconds.items()
+        ]
+        variant.profile = Profile(operators=times)
+    same, _, traced = sentences(results)
+    assert "same program" in same
+    assert traced == "In one traced call, the time rose most in `Convolution` (100 ms to 400 ms)."
+
+
+def test_a_ready_program_is_not_sent_to_a_diagnosis_that_would_refuse_it():
+    results, _, head = gated()
+    head.options["program"] = "model.pte"
+    corrupt(head, 0.5)
+    verdict = verdict_on(judge(results))
+    assert (verdict.word, verdict.causes) == ("FAIL", [])
+
+
+def test_a_pass_has_no_cause():
+    results, _, head = gated()
+    undelegate(head)
+    verdict = verdict_on(judge(results))
+    assert (verdict.word, verdict.causes) == ("PASS", [])
