@@ -9,6 +9,7 @@ from reporting.stats.speed import Speed, speed_of, weights_of
 
 MOST_PROCESSES = 100
 FEWEST_ROUNDS, MOST_ROUNDS = 4, 100
+TIMING_PER_START_UP = 1.5
 
 
 @dataclass(frozen=True)
@@ -49,5 +50,5 @@ class StoppingRule:
 
 
 def rounds_for(start_up_s: float, round_s: float) -> int:
-    """Fresh processes and rounds both narrow an interval, so they get equal time. An even count lets each go first."""
-    return min(max(2 * round(start_up_s / round_s / 2), FEWEST_ROUNDS), MOST_ROUNDS)
+    """Enough rounds for a fresh process to be worth its start. An even count lets each of a pair go first as often."""
+    return min(max(2 * round(TIMING_PER_START_UP * start_up_s / round_s / 2), FEWEST_ROUNDS), MOST_ROUNDS)

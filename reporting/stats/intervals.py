@@ -6,7 +6,7 @@ hence logarithms.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import exp, log, sqrt
@@ -20,8 +20,8 @@ Samples = Mapping[tuple[int, int], float]
 """Seconds, by process and round."""
 
 CONFIDENCE = 0.95
-# Every further look is another chance to be wrong. At this level each end of an interval is wrong at most 1 time in
-# 20 over all the looks at up to 100 processes, the first included.
+# Every further look is another chance to be wrong. At this level, each end of an interval is wrong about 1 time in 20
+# at worst, over all the looks at up to 100 processes, the first included.
 CONFIDENCE_OF_LATER_LOOKS = 0.995
 ROUNDING = 1e-12
 CLOCK_TICK_S = 1e-9
@@ -98,35 +98,48 @@ def _logarithms(samples: Samples) -> Samples:
     return {turn: log(max(seconds, CLOCK_TICK_S)) for turn, seconds in samples.items()}
 
 
-def _process_centres(samples: Samples) -> list[float]:
-    """The mean of each process's middle half, which a stall or two does not move."""
+def _centre_and_scatter(values: list[float]) -> tuple[float, float]:
+    cut = (len(values) + 1) // 4
+    centre = fmean(sorted(values)[cut : len(values) - cut])
+    return centre, fmean(abs(value - centre) for value in values)
+
+
+def _over_processes(samples: Samples) -> tuple[float, float, float]:
+    """A mean, its variance and their degrees of freedom.
+
+    Each process gives the mean of its middle half, which a stall or two does not move. It counts for more if it has
+    more samples, and for less if they scatter more than is usual, as they do while something else is running.
+    """
     by_process = defaultdict(list)
     for (process, _), value in samples.items():
         by_process[process].append(value)
-    cuts = [(sorted(values), (len(values) + 1) // 4) for values in by_process.values()]
-    return [fmean(values[cut : len(values) - cut]) for values, cut in cuts]
+    centres, scatters = zip(*map(_centre_and_scatter, by_process.values()), strict=True)
+    usual = median(scatters) + ROUNDING
+    shares = [
+        len(values) / max(scatter, usual) ** 2 for values, scatter in zip(by_process.values(), scatters, strict=True)
+    ]
+    parts = [(share / sum(shares), centre) for share, centre in zip(shares, centres, strict=True)]
+    mean = sum(weight * centre for weight, centre in parts)
+    variance = sum((weight * (centre - mean)) ** 2 / (1 - weight) for weight, centre in parts)
+    return mean, variance, max(1, 1 / sum(weight**2 for weight, _ in parts) - 1)
 
 
 def _estimate(value: float, terms: list[Samples], confidence: float) -> Estimate:
     """Around the exponential of a sum of independent terms, and widened to hold `value`, which is what gets printed."""
-    centres = [_process_centres(term) for term in terms]
-    if min(map(len, centres)) < 2:
+    if min(map(process_count, terms)) < 2:
         return Estimate(value)
-    means = [fmean(values) for values in centres]
-    between = [
-        (fmean((each - mean) ** 2 for each in values) / (len(values) - 1), len(values) - 1)
-        for values, mean in zip(centres, means, strict=True)
-    ]
+    summaries = [_over_processes(term) for term in terms]
+    centre, between = sum(summary[0] for summary in summaries), [summary[1:] for summary in summaries]
     # A few processes can agree by luck, so the scatter of the samples themselves sets a floor.
     within = [
         ((TRIMMING_INEFFICIENCY * robust_deviation(list(term.values()))) ** 2 / len(term), len(term) - 1)
         for term in terms
     ]
     margin = min(max(_welch_margin(between, confidence), _welch_margin(within, confidence)), -log(CLOCK_TICK_S))
-    return Estimate(value, min(exp(sum(means) - margin), value), max(exp(sum(means) + margin), value))
+    return Estimate(value, min(exp(centre - margin), value), max(exp(centre + margin), value))
 
 
-def _welch_margin(variances: list[tuple[float, int]], confidence: float) -> float:
+def _welch_margin(variances: Sequence[tuple[float, float]], confidence: float) -> float:
     total = sum(part for part, _ in variances)
     if total == 0:
         return 0.0

@@ -16,7 +16,7 @@ from reporting.measure.runner import Call, Identity, Runner
 from reporting.results import Results, VariantResult
 from tests.synthetic import CPU, make_results
 
-START_UP_S = 4.0
+START_UP_S = 10.0
 
 
 class Machine:
@@ -59,7 +59,7 @@ def simulate(monkeypatch):
     template = make_results(clips=1)
     template.clips[0].reference = "the"
 
-    def run(times, seed=0, process_noise=0.015, processes=3, repeats=10, **params):
+    def run(times, seed=0, process_noise=0.005, processes=3, repeats=10, **params):
         machine = Machine(seed, process_noise)
         for module in (scheduler, recorder):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: machine.now))
@@ -106,7 +106,7 @@ def test_time_goes_to_the_undecided_pair_and_stays_within_the_budget(simulate):
     results, spent_s = simulate(times, process_noise=0.1, sampling_seconds=100)
     slow, base, head = (len(variant.processes) for variant in results.variants)
     assert results.verdict == "UNDECIDED" and slow == 3 < base == head
-    assert 70 < spent_s - planned_s <= 100
+    assert 50 < spent_s - planned_s <= 100
 
 
 @pytest.mark.parametrize(("second", "said"), [(0.56, "a wins at"), (0.5, "tie as the fastest")])
