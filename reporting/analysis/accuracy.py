@@ -10,13 +10,14 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.rates import Group, Rate, check_by_interval, groups_of, rate_in, rise_in
 from reporting.analysis.wer import Errors, labels_of, normalise
 from reporting.analysis.wording import count, listing, percent, points
+from reporting.config.choices import REFERENCE
 from reporting.params import Accuracy
 from reporting.results import Check, Results, VariantResult
 from reporting.stats.speed import weights_of
 
 GROSS_WER = 0.5
 """The test for breakage of a variant that cannot be compared with a reference."""
-ADD_REFERENCE = "Add torch-fp32 to the variants."
+ADD_REFERENCE = f"Add {REFERENCE} to the variants."
 ADD_TRANSCRIPTS = "Name audio that has human transcripts."
 
 
@@ -66,7 +67,7 @@ def accuracy_checks(entry: Entry, limits: Accuracy) -> Iterator[Check]:
 def budget_checks(entry: Entry, budget: float) -> list[Check]:
     """WER against the reference's, or disagreement in a group that has no human transcripts."""
     if entry.reference is None or entry.is_reference:
-        return [Check.of("budget", "undecided", "It cannot be compared with the fp32 model", ADD_REFERENCE)]
+        return [Check.of("budget", "undecided", "It cannot be compared with the fp32 reference", ADD_REFERENCE)]
     checks = []
     for group in groups_of(entry.results.clips):
         if rise := rise_in(group, entry, entry.reference):

@@ -7,7 +7,8 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.analysis.wer import labels_of
 from reporting.analysis.wording import count, listing, number, percent
-from reporting.results import Device, Results, VariantResult
+from reporting.config.choices import REFERENCE
+from reporting.results import Results
 
 UNSTABLE_SCATTER = 0.10
 UNSTABLE_TAIL = 1.5
@@ -26,7 +27,11 @@ def warnings_of(overview: Overview) -> list[str]:
     for entry in overview.entries:
         for warning in dict.fromkeys([*entry.variant.warnings, *variant_warnings(entry)]):
             owners.setdefault(warning, []).append(entry.label)
-    return [*overview.results.warnings, *(f"{listing(labels, 6)}: {warning}" for warning, labels in owners.items())]
+    # The first release called the human text a reference too.
+    general = dict.fromkeys(
+        each.replace("reference transcript", "human transcript") for each in overview.results.warnings
+    )
+    return [*general, *(f"{listing(labels, len(labels))}: {warning}" for warning, labels in owners.items())]
 
 
 def run_warnings(overview: Overview) -> Iterator[str]:
@@ -36,20 +41,20 @@ def run_warnings(overview: Overview) -> Iterator[str]:
         return
     if alone := [entry.label for entry in heard if entry.reference is None]:
         which = f" for {listing(alone)}" * (len(alone) < len(heard))
-        yield f"Agreement was not checked{which}: no sound fp32 variant ran. Add torch-fp32 as the reference."
+        yield f"Agreement was not checked{which}: no sound fp32 variant ran. Add {REFERENCE} as the reference."
     for reference in overview.references:
         if not reference.is_eager:
-            yield f"The reference is {reference.variant.name}, itself an export: torch-fp32 did not run."
+            yield f"The reference is {reference.variant.name}, itself an export: {REFERENCE} did not run."
     if overview.weights != "real":
         return
     labelled, clips = len(labels_of(results.clips)), len(results.clips)
     if not labelled:
-        yield "No clip has a reference transcript, so there is no WER."
+        yield "No clip has a human transcript, so there is no WER."
     elif labelled < clips:
-        yield f"WER covers the {labelled:,} of {count(clips, 'clip')} with a reference transcript."
+        yield f"WER covers the {labelled:,} of {count(clips, 'clip')} with a human transcript."
     for reference in overview.references:
         if (reference.wer or 0) > GROSS_WER and limits_of(results).max_wer is None:
-            yield f"The reference's own WER is {percent(reference.wer)}: check the transcripts and the language."
+            yield f"The reference's own WER is {percent(reference.wer)}: check the human transcripts and the language."
 
 
 def variant_warnings(entry: Entry) -> Iterator[str]:
@@ -66,15 +71,3 @@ def variant_warnings(entry: Entry) -> Iterator[str]:
             f"Over the whole corpus it was {number(speed.rtfx / entry.corpus_rtfx)} times slower per second of audio "
             "than on the timed clip. Some runtimes tune or allocate again for each new length."
         )
-
-
-def lacking_features(variant: VariantResult, device: Device) -> list[str]:
-    """What the variant relies on and the device does not support, with the consequence."""
-    half = variant.precision == "fp16" or bool(variant.options.get("force_fp16"))
-    needs = [
-        (half, "float16", "float16 arithmetic, so half runs as fp32"),
-        (half, "storage_16bit", "16-bit storage, so half is held as fp32"),
-        (variant.precision.startswith("8da"), "integer_dot_product", "integer dot products, so 8da4w runs weight-only"),
-        (variant.precision.startswith("8da"), "storage_8bit", "8-bit storage"),
-    ]
-    return [text for needed, feature, text in needs if needed and device.features.get(feature) is False]

@@ -25,7 +25,7 @@ def audio_differences(one: Results, other: Results) -> Iterator[str]:
         sizes = f"{count(len(one.clips), 'clip')} against {len(other.clips):,}"
         yield f"The audio differs: {sizes}, with {(ours & theirs).total():,} in common."
     elif _labels(one) != _labels(other):
-        yield "The audio's reference transcripts or languages differ."
+        yield "The audio's human transcripts or languages differ."
     elif timed and other_timed and timed.sha256 != other_timed.sha256:
         yield f"The timed audio differs: clip {timed.id} against {other_timed.id}."
 

@@ -55,23 +55,30 @@ def shipping_sentence(overview: Overview) -> str:
 def advice(found: list[Candidate]) -> str:
     """`found` is fastest first."""
     proven = [each.entry for each in found if each.outcome == "holds"]
+    budget = f"the accuracy budget of {limits_of(found[0].entry.results).budget * 100:g} points"
     if not proven:
         nearest = next((each for each in found if each.outcome == "undecided"), found[0])
         yet = " yet" * (nearest.outcome == "undecided")
-        return f"No export can be recommended{yet}. {_obstacle(nearest)}"
-    ranking, budget = rank(proven), f"{limits_of(proven[0].results).budget * 100:g} points"
+        return f"No export can be recommended{yet}. {nearest.entry.label} {_obstacle(nearest, budget)}"
+    ranking = rank(proven)
     best, level = ranking.leader, [rival.entry.label for rival in ranking.rivals if rival.place != "slower"]
     measure = "disagreement" if best.wer is None else "WER"
     figures = [milliseconds(ranking.speed.time.value), megabytes(best.variant.size_bytes)]
-    said = f"Recommended: {best.label} ({', '.join(figures)}, {measure} {percent(error_rate(best))}), "
-    said += f"the fastest export proven within the accuracy budget of {budget}."
+    said = f"Recommended: {best.label} ({', '.join(figures)}, {measure} {percent(error_rate(best))}). "
+    said += f"It is the fastest export proven within {budget}."
     said += f" It has no clear lead over {listing(level)}." * bool(level)
-    return said if found[0].entry is best else f"{said} {_obstacle(found[0])}"
+    if found[0].entry is best:
+        return said
+    return f"{said} {found[0].entry.label} took less time, but it {_obstacle(found[0], 'that budget')}"
 
 
-def _obstacle(candidate: Candidate) -> str:
+def _obstacle(candidate: Candidate, budget: str) -> str:
     check = candidate.deciding
-    return f"For {candidate.entry.label}: {sentence(check.detail)} {check.remedy}".strip()
+    if check.name != "budget":
+        return f"has an undecided check, {check.name}."
+    if check.outcome == "fails":
+        return f"is beyond {budget}. {sentence(check.detail)}"
+    return f"is not proven within {budget}. {check.remedy}"
 
 
 def _hidden_loss(overview: Overview) -> str:

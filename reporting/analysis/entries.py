@@ -6,6 +6,8 @@ from functools import cached_property
 from statistics import median
 
 from reporting.analysis.wer import Errors, Score, labels_of, score
+from reporting.backends.base import Backend
+from reporting.backends.registry import backend_named
 from reporting.results import Check, Machine, Model, Outcome, Results, VariantResult
 from reporting.stats.intervals import Estimate
 from reporting.stats.speed import Speed, corpus_rtfx, first_call_of, speed_of, weights_of
@@ -32,6 +34,10 @@ class Entry:
     @property
     def variant(self) -> VariantResult:
         return self.results.variants[self.index]
+
+    @cached_property
+    def backend(self) -> Backend:
+        return backend_named(self.variant.backend)
 
     @property
     def model(self) -> Model | None:
@@ -90,7 +96,7 @@ class Entry:
 
     @property
     def is_eager(self) -> bool:
-        return self.variant.backend == "torch"
+        return self.backend.is_reference
 
     @property
     def is_fp32(self) -> bool:
@@ -139,7 +145,7 @@ def place_of(results: Results, variant: VariantResult) -> str:
     if variant.device:
         return variant.device.name
     machine = machine_of(results, variant)
-    on_cpu = variant.backend not in ("vulkan", "cuda") and variant.options.get("torch_device") != "cuda"
+    on_cpu = backend_named(variant.backend).api_of(variant.options) == "cpu"
     return machine.cpu if machine and on_cpu else "No device"
 
 

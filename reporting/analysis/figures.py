@@ -35,6 +35,10 @@ class Figure:
     gating: Gating | None = None
     """A gated figure is also charted by the site."""
 
+    @property
+    def explanation(self) -> str:
+        return f"{self.meaning}. {self.better.capitalize()} is better."
+
 
 def _timed(read: Callable[[Speed], float | None], encoder_only: bool | None = None) -> Reading:
     def reading(entry: Entry) -> float | None:
@@ -54,7 +58,7 @@ def _peak(field: str) -> Reading:
 SIZE = Figure(
     column="size_bytes",
     title="Size",
-    meaning="The exported files",
+    meaning="The files that an app would ship",
     read=lambda entry: entry.variant.size_bytes,
     show=wording.megabytes,
     gating=Gating(metric="size", limit="size"),
@@ -62,7 +66,7 @@ SIZE = Figure(
 TIME = Figure(
     column="time_s",
     title="Inference time",
-    meaning="From audio to words for the timed clip: the median, with its 95% interval",
+    meaning="From audio to words, on one clip: the median and its 95% interval",
     read=_timed(lambda speed: speed.time.value),
     show=wording.milliseconds,
     gating=Gating(metric="latency", limit="latency", evidence="times", expected=True),
@@ -70,7 +74,7 @@ TIME = Figure(
 WER = Figure(
     column="wer",
     title="WER",
-    meaning="Word errors against the human transcripts",
+    meaning="Word error rate: words wrong, against the human transcripts",
     read=lambda entry: entry.wer,
     show=wording.percent,
     gating=Gating(metric="WER", limit="wer", evidence="words"),
@@ -78,14 +82,14 @@ WER = Figure(
 DISAGREEMENT = Figure(
     column="disagreement",
     title="Disagreement",
-    meaning="Words that differ from the fp32 reference's",
+    meaning="Words that differ from what the fp32 reference heard",
     read=lambda entry: entry.disagreement,
     show=wording.percent,
 )
 MEMORY = Figure(
     column="peak_memory_bytes",
     title="Peak memory",
-    meaning="The most that one of its processes held",
+    meaning="The most RAM that one of its processes held",
     read=_peak("peak_memory_bytes"),
     show=wording.megabytes,
     gating=Gating(metric="memory", limit="memory", expected=True),
@@ -97,14 +101,14 @@ FIGURES = (
     Figure(
         column="encoder_tokens_per_s",
         title="Encoder tokens/s",
-        meaning="Encoder frames over preprocessing and encoder time",
+        meaning="Frames of audio encoded in a second, preprocessing included",
         read=_timed(lambda speed: speed.encoder_rate),
         better="higher",
     ),
     Figure(
         column="decoder_tokens_per_s",
         title="Decoder tokens/s",
-        meaning="Emitted tokens over decoding time",
+        meaning="Pieces of words written in a second of decoding",
         read=_timed(lambda speed: speed.decoder_rate),
         better="higher",
     ),
@@ -118,7 +122,7 @@ FIGURES = (
     Figure(
         column="corpus_rtfx",
         title="RTFx, whole corpus",
-        meaning="All the audio over all the time taken, with each clip transcribed once",
+        meaning="Seconds of audio transcribed in a second, over every clip",
         read=lambda entry: entry.corpus_rtfx,
         better="higher",
     ),

@@ -144,8 +144,8 @@ def _machine_index(machines: list[Machine], machine: Machine) -> int:
     """Machines of one kind count as one. Each shard records only the GPUs that it looked for."""
 
     def gpus(each: Machine) -> set[str]:
-        vulkan = [device for driver in each.vulkan_drivers for device in driver.devices if device.kind == "gpu"]
-        return {device.name for device in [*each.nvidia_gpus, *vulkan]}
+        listed = [device for driver in each.vulkan_drivers for device in driver.devices if device.kind == "gpu"]
+        return {device.name for device in [*each.nvidia_gpus, *listed]}
 
     for index, known in enumerate(machines):
         same_host = (known.system, known.cpu, known.cores) == (machine.system, machine.cpu, machine.cores)

@@ -90,5 +90,6 @@ def brief(message: str) -> str:
 
 
 def listing(items: Sequence[str], most: int = 3) -> str:
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    """One item beyond `most` is named too, since that is no longer than counting it."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most + 1 else list(items)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

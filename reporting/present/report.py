@@ -46,7 +46,7 @@ class Report:
         troubled = [entry for entry in self.overview.entries if entry.outcome != "holds"]
         if not troubled and self.decision.outcome == "holds":
             return ""
-        drivers = what_ran.driver_table(self.results) if self._vulkan_may_be_missing else None
+        drivers = what_ran.driver_table(self.results) if self._a_driver_may_be_missing else None
         return self._render("problems", verdict=self.decision, troubled=troubled, drivers=drivers)
 
     def base_against_head(self) -> str:
@@ -84,7 +84,7 @@ class Report:
             partitions=partitions,
             fallbacks=what_ran.fallback_table(self.overview),
             devices=devices,
-            drivers=None if self._vulkan_may_be_missing else what_ran.driver_table(self.results),
+            drivers=None if self._a_driver_may_be_missing else what_ran.driver_table(self.results),
         )
 
     def profile(self) -> str:
@@ -99,8 +99,8 @@ class Report:
         return self._render("provenance", facts=list(provenance_of(self.results)), params=params)
 
     @property
-    def _vulkan_may_be_missing(self) -> bool:
-        wanted = any(variant.backend == "vulkan" for variant in self.results.variants)
+    def _a_driver_may_be_missing(self) -> bool:
+        wanted = any(entry.backend.has_drivers for entry in self.overview.entries)
         return wanted and self.results.exit_code == MissingRequirement.exit_code
 
     def _render(self, section: str, **context: Any) -> str:

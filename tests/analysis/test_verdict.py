@@ -81,7 +81,7 @@ def test_only_a_proven_export_is_recommended():
     results = make_results(clips=60)
     mishear_one_word_in(results.variants[2], results.clips[:9])
     assert verdict_on(results).shipping.startswith("Recommended: xnnpack-fp32 (")
-    assert "For xnnpack-8da4w: The change in WER is +0.4" in verdict_on(results).shipping
+    assert "xnnpack-8da4w took less time, but it is not proven within that budget" in verdict_on(results).shipping
 
 
 @pytest.mark.parametrize(("wrong", "word"), [(0, "PASS"), (31, "UNDECIDED"), (70, "FAIL")])

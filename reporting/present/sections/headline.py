@@ -94,7 +94,7 @@ def _caption(overview: Overview) -> str:
         labelled = len(labels_of(clips))
         scope = count(labelled, "clip")
         if labelled < len(clips):
-            scope = f"the {labelled:,} of {count(len(clips), 'clip')} with a reference"
+            scope = f"the {labelled:,} of {count(len(clips), 'clip')} with a human transcript"
         sentences.append(f"WER is pooled over {scope}.")
     if any(entry.agreement for entry in overview.entries):
         references = listing([reference.label for reference in overview.references])

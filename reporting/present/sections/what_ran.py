@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from reporting.analysis.caveats import lacking_features
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.analysis.verdict import DEVICE_KINDS
 from reporting.analysis.wording import ABSENT, count, duration, listing, percent
+from reporting.backends.registry import driver_backend
 from reporting.present.tables import Cell, Table, name_cell, table
 from reporting.results import Method, Results
 
@@ -63,7 +63,7 @@ def driver_table(results: Results) -> Table:
         missing = f"Missing libraries: {', '.join(attempt.missing_libraries)}" if attempt.missing_libraries else ""
         outcome = Cell(found or attempt.error or "No device", missing, "" if found else "warn")
         rows.append([Cell(attempt.manifest), attempt.library, outcome])
-    return table("Vulkan drivers tried", ["Manifest", "Library", "Result"], rows, prose=(0, 1, 2))
+    return table(f"{driver_backend().title} drivers tried", ["Manifest", "Library", "Result"], rows, prose=(0, 1, 2))
 
 
 def _partition(method: Method) -> Cell:
@@ -87,7 +87,7 @@ def _device_row(entry: Entry) -> Iterator[str | Cell]:
     facts = [DEVICE_KINDS[device.kind], device.driver, pairs(device.details)]
     yield Cell(device.name, "; ".join(filter(None, facts)))
     yield pairs(entry.variant.runtime) or ABSENT
-    lacking = lacking_features(entry.variant, device)
+    lacking = entry.backend.lacks(entry.variant, device)
     named = {FEATURES.get(feature, feature): has for feature, has in device.features.items()}
     support = [
         f"{verb} {listing(features, len(features))}."
