@@ -1,12 +1,13 @@
 """The `preprocessor` method: audio to normalised log-mel features."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 
 from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, WINDOW
-from reporting.parakeet.weights import frozen
+from reporting.parakeet.weights import Linear, frozen
 from reporting.results import SAMPLE_RATE
 
 _LOG_GUARD = 2.0**-24
@@ -24,6 +25,16 @@ def slaney_filters(bins: int) -> Tensor:
     return (triangles * 2 / (high - low)).float()
 
 
+def _hops(audio: Tensor, spare: int) -> Tensor:
+    """The emphasised audio, a hop to a row, so that frame i starts at row i.
+
+    Frames are then made by slices, which are plain copies; the CPU kernel of `unfold` goes element by element.
+    """
+    rows = audio.shape[0] // HOP + spare
+    emphasised = torch.cat([audio[:1], audio[1:] - PREEMPHASIS * audio[:-1]])
+    return nn.functional.pad(emphasised, (WINDOW // 2, spare * HOP))[: rows * HOP].view(rows, HOP)
+
+
 class Preprocessor(nn.Module):
     """Returns only whole frames, where the reference adds one masked frame: the encoder then needs no masks."""
 
@@ -36,10 +47,7 @@ class Preprocessor(nn.Module):
 
     def forward(self, audio: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
         count = audio.shape[0] // HOP
-        emphasised = torch.cat([audio[:1], audio[1:] - PREEMPHASIS * audio[:-1]])
-        # Framing by slices, which are plain copies; the CPU kernel of `unfold` goes element by element.
-        padded = nn.functional.pad(emphasised, (WINDOW // 2, 3 * HOP))
-        hops = padded[: (count + 3) * HOP].view(count + 3, HOP)
+        hops = _hops(audio, 3)
         frames = torch.cat([hops[:-3], hops[1:-2], hops[2:-1], hops[3:, : FFT_SIZE - 3 * HOP]], dim=1)
         spectrum = torch.view_as_real(torch.fft.rfft(frames * self.window)).view(-1, FFT_SIZE + 2)
         # Without a delegate `mm` has a fast CPU kernel, and the `addmm` that a linear becomes has none.
@@ -49,3 +57,27 @@ class Preprocessor(nn.Module):
         deviation = torch.sqrt(squares / (count - 1))
         features = (centred / (deviation + _STD_GUARD)).unsqueeze(0).contiguous()
         return features.to(self.dtype), torch.div(length, HOP, rounding_mode="floor")
+
+
+class MatrixPreprocessor(nn.Module):
+    """The same features with the Fourier transform as a linear, for GPU backends, which have no FFT."""
+
+    def __init__(self, bins: int, dtype: torch.dtype, log: Callable[[Tensor], Tensor] = torch.log) -> None:
+        super().__init__()
+        self.dtype, self.log = dtype, log
+        # No filter reaches the highest frequency.
+        frequencies = torch.arange(FFT_SIZE // 2, dtype=torch.float64)
+        angles = frequencies[:, None] * torch.arange(WINDOW) * (2 * math.pi / FFT_SIZE)
+        window = torch.hann_window(WINDOW, periodic=False, dtype=torch.float64)
+        self.transform = Linear((torch.cat([angles.cos(), angles.sin()]) * window).float(), None)
+        self.filters = Linear(slaney_filters(bins)[:, :-1].repeat(1, 2), torch.full((bins,), _LOG_GUARD))
+
+    def forward(self, audio: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
+        hops = _hops(audio, 2)
+        spectrum = self.transform(torch.cat([hops[:-2], hops[1:-1], hops[2:, : WINDOW - 2 * HOP]], dim=1))
+        mel = self.log(self.filters(spectrum * spectrum)).permute(1, 0).contiguous().unsqueeze(0)
+        centred = mel - mel.mean(dim=2, keepdim=True)
+        # Vulkan cannot divide by a size, so the frames are counted by a sum.
+        count = (mel * 0.0 + 1.0).sum(dim=2, keepdim=True)
+        deviation = torch.sqrt((centred * centred).sum(dim=2, keepdim=True) / (count - 1.0))
+        return (centred / (deviation + _STD_GUARD)).to(self.dtype), torch.div(length, HOP, rounding_mode="floor")
