@@ -182,6 +182,15 @@ class Profile:
 
 
 @dataclass(kw_only=True)
+class Diagnosis:
+    """One clip, run layer by layer on the variant's backend and in PyTorch with the same quantization."""
+
+    clip: str
+    departures: dict[str, float | None] = field(default_factory=dict)
+    """In order, the stages that differ by more than rounding, with their distances. Null is NaN or infinity."""
+
+
+@dataclass(kw_only=True)
 class Check:
     name: str
     passed: bool
@@ -240,6 +249,8 @@ class VariantResult:
     changes: list[Change] = field(default_factory=list)
     joules_per_audio_second: float | None = None
     profile: Profile | None = None
+    diagnosis: Diagnosis | None = None
+    """Made when its words are wrong and its base's are right."""
 
     def fail(self, error: str, log_tail: str | None = None) -> None:
         self.status, self.error, self.log_tail = "failed", error, log_tail

@@ -11,8 +11,10 @@ from reporting.analysis.checks import base_deltas
 from reporting.analysis.deltas import Delta
 from reporting.analysis.entries import Entry
 from reporting.analysis.figures import TIME
-from reporting.analysis.wording import count, listing, milliseconds
-from reporting.results import Clip, Export, Method, Profile
+from reporting.analysis.wording import count, listing, milliseconds, percent
+from reporting.backends.delegate import Delegate
+from reporting.backends.registry import backend_named
+from reporting.results import Clip, Diagnosis, Export, Method, Profile
 from reporting.stats.speed import Speed
 
 MOST_NAMED = 4
@@ -38,7 +40,9 @@ def cause_of(entry: Entry) -> Cause | None:
     if entry.outcome == "holds":
         return None
     changes, clip = base_deltas(entry), misheard_clip(entry)
-    sentences = list(what_changed(entry.base, entry, changes)) if entry.base and changes else []
+    sentences = list(_departures(entry.variant.diagnosis)) if clip and entry.variant.diagnosis else []
+    if entry.base and changes:
+        sentences += what_changed(entry.base, entry, changes)
     command = _diagnose_command(entry, clip) if clip and can_be_diagnosed(entry) else ""
     return Cause(entry.label, sentences, command) if sentences or command else None
 
@@ -72,9 +76,18 @@ def misheard_clip(entry: Entry) -> Clip | None:
 
 
 def can_be_diagnosed(entry: Entry) -> bool:
-    """Only a variant that is exported here can be taken apart."""
-    export = entry.variant.export
-    return bool(export and export.methods and not entry.variant.options.get("program"))
+    """Only an ExecuTorch program that is exported here can be taken apart."""
+    return isinstance(backend_named(entry.variant.backend), Delegate) and not entry.variant.options.get("program")
+
+
+def _departures(diagnosis: Diagnosis) -> Iterator[str]:
+    if not diagnosis.departures:
+        yield "Run layer by layer, every stage matches PyTorch with the same quantization."
+        return
+    (stage, distance), *later = diagnosis.departures.items()
+    how = "its output is not finite" if distance is None else f"its output is {percent(distance, 1)} away"
+    also = f" So {'do' if later[1:] else 'does'} {listing([name for name, _ in later])}." if later else ""
+    yield f"The first stage that departs from PyTorch is {stage}: given the same input, {how}.{also}"
 
 
 def _programs(before: Export, after: Export) -> Iterator[str]:

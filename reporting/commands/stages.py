@@ -53,7 +53,9 @@ def export(params: Params, results: Results, progress: Progress) -> None:
 
 
 def measure(params: Params, results: Results, progress: Progress, logs: Path) -> None:
+    from reporting.commands.wrong_words import diagnose_regression
     from reporting.measure.stage import measure_variants
 
     logs.mkdir(exist_ok=True)
     measure_variants(params, results, progress, logs)
+    diagnose_regression(params, results, progress)

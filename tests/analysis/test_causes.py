@@ -1,3 +1,5 @@
+import shlex
+
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
@@ -5,7 +7,7 @@ from reporting.analysis.judge import judge
 from reporting.analysis.two_runs import compare_results
 from reporting.analysis.verdict import verdict_on
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
-from reporting.results import OperatorTime, Profile
+from reporting.results import Diagnosis, OperatorTime, Profile
 from tests.synthetic import corrupt, make_results
 
 
@@ -68,6 +70,25 @@ def test_a_slower_runtime_is_told_from_a_changed_export_and_the_tracer_names_its
     same, _, traced = sentences(results)
     assert "same program" in same
     assert traced == "In one traced call, the time rose most in `Convolution` (100 ms to 400 ms)."
+
+
+def test_wrong_words_name_the_layer_and_the_command_that_repeats_the_diagnosis():
+    results, _, head = gated()
+    results.command = "parakeet-report run quick -p 'title=A b' -p pair.head=new/python --shard 1/2"
+    corrupt(head, 0.5)
+    head.diagnosis = Diagnosis(clip="clip-0", departures={"layer 3": 0.41, "layer 4": None, "decoder": 0.2})
+    (cause,) = verdict_on(judge(results)).causes
+    assert cause.sentences == [
+        "The first stage that departs from PyTorch is layer 3: given the same input, its output is 41.0% away. "
+        "So do layer 4 and decoder."
+    ]
+    shortest = min(results.clips, key=lambda clip: clip.samples).id
+    assert shlex.split(cause.command) == [
+        *("parakeet-report", "diagnose", "quick", "-p", "title=A b", "-p", "pair.head=new/python"),
+        *("--variant", head.name, "--clip", shortest),
+    ]
+    shown = first_lines(summary_markdown(results))
+    assert "layer 3" in shown and cause.command in shown
 
 
 def test_a_ready_program_is_not_sent_to_a_diagnosis_that_would_refuse_it():

@@ -1,0 +1,32 @@
+"""The diagnosis that a run makes by itself, when a variant hears wrongly what its base hears rightly."""
+
+from math import isfinite
+
+from reporting.analysis.causes import can_be_diagnosed, misheard_clip
+from reporting.analysis.overview import overview_of
+from reporting.analysis.wording import brief
+from reporting.params import Params
+from reporting.process.progress import Progress
+from reporting.results import Diagnosis, Results
+from reporting.runs.failures import failure_of
+
+
+def diagnose_regression(params: Params, results: Results, progress: Progress) -> None:
+    """Only the first such variant, since it costs another export and one fault usually breaks them all."""
+    if not any(variant.base for variant in params.variants):
+        return
+    for entry in overview_of(results).entries:
+        gated = entry.base and not entry.is_experiment and not misheard_clip(entry.base)
+        if not (gated and can_be_diagnosed(entry) and (clip := misheard_clip(entry))):
+            continue
+        from reporting.diagnosis.diagnose import diagnose
+
+        try:
+            findings = diagnose(params, entry.variant.name, clip.id, progress)
+        except Exception as error:  # The measurements stand without it.
+            cause = brief(failure_of(error, "diagnosis").message)
+            entry.variant.warnings.append(f"Its layers could not be compared with PyTorch. {cause}")
+        else:
+            distances = {s.name: s.departure if isfinite(s.departure) else None for s in findings.departures}
+            entry.variant.diagnosis = Diagnosis(clip=clip.id, departures=distances)
+        return
