@@ -16,7 +16,6 @@ from reporting.measure.runner import Runner
 from reporting.measure.runners.python import PythonRunner
 from reporting.measure.scheduler import Scheduler
 from reporting.measure.session import open_runner
-from reporting.parakeet.source import resolve_model
 from reporting.params import Params
 from reporting.results import Results, VariantResult
 
@@ -53,7 +52,7 @@ def prepare(params: Params, seconds: list[float]) -> tuple[Results, Plan]:
         variants=variants,
     )
     export_variants(params, results, say)
-    return results, full_plan(params, results, resolve_model(params.model), clips)
+    return results, full_plan(params, results, clips)
 
 
 def measure(results: Results, plan: Plan, engines: dict[str, list[str]]) -> None:

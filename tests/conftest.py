@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,20 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 # Test files run side by side, where torch's idle threads would spin on each other's cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests that are marked slow")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: needs the real model, or an export that the other tests do not share")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("slow") and "slow" not in config.getoption("markexpr"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -59,3 +74,38 @@ def export_tiny(cache):
         return {variant.name: variant for variant in results.variants}
 
     return export
+
+
+ENCODE = """
+import sys, pathlib, numpy as np
+from reporting.engine.bindings import load_bindings
+from reporting.engine.program import ProgramEngine
+program, file, library = sys.argv[1:]
+engine = ProgramEngine(load_bindings(pathlib.Path(library) if library else None), pathlib.Path(program))
+np.savez(file, *[np.array(engine.encode(engine.preprocess(audio))) for audio in np.load(file).values()])
+"""
+
+
+@pytest.fixture
+def encode_on_vulkan(tmp_path):
+    """An export's frames for each clip, from one process of the runtime that the environment names."""
+    import numpy as np
+
+    from reporting.backends.survey import Survey
+    from reporting.export.cache import program_files
+    from reporting.process.spawning import capture
+
+    python, library = (os.environ.get(f"PARAKEET_REPORT_VULKAN_{key}", "") for key in ("PYTHON", "LIBRARY"))
+    if not (python or library):
+        pytest.skip("needs a Vulkan runtime")
+    environment = os.environ | Survey(tmp_path, "software").target("vulkan").environment
+
+    def encode(variant, clips):
+        np.savez(file := tmp_path / "clips.npz", *clips)
+        command = [python or sys.executable, "-c", ENCODE, program_files(variant)[0], file, library]
+        finished = capture(command, 300, env=environment, cwd=Path(__file__).parents[1])
+        assert finished.returncode == 0, finished.stderr
+        with np.load(file) as frames:
+            return list(frames.values())
+
+    return encode

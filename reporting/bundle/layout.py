@@ -29,7 +29,7 @@ class Bundle:
     files: dict[str, str]
     """sha256 by path."""
     model_files: dict[str, str] = field(default_factory=dict)
-    """The same for the model's folder, which an eager variant on the GPU needs, and which is not in the bundle."""
+    """The same, by VARIANT/FILE, for the model of each eager variant on the GPU. Those files are not in the bundle."""
 
 
 @dataclass(kw_only=True)
@@ -90,6 +90,7 @@ def open_bundle(folder: Path) -> Bundle:
             None,
         )
         job.companions = list(map(listed, job.companions))
+        job.tokenizer = job.tokenizer and listed(job.tokenizer)
     return bundle
 
 

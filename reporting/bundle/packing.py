@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,7 +19,7 @@ from reporting.measure.from_params import full_plan
 from reporting.measure.plan import wav_header
 from reporting.measure.session import measure_plan
 from reporting.measure.stage import attach_profiles
-from reporting.parakeet.source import resolve_model
+from reporting.parakeet.folder import WEIGHTS
 from reporting.params import Params
 from reporting.paths import PACKAGE
 from reporting.process.progress import Progress, Step, silent
@@ -26,15 +27,16 @@ from reporting.results import Results
 
 _SOURCES = (
     *(f"{name}.py" for name in ("__init__", "errors", "files", "results")),
-    *(f"parakeet/{name}.py" for name in ("__init__", "decoding", "text")),
-    *(f"{name}/**/*.py" for name in ("backends", "bundle", "device", "engine", "measure", "process", "stats")),
+    *(
+        f"{name}/**/*.py"
+        for name in ("backends", "bundle", "device", "engine", "measure", "parakeet", "process", "stats")
+    ),
 )
 
 
 def pack_bundle(params: Params, results: Results, out: Path, progress: Progress = silent) -> None:
     """`results` is past the export. The far machine may have no torch, so eager CPU variants are measured now."""
-    model = resolve_model(params.model)
-    plan = full_plan(params, results, model, results.clips)
+    plan = full_plan(params, results, results.clips)
     results.machines.clear()
     if eager := [job for job in plan.jobs if backend_named(job.backend).is_reference and job.api == "cpu"]:
         known = len(results.warnings)
@@ -49,8 +51,11 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
     progress(Step("Writing the bundle"))
     bundle = layout.Bundle(plan=plan, results=results, files={})
     sources = {f"reporting/{file.relative_to(PACKAGE)}": file for pattern in _SOURCES for file in PACKAGE.glob(pattern)}
-    sources |= {"measure.py": Path(__file__).with_name("entry.py"), "tokenizer.json": model.tokenizer_file}
+    sources |= {"measure.py": Path(__file__).with_name("entry.py"), "tokenizer.json": Path(plan.tokenizer)}
     for job in plan.jobs:
+        if job.tokenizer:
+            path = f"tokenizers/{sha256_of(Path(job.tokenizer))[:12]}.json"
+            sources[path], job.tokenizer = Path(job.tokenizer), path
         sources |= _outside_sources(backend_named(job.backend))
     plan.tokenizer, plan.header_bytes = "tokenizer.json", len(wav_header(0))
     for path, source in sources.items():
@@ -63,6 +68,7 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
         plan.audio[digest], bundle.files[path] = path, sha256_of(out / path)
 
     named = {variant.name: variant.runtime or params.runtime for variant in params.variants}
+    digest_of = cache(sha256_of)
     for number, job in enumerate(plan.jobs, 1):
         backend = backend_named(job.backend)
         if "runtime" in backend.options:
@@ -70,9 +76,9 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
             job.runtime = RuntimePaths(**named[job.name].model_dump(mode="json"))
         if not backend.is_reference:
             _add_program(bundle, job, out, f"programs/{number}")
-        elif plan.decode and not bundle.model_files:
-            files = [model.folder / "config.json", *model.folder.glob("*.safetensors")]
-            bundle.model_files = {file.name: sha256_of(file) for file in files}
+        elif plan.decode:
+            files = [Path(str(job.model_folder), "config.json"), *Path(str(job.model_folder)).glob(WEIGHTS)]
+            bundle.model_files |= {f"{job.name}/{file.name}": digest_of(file) for file in files}
         job.model_folder = None
     layout.write_sealed(bundle, out / layout.INDEX)
 

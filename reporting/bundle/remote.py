@@ -45,7 +45,7 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--helper", type=path, help="upstream's parakeet_helper")
     parser.add_argument("--adb", metavar="SERIAL", help="run upstream's binaries on this phone, or `any`")
     parser.add_argument("--gpu", help="one of several devices, by index or by part of its name")
-    parser.add_argument("--model", type=path, help="the model's folder, for torch variants on a GPU")
+    parser.add_argument("--model", type=path, action="append", help="a model's folder, for torch variants on a GPU")
     parser.add_argument("--out", type=path, help=f"the folder for {MEASURED} (default: the bundle)")
     parser.add_argument("--logs", type=path, help="keep the workers' whole logs in this folder")
     return parser
@@ -97,15 +97,23 @@ def _apply(options: Namespace, bundle: Bundle) -> None:
             job.runtime = replace(flags, adb=flags.adb or (job.runtime.adb if flags.binaries else None))
         elif job.runtime == RuntimePaths():
             job.runtime = runtime_from_environment(job.backend)
-    if eager := [job for job in bundle.plan.jobs if backend_named(job.backend).is_reference]:
-        if not options.model:
-            raise BadInput(f"{eager[0].name} runs the model's own files. Name the model's folder with --model.")
-        for job in eager:
-            job.model_folder = options.model
-        for name, digest in bundle.model_files.items():
-            file = Path(options.model, Path(name).name)
-            if not file.is_file() or sha256_of(file) != digest:
-                raise BadInput(f"{file} is missing, or is not the file that this bundle was exported from.")
+    for job in bundle.plan.jobs:
+        if backend_named(job.backend).is_reference:
+            job.model_folder = _model_folder(job.name, options.model, bundle)
+
+
+def _model_folder(variant: str, folders: list[str], bundle: Bundle) -> str:
+    if not folders:
+        raise BadInput(f"{variant} runs the model's own files. Name the model's folder with --model.")
+    wanted = {Path(key).name: digest for key, digest in bundle.model_files.items() if key.rpartition("/")[0] == variant}
+    problems = []
+    for folder in folders:
+        files = {Path(folder, name): digest for name, digest in wanted.items()}
+        wrong = next((file for file in files if not file.is_file() or sha256_of(file) != files[file]), None)
+        if wrong is None:
+            return folder
+        problems.append(f"{wrong} is missing, or is not the file that {variant} was packed with.")
+    raise BadInput(f"{' '.join(problems)} Give --model once for each model.")
 
 
 def _printer() -> Progress:

@@ -23,7 +23,7 @@ def transcripts(audio: Sequence[str | Path], variant: str, overrides: Overrides)
         params = load_params(None, [f"variants={json.dumps([variant])}", *overrides])
     if len(params.variants) != 1:
         raise BadInput(f"transcribe takes one variant, not {len(params.variants)}.")
-    if params.model == "random":
+    if params.model_of(params.variants[0]) == "random":
         raise BadInput("`random` weights are never decoded, so there is nothing to transcribe. Name another model.")
     results = new_results(params)
     clips = [clip_from_file(Path(file).expanduser(), params.max_seconds) for file in audio]

@@ -68,9 +68,9 @@ def override_layers(overrides: Sequence[str] | Mapping[str, Any]) -> Iterator[La
 
 def _parse_value(key: str, text: str) -> Any:
     """Only keys that hold a list or a mapping are read as YAML: any other value is taken letter for letter."""
-    # A recording's own name may start with a bracket.
-    lists_audio = key in AUDIO_KEYS and text.rstrip().endswith("]") and not exists(text)
-    if not (key in _STRUCTURED or lists_audio) or not text.lstrip().startswith(("[", "{")):
+    # A recording's or a folder's own name may start with a bracket.
+    lists_paths = key in ("model", *AUDIO_KEYS) and text.rstrip().endswith("]") and not exists(text)
+    if not (key in _STRUCTURED or lists_paths) or not text.lstrip().startswith(("[", "{")):
         return text
     document = parse_yaml(text, f"-p {key}")
     if document.problems:

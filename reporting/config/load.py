@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from reporting.config.layers import Layer, file_layers, override_layers
 from reporting.config.locations import missing_paths
+from reporting.config.models import repeated_for
 from reporting.config.problems import explain
 from reporting.config.run import Params
 from reporting.config.schema import Key
@@ -28,7 +29,7 @@ def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[st
     problems = [problem for layer in layers for problem in layer.problems]
     faults = list(missing_paths(values))
     try:
-        params = Params.model_validate(values)
+        params = _validate(values)
     except ValidationError as error:
         faults += explain(error, Params)
     placed = sorted((_origin(key, layers), _spell(key), message) for key, message in faults)
@@ -38,6 +39,18 @@ def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[st
     if problems:
         raise BadInput("\n".join(problems).encode(errors="backslashreplace").decode())
     return params
+
+
+def _validate(values: dict[str, Any]) -> Params:
+    """The first of a list of models is the run's, and the others become variants' own."""
+    models = values.get("model")
+    if not isinstance(models, list) or not models:
+        return Params.model_validate(values)
+    first, *others = dict.fromkeys(models) if all(isinstance(model, str) for model in models) else [models]
+    values = values | {"model": first}
+    variants = Params.model_validate(values).variants
+    entries = [*(variant.model_dump(mode="json") for variant in variants), *repeated_for(others, variants)]
+    return Params.model_validate(values | {"variants": entries})
 
 
 def dump_params(params: Params) -> str:

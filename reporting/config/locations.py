@@ -14,9 +14,12 @@ from pydantic import BaseModel
 
 from reporting.config.audio_sets import AUDIO_KEYS, is_named_set
 from reporting.config.schema import Key, as_list, is_nothing
+from reporting.parakeet.folder import NEMO_ADVICE
+from reporting.parakeet.names import STANDIN_WEIGHTS
 
 _INTERPRETERS = ("python", "export_python")
 _FILES = ("library", "runner", "helper", "program", "notebooks")
+_PATH_KEYS = ("model", *AUDIO_KEYS, *_INTERPRETERS, *_FILES)
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@[\w./-]+)?")
 
 
@@ -38,9 +41,7 @@ def anchor_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 def missing_paths(values: Mapping[str, Any]) -> Iterator[tuple[Key, str]]:
     """Runtimes are left to device setup, where a missing one has its own exit code."""
-    model = values.get("model")
-    if isinstance(model, str) and model.strip() and not _HUB_NAME.fullmatch(model) and not os.path.isdir(model):
-        yield ("model",), f"{model} is neither a folder nor a hub name such as nvidia/parakeet-tdt-0.6b-v3."
+    yield from _unusable_models(("model",), values.get("model"))
     for name in AUDIO_KEYS:
         for audio in values[name] if isinstance(values.get(name), list) else [values.get(name)]:
             if isinstance(audio, str) and audio.startswith("/") and not os.path.exists(audio):
@@ -48,11 +49,22 @@ def missing_paths(values: Mapping[str, Any]) -> Iterator[tuple[Key, str]]:
     files: list[tuple[Key, Any]] = [(("notebooks", i), file) for i, file in enumerate(as_list(values.get("notebooks")))]
     for index, entry in enumerate(as_list(values.get("variants"))):
         if isinstance(entry, Mapping):
+            yield from _unusable_models(("variants", index, "model"), entry.get("model"))
             programs = entry.get("program")
             files += [(("variants", index, "program"), p) for p in (programs if type(programs) is list else [programs])]
     for key, file in files:
         if isinstance(file, str) and not is_nothing(file) and not os.path.isfile(file):
             yield key, f"{file} is not a file."
+
+
+def _unusable_models(key: Key, value: Any) -> Iterator[tuple[Key, str]]:
+    for model in value if isinstance(value, list) else [value]:
+        if not isinstance(model, str) or is_nothing(model) or os.path.isdir(model):
+            continue
+        if model.lower().endswith(".nemo"):
+            yield key, f"{model} {NEMO_ADVICE}"
+        elif not _HUB_NAME.fullmatch(model):
+            yield key, f"{model} is neither a folder nor a hub name such as nvidia/parakeet-tdt-0.6b-v3."
 
 
 def _anchor(key: str, value: Any, folder: Path) -> Any:
@@ -64,7 +76,7 @@ def _anchor(key: str, value: Any, folder: Path) -> Any:
     if key in AUDIO_KEYS and isinstance(value, str) and "," in value and not exists(value, folder):
         pieces = as_list(value)
         value = pieces if any(is_named_set(piece) or exists(piece, folder) for piece in pieces) else value
-    if isinstance(value, list | tuple) and key in ("variants", "runtime", *AUDIO_KEYS, *_INTERPRETERS, *_FILES):
+    if isinstance(value, list | tuple) and key in ("variants", "runtime", *_PATH_KEYS):
         return [item if isinstance(item, list | tuple) else _anchor_one(key, item, folder) for item in value]
     return _anchor_one(key, value, folder)
 
@@ -74,14 +86,13 @@ def _anchor_one(key: str, value: Any, folder: Path) -> Any:
         value = value.model_dump(mode="json")
     if isinstance(value, Mapping):
         return anchor_paths(value, folder) if key in ("variants", "runtime") else value
-    holds_path = key in ("model", *AUDIO_KEYS, *_INTERPRETERS, *_FILES)
-    if not holds_path or not isinstance(value, str | Path) or is_nothing(value):
+    if key not in _PATH_KEYS or not isinstance(value, str | Path) or is_nothing(value):
         return value
     text = str(value).strip()
     path = str(absolute(text, folder))
     if isinstance(value, Path):
         return path
-    if key == "model" and text.lower() in ("tiny", "random"):
+    if key == "model" and text.lower() in STANDIN_WEIGHTS:
         return text.lower()
     if key == "model" and _HUB_NAME.fullmatch(text) and not os.path.isdir(path):
         return text

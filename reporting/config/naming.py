@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, LIST_OPTIONS, UPSTREAM_PARTS, TorchDevice, pairs
 from reporting.config.schema import suggest
+from reporting.parakeet.names import short_name
 
 _GPUS = get_args(TorchDevice)[1:]
 _FLAGS: dict[str, tuple[str, Any]] = {
@@ -47,6 +48,7 @@ def name_of(options: Mapping[str, Any]) -> str:
         *(f"{key}={_spell(value)}" for key, value in options["partitioner"].items()),
         options["torch_device"] in _GPUS and options["torch_device"],
         *(word for key, word in _OWN_FILES.items() if options[key] is not None),
+        options["model"] and short_name(options["model"]),
     ]
     return "-".join([options["backend"], options["precision"], *(suffix for suffix in suffixes if suffix)])
 

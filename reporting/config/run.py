@@ -4,11 +4,12 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from reporting.config.audio_sets import Audio
 from reporting.config.limits import Accuracy, Gate
 from reporting.config.locations import absolute
+from reporting.config.models import require_one_kind
 from reporting.config.schema import Schema, language_code
 from reporting.config.sweep import expand_variants
 from reporting.config.variant import Runtime, Variant
@@ -18,7 +19,7 @@ class Params(Schema):
     title: str = "Parakeet on ExecuTorch"
     """The report's heading."""
     model: str = "nvidia/parakeet-tdt-0.6b-v3"
-    """A hub name (`name@revision` pins one), a folder, or a stand-in: `tiny` for smoke runs, `random` for timing."""
+    """A hub name (`name@revision` pins one), a folder, `tiny`, `tiny-ctc` or `random` (timing). A list runs each."""
     audio: Audio = "sample"
     """`sample`, a recording, a corpus's folder or manifest, or `librispeech:test-clean`. A list names several sets."""
     audio_split: str | None = None
@@ -75,8 +76,13 @@ class Params(Schema):
 
     @field_validator("variants", mode="before")
     @classmethod
-    def _expanded(cls, entries: Any) -> tuple[Variant, ...]:
-        return tuple(expand_variants(entries))
+    def _expanded(cls, entries: Any, info: ValidationInfo) -> tuple[Variant, ...]:
+        variants = tuple(expand_variants(entries))
+        require_one_kind(filter(None, (variant.model or info.data.get("model") for variant in variants)))
+        return variants
+
+    def model_of(self, variant: Variant) -> str:
+        return variant.model or self.model
 
     def runtime_of(self, variant: Variant) -> Runtime:
         """The variant's own runtime, else the run's, else what the environment names."""

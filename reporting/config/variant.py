@@ -56,6 +56,8 @@ class Variant(Schema):
     """Where it runs. `torch` is the eager reference."""
     precision: str = "fp32"
     """`fp16` takes and returns half. `8da4w` is 8-bit dynamic activations with 4-bit weights, `4w` weights alone."""
+    model: str | None = None
+    """This variant's own model, in place of the run's. It is checked against the fp32 reference of that model."""
     force_fp16: bool = False
     """Keep fp32 inputs and outputs, and compute in half."""
     group_size: int = 32

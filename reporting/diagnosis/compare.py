@@ -29,6 +29,7 @@ class _Model:
 
     def __init__(self, folder: Path, recipe: Recipe) -> None:
         self.modules = Modules(folder, recipe)
+        self.decoding = self.modules.decoding()
         self.peak = 0.0
 
     def _watched(self, module: nn.Module) -> nn.Module:
@@ -50,8 +51,7 @@ class _Model:
         yield "projector", self._watched(self.modules.projector())
 
     def predictions(self, tokens: Tensor) -> Tensor:
-        step, config = self._watched(self.modules.decoder_step()), self.modules.config
-        h = c = torch.zeros(config.decoder_layers, 1, config.decoder_width)
+        step, (_, h, c) = self._watched(self.decoding["decoder_step"].module), self.decoding["decoder_step"].inputs
         outputs = []
         for token in tokens:
             output, h, c = step(token.view(1, 1), h, c)
@@ -59,7 +59,8 @@ class _Model:
         return torch.cat(outputs)
 
     def choices(self, frames: Tensor, predictions: Tensor, pairs: Tensor) -> Tensor:
-        return torch.cat(self._watched(self.modules.joint())(frames[0, pairs[:, 0], None], predictions[pairs[:, 1]]), 1)
+        joint = self._watched(self.decoding["joint"].module)
+        return torch.cat(joint(frames[0, pairs[:, 0], None], predictions[pairs[:, 1]]), 1)
 
 
 def _simulated(recipe: Recipe) -> Recipe:
@@ -91,7 +92,7 @@ def compare_stages(
         stages.append(_stage(name, actual, reference, simulated, expected, exact.peak))
     for stage in stages:
         stage.sensitivity = _distance(perturbed[stage.name], reference) if stage.name in perturbed else None
-    return [*stages, *_decoding(exact, simulation, found, (reference, simulated))]
+    return stages + (_decoding(exact, simulation, found, (reference, simulated)) if "joint" in found else [])
 
 
 def _stage(name: str, actual: Tensor, reference: Tensor, simulated: Tensor, expected: Tensor, peak: float) -> Stage:

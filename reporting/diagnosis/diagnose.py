@@ -44,8 +44,8 @@ def diagnose(params: Params, variant: str, clip: str | None = None, progress: Pr
         export_variants(params, results, progress)
         if outcome.status != "ok":
             raise ReportError(f"{chosen.name}: {outcome.error}")
-        model = resolve_model(params.model)
-        plan = full_plan(params, results, model, [recording])
+        model = resolve_model(params.model_of(chosen))
+        plan = full_plan(params, results, [recording])
         audio = plan.windows(recording)[0].read()
         progress(Step(f"Running {chosen.name} layer by layer"))
         job, target = plan.jobs[0], targets[chosen.name]

@@ -13,7 +13,7 @@ from reporting.backends.registry import devices_of
 from reporting.device.api import Target
 from reporting.engine.bindings import Bindings, load_bindings
 from reporting.engine.program import ProgramEngine
-from reporting.parakeet.decoding import greedy_decode
+from reporting.parakeet.tdt.decoding import ProgramTransducer
 from reporting.process.reviving import revive
 
 Outputs = dict[str, NDArray[Any]]
@@ -29,16 +29,19 @@ def record_stages(bindings: Bindings, engine: ProgramEngine, audio: NDArray[np.f
     for index in range(layers):
         x = outputs[f"layer {index}"] = -run(f"layer_{index}", -x)
     frames = outputs["projector"] = run("projector", x)
+    return outputs | (_record_steps(engine.decoder, frames) if isinstance(engine.decoder, ProgramTransducer) else {})
 
-    tokens = [engine.blank, *greedy_decode(engine, frames)]
-    engine.start(frames)
+
+def _record_steps(transducer: ProgramTransducer, frames: NDArray[Any]) -> Outputs:
+    tokens = [transducer.blank, *transducer.decode(frames)]
+    transducer.start(frames)
     predictions, choices = [], []
     for step, token in enumerate(tokens):
-        engine.advance(token)
-        predictions.append(np.array(np.asarray(engine.prediction)))
+        transducer.advance(token)
+        predictions.append(np.array(np.asarray(transducer.prediction)))
         # The joint gives only its choice, so each prediction is tried against a share of all the frames.
-        choices += [(frame, step, *engine.choose(frame)) for frame in range(step, frames.shape[1], len(tokens))]
-    return outputs | {"tokens": np.array(tokens), "decoder": np.concatenate(predictions), "joint": np.array(choices)}
+        choices += [(frame, step, *transducer.choose(frame)) for frame in range(step, frames.shape[1], len(tokens))]
+    return {"tokens": np.array(tokens), "decoder": np.concatenate(predictions), "joint": np.array(choices)}
 
 
 def main() -> None:

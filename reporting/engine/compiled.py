@@ -1,5 +1,6 @@
-"""An engine over upstream's methods, whichever runtime has compiled them."""
+"""An engine over an export's methods, whichever runtime has compiled them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any
@@ -7,20 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-METHODS = ("preprocessor", "encoder", "decoder_step", "joint")
+from reporting.parakeet.config import Config
 
 
-class CompiledEngine:
+class CompiledEngine(ABC):
     _run: Callable[[str, Sequence[Any]], Any]
     """Calls a method by name. A subclass sets it, and `_tensor`, before it calls this constructor."""
     _tensor: Callable[[NDArray[Any]], Any]
     """The runtime's own kind of tensor, sharing the array's memory."""
 
-    def __init__(self, blank: int, empty_state: NDArray[Any], versions: dict[str, str]) -> None:
-        self.blank, self.versions, self.busy_s = blank, versions, 0.0
-        self._zeros = self._tensor(empty_state)
-        self._token_array = np.zeros((1, 1), np.int64)
-        self._token = self._tensor(self._token_array)
+    def __init__(self, family: type[Config], versions: dict[str, str]) -> None:
+        self.family, self.versions, self.busy_s = family, versions, 0.0
+        self.decoder = family.program_decoder(self)
+
+    @abstractmethod
+    def constant(self, name: str) -> int: ...
+
+    @abstractmethod
+    def zeros(self, method: str, index: int) -> NDArray[Any]:
+        """In the shape and type of one of a method's inputs."""
+
+    def tensor(self, array: NDArray[Any]) -> Any:
+        return self._tensor(array)
 
     def call(self, method: str, *inputs: Any) -> Any:
         start = perf_counter()
@@ -34,19 +43,3 @@ class CompiledEngine:
     def encode(self, features: Any) -> NDArray[Any]:
         frames, length = self.call("encoder", *features)
         return np.asarray(frames)[:, : np.asarray(length).item()]
-
-    def start(self, frames: NDArray[Any]) -> None:
-        self._frames = np.ascontiguousarray(frames).reshape(-1, 1, 1, frames.shape[2])
-        self._h = self._c = self._zeros
-
-    def advance(self, token: int) -> None:
-        self._token_array[0, 0] = token
-        self.prediction, self._h, self._c = self.call("decoder_step", self._token, self._h, self._c)
-
-    def choose(self, frame: int) -> tuple[int, int]:
-        token, duration = self.call("joint", self._tensor(self._frames[frame]), self.prediction)
-        return np.asarray(token).item(), np.asarray(duration).item()
-
-    def state_is_finite(self) -> bool:
-        # A non-finite value never leaves the cell state, so the last step speaks for all.
-        return all(np.isfinite(np.asarray(tensor)).all() for tensor in (self.prediction, self._c))

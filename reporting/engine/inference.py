@@ -1,4 +1,4 @@
-"""One timed inference: preprocessing, the encoder and greedy TDT decoding."""
+"""One timed inference: preprocessing, the encoder and greedy decoding."""
 
 from dataclasses import dataclass
 from time import perf_counter
@@ -7,14 +7,15 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.parakeet.decoding import Transducer, greedy_decode
+from reporting.parakeet.decoding import Decoder
 
 MIN_SAMPLES = 1600
 
 
-class Engine(Transducer, Protocol):
+class Engine(Protocol):
     """A loaded model. Each call returns only when its result is on the host."""
 
+    decoder: Decoder
     busy_s: float
     """The running total of time inside the runtime's own calls."""
     versions: dict[str, str]
@@ -22,7 +23,7 @@ class Engine(Transducer, Protocol):
     def preprocess(self, audio: NDArray[np.float32]) -> Any: ...
 
     def encode(self, features: Any) -> NDArray[Any]:
-        """Projected frames, [1, T, width]."""
+        """The frames to decode, [1, T, width]."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,12 +46,12 @@ def infer(engine: Engine, audio: NDArray[np.float32], decode: bool = True) -> In
     preprocessed = perf_counter()
     frames = engine.encode(features)
     encoded = perf_counter()
-    tokens = greedy_decode(engine, frames) if decode else []
+    tokens = engine.decoder.decode(frames) if decode else []
     decoded = perf_counter()
     return Inference(
         tokens=tokens,
         frames=frames.shape[1],
-        finite=bool(np.isfinite(frames).all()) and (not decode or engine.state_is_finite()),
+        finite=bool(np.isfinite(frames).all()) and (not decode or engine.decoder.state_is_finite()),
         preprocess_s=preprocessed - start,
         encoder_s=encoded - preprocessed,
         decode_s=decoded - encoded if decode else None,

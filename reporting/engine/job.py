@@ -23,6 +23,8 @@ class Job:
     companions: list[str] = field(default_factory=list)
     """Further files, which the engine expects beside the program under their own names."""
     model_folder: str | None = None
+    tokenizer: str | None = None
+    """Where it is not the plan's."""
 
     @property
     def api(self) -> str:

@@ -1,15 +1,17 @@
-"""A .pte that keeps upstream's method contract, as an engine."""
+"""A .pte with one family's methods, as an engine."""
 
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reporting.device.machine import usable_cores
 from reporting.engine.bindings import Bindings
-from reporting.engine.compiled import METHODS, CompiledEngine
+from reporting.engine.compiled import CompiledEngine
 from reporting.errors import ReportError
+from reporting.parakeet.families import SHARED_METHODS, family_of_program
 
 _DTYPES = {5: np.float16, 6: np.float32}
 
@@ -33,14 +35,21 @@ class ProgramEngine(CompiledEngine):
         threads = threads or len(usable_cores())
         self.module = load_module(bindings, program, data, threads, traced)
         self._tensor, self._run = bindings.to_tensor, self.module.run_method
-        if missing := [name for name in (*METHODS, "blank_id") if name not in self.module.method_names()]:
-            raise ReportError(f"{program.name} is not a Parakeet program: it has no method {', '.join(missing)}.")
-        for name in METHODS:
+        self._name = program.name
+        family = family_of_program(self.module.method_names(), program.name)
+        for name in (*SHARED_METHODS, *family.methods):
             # The bindings load a method at its first call. A call without inputs does only that, and is then refused.
             with suppress(RuntimeError):
                 self._run(name, [])
-        state = self.module.method_meta("decoder_step").input_tensor_meta(1)
-        if state.dtype() not in _DTYPES:
-            raise ReportError(f"{program.name} is neither fp32 nor fp16. Run it with upstream's binaries.")
-        versions = bindings.versions | {"threads": str(threads)}
-        super().__init__(int(self._run("blank_id", [])[0]), np.zeros(state.sizes(), _DTYPES[state.dtype()]), versions)
+        super().__init__(family, bindings.versions | {"threads": str(threads)})
+
+    def constant(self, name: str) -> int:
+        if name not in self.module.method_names():
+            raise ReportError(f"{self._name} is not a Parakeet program: it has no method {name}.")
+        return int(self._run(name, [])[0])
+
+    def zeros(self, method: str, index: int) -> NDArray[Any]:
+        meta = self.module.method_meta(method).input_tensor_meta(index)
+        if meta.dtype() not in _DTYPES:
+            raise ReportError(f"{self._name} is neither fp32 nor fp16. Run it with upstream's binaries.")
+        return np.zeros(meta.sizes(), _DTYPES[meta.dtype()])

@@ -6,8 +6,8 @@ from pathlib import Path
 from executorch.exir import schema
 from executorch.exir._serialize._program import _flatbuffer_to_program, _get_extended_header
 
-from reporting.engine.compiled import METHODS
 from reporting.errors import BadInput
+from reporting.parakeet.families import SHARED_METHODS, family_of_program
 from reporting.results import Method
 
 _HEADER_BYTES = 64
@@ -21,9 +21,8 @@ def inspect_program(file: Path) -> list[Method]:
         header = _get_extended_header(start)
         program = _flatbuffer_to_program(start + stream.read(header.program_size - len(start) if header else -1))
     plans = {plan.name: plan for plan in program.execution_plan}
-    if missing := [name for name in METHODS[:2] if name not in plans]:
-        raise BadInput(f"{file} is not a Parakeet program: it has no method {', '.join(missing)}.")
-    methods = [describe_method(plans[name]) for name in dict.fromkeys([*METHODS, *plans]) if name in plans]
+    required = (*SHARED_METHODS, *family_of_program(plans, file).methods)
+    methods = [describe_method(plans[name]) for name in dict.fromkeys([*required, *plans])]
     return [method for method in methods if method.delegates or method.cpu_operators]
 
 

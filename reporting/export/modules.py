@@ -17,11 +17,10 @@ from reporting.export.signature import Signature
 from reporting.parakeet import positions
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.conformer import Layer, Layout
-from reporting.parakeet.encoder import Encoder, Positions
+from reporting.parakeet.encoder import Encoder, Positions, Projector
 from reporting.parakeet.features import Preprocessor
 from reporting.parakeet.subsampling import Subsampling
-from reporting.parakeet.transducer import DecoderStep, Joint
-from reporting.parakeet.weights import Checkpoint, Linear, float_linear
+from reporting.parakeet.weights import Checkpoint, Linear, MakeLinear, float_linear
 
 # Room beyond the longest clip, since runtimes have been reported to fault at exactly their bound.
 HEADROOM_SAMPLES = 5120
@@ -55,6 +54,8 @@ class Modules:
         self.dtype = torch.float16 if recipe.precision == "fp16" else torch.float32
         self.max_samples = recipe.max_samples + HEADROOM_SAMPLES
         self.notes: set[str] = set()
+        if not self.config.methods and (recipe.embedding != "float" or recipe.decoder_backend):
+            self.notes.add(f"{self.config.title} has no decoder, so there is none to place and no embedding to store.")
         table = positions.sinusoids(encoder_frames(self.max_samples), self.config.width)
         self._basis: Tensor | None
         self._table, self._basis = positions.factorise(table) if recipe.is_tuned else (table, None)
@@ -127,19 +128,24 @@ class Modules:
         return layer.eval()
 
     def projector(self) -> nn.Module:
-        projector = self._cast(self._linear(*self.weights.affine("encoder_projector"), "projections"))
+        projector = self._cast(Projector(self.weights, self._linear))
         return projector if self.stream_dtype == self.dtype else InHalf(projector, returns=self.dtype)
 
     def encoder(self, layers: Iterable[nn.Module]) -> nn.Module:
         return Encoder(self.subsampling(), self.positions(), layers, self.projector())
 
-    def decoder_step(self) -> nn.Module:
-        weight = self.weights["decoder.embedding.weight"].to(self.dtype)
-        embedding = nn.Embedding.from_pretrained(weight)
+    def decoding(self) -> dict[str, Signature]:
+        """The family's own methods, which follow the encoder."""
+        methods = self.config.decoding_methods(self)
+        return {name: Signature(self._cast(module), inputs) for name, (module, inputs) in methods.items()}
+
+    def linear_for(self, method: str) -> MakeLinear:
+        return partial(self._linear, method=method)
+
+    def embedding(self, weight: Tensor) -> nn.Module:
+        weight = weight.to(self.dtype)
+        embedding: nn.Module = nn.Embedding.from_pretrained(weight)
         if bits := {"4w": 4, "8w": 8}.get(self.recipe.embedding):
             quantized = quantize.quantize_weight(weight, bits, self._group(weight.shape[1], bits), dynamic=False)
             embedding.weight = nn.Parameter(quantized, requires_grad=False)
-        return self._cast(DecoderStep(self.weights, partial(self._linear, method="decoder_step"), embedding))
-
-    def joint(self) -> nn.Module:
-        return self._cast(Joint(self.weights, partial(self._linear, method="joint"), self.layout.centre))
+        return embedding

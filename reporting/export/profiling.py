@@ -7,7 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from reporting.parakeet.config import HOP, SUBSAMPLING, Config, encoder_frames, read_config
+from reporting.parakeet.config import HOP, SUBSAMPLING, Config, encoder_frames
+from reporting.parakeet.families import read_config
 from reporting.results import Clip, OperatorTime, Profile, VariantResult
 
 # Events that only enclose others.
@@ -48,7 +49,7 @@ def encoder_operations(config: Config, samples: int) -> float:
     frames, channels = encoder_frames(samples), config.subsampling_channels
     layer = frames * _layer_weights(config) + 3 * frames**2 * config.width
     pointwise = (samples // HOP) * config.mel_bins * (1 / 16 + 1 / 64) * channels**2
-    ends = frames * config.width * (channels * config.mel_bins // SUBSAMPLING + config.decoder_width)
+    ends = frames * config.width * (channels * config.mel_bins // SUBSAMPLING + config.frame_width)
     return 2 * (config.layers * layer + pointwise + ends)
 
 

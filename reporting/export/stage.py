@@ -14,11 +14,14 @@ from reporting.device.machine import available_memory, usable_cores
 from reporting.errors import MissingRequirement, ReportError
 from reporting.export import cache
 from reporting.export.child_process import ExportProcess
+from reporting.export.models import record_models, resolve_models
 from reporting.export.needs import Needs, estimate
 from reporting.export.recipe import Recipe
 from reporting.export.versions import require_exporter
 from reporting.files import sha256_of
-from reporting.parakeet.source import ModelFiles, resolve_model
+from reporting.parakeet.config import Config
+from reporting.parakeet.families import FAMILIES
+from reporting.parakeet.source import ModelFiles
 from reporting.params import Params
 from reporting.paths import cache_folder
 from reporting.process.progress import Progress, Step
@@ -31,6 +34,7 @@ _WAITING = Step("Waiting for another run that makes the same export")
 @dataclass
 class _Task:
     variant: VariantResult
+    model: ModelFiles
     recipe: Recipe
     exporter: dict[str, str]
     key: str
@@ -42,12 +46,13 @@ class _Task:
 def export_variants(params: Params, results: Results, progress: Progress) -> None:
     variants = [v for v in results.variants if v.status == "ok" and not backend_named(v.backend).is_reference]
     exporter_of = functools.cache(require_exporter)
-    model = resolve_model(params.model, progress)
-    results.model = model.info
+    models = resolve_models(params, progress)
+    record_models(params, results, models)
     tasks = []
     for variant in variants:
+        model = models[variant.name]
         if variant.options.get("program"):
-            _adopt_program(variant, params)
+            _adopt_program(variant, model.config, params)
             continue
         recipe = Recipe.of(variant.options, params.max_seconds)
         exporter = exporter_of(_python_of(variant), recipe.backends)
@@ -59,10 +64,10 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
                 raise
             variant.status = "skipped"
             continue
-        tasks.append(_Task(variant, recipe, exporter, key, estimate(recipe, model.config)))
+        tasks.append(_Task(variant, model, recipe, exporter, key, estimate(recipe, model.config)))
     _check_disk(tasks)
     try:
-        _Queue(tasks, model, params, progress).run()
+        _Queue(tasks, params, progress).run()
     finally:
         for task in tasks:
             task.held.close()
@@ -96,7 +101,7 @@ def _methods(outcome: dict[str, Any]) -> list[Method]:
     return [Method(**method) for method in outcome["methods"]]
 
 
-def _adopt_program(variant: VariantResult, params: Params) -> None:
+def _adopt_program(variant: VariantResult, config: Config, params: Params) -> None:
     program, data = cache.program_files(variant)
     with tempfile.TemporaryDirectory() as folder, ExitStack() as held:
         job = ExportProcess({"program": str(program)}, Path(folder), None, params.export_timeout, {})
@@ -107,6 +112,10 @@ def _adopt_program(variant: VariantResult, params: Params) -> None:
         except ReportError as error:
             variant.fail(str(error), job.log_tail)
             return
+    names = {method["name"] for method in outcome["methods"]}
+    if {name for family in FAMILIES for name in family.methods} & names != set(config.methods):
+        variant.fail(f"{program.name} is not a {config.title} program. Set the variant's `model` to the one it holds.")
+        return
     digest = sha256_of(program)
     variant.size_bytes = sum(file.stat().st_size for file in (program, data) if file)
     note = "A ready program: its precision and weights are as the parameters declare them."
@@ -118,9 +127,9 @@ def _adopt_program(variant: VariantResult, params: Params) -> None:
 class _Queue:
     """Lowering uses one core, so exports overlap as far as cores and memory allow, the slowest kinds first."""
 
-    def __init__(self, tasks: list[_Task], model: ModelFiles, params: Params, progress: Progress) -> None:
+    def __init__(self, tasks: list[_Task], params: Params, progress: Progress) -> None:
         self.open = sorted(tasks, key=lambda task: task.recipe.weight_bits is None)
-        self.total, self.model, self.params, self.progress = len(tasks), model, params, progress
+        self.total, self.params, self.progress = len(tasks), params, progress
         self.memory = available_memory()
         self.threads = max(1, len(usable_cores()) // max(1, len(tasks)))
 
@@ -170,7 +179,7 @@ class _Queue:
             task.variant.warnings.append("Its cached export was damaged, and has been rebuilt.")
         folder = cache.scratch_folder(task.key)
         task.held.callback(shutil.rmtree, folder, ignore_errors=True)
-        request = {"model": str(self.model.folder), "recipe": asdict(task.recipe), "threads": self.threads}
+        request = {"model": str(task.model.folder), "recipe": asdict(task.recipe), "threads": self.threads}
         python, settings = _python_of(task.variant), backend.export_environment(task.variant)
         task.job = ExportProcess(request, folder, python, self.params.export_timeout, settings)
         task.held.callback(task.job.stop)
@@ -189,4 +198,4 @@ class _Queue:
             libraries=task.exporter,
             notes=outcome["notes"],
         )
-        return cache.commit(job.folder, export, task.variant, self.model.info.name)
+        return cache.commit(job.folder, export, task.variant, task.model.info.name)

@@ -7,8 +7,8 @@ from reporting.backends.runtime import RuntimePaths
 from reporting.corpus.audio import pcm_path
 from reporting.engine.job import Job
 from reporting.export.cache import export_files, program_files
+from reporting.export.models import resolve_models
 from reporting.measure.plan import Plan
-from reporting.parakeet.source import ModelFiles
 from reporting.params import Params
 from reporting.results import Clip, Results
 
@@ -31,12 +31,16 @@ def outline_plan(params: Params, results: Results) -> Plan:
     return Plan(jobs=jobs, **params.model_dump(include=settings))
 
 
-def full_plan(params: Params, results: Results, model: ModelFiles, clips: Sequence[Clip]) -> Plan:
+def full_plan(params: Params, results: Results, clips: Sequence[Clip]) -> Plan:
     plan = outline_plan(params, results)
-    plan.decode, plan.tokenizer = model.info.weights != "random", str(model.tokenizer_file)
+    models = resolve_models(params)
+    first = next(iter(models.values()))
+    plan.decode, plan.tokenizer = first.info.weights != "random", str(first.tokenizer_file)
     plan.audio = {clip.sha256: str(pcm_path(clip)) for clip in clips}
     variants = {variant.name: variant for variant in results.variants}
     for job in plan.jobs:
+        model = models[job.name]
+        job.tokenizer = None if model is first else str(model.tokenizer_file)
         if backend_named(job.backend).is_reference:
             job.model_folder = str(model.folder)
         else:

@@ -62,6 +62,9 @@ class Plan:
     """16 kHz mono float32 files, by the clip's sha256."""
     header_bytes: int = 0
 
+    def tokenizer_of(self, job: Job) -> Path:
+        return Path(job.tokenizer or self.tokenizer)
+
     def windows(self, clip: Clip) -> list[Window]:
         return [
             Window(file=self.audio[clip.sha256], offset=self.header_bytes + start * SAMPLE_BYTES, samples=end - start)

@@ -14,7 +14,7 @@ from reporting.measure.runner import Runner, Trace
 from reporting.measure.runners.host import Host
 from reporting.measure.runners.phone import PhoneHost
 from reporting.measure.runners.python import PythonRunner
-from reporting.measure.runners.upstream import UpstreamRunner
+from reporting.measure.runners.upstream import UpstreamRunner, require_upstream_methods
 from reporting.measure.scheduler import Scheduler
 from reporting.process.progress import Progress
 from reporting.results import Results, VariantResult
@@ -35,6 +35,8 @@ def measure_plan(
     jobs = {job.name: job for job in plan.jobs}
     for name, job in jobs.items():
         backend_named(job.backend).check_export(variants[name])
+        if job.runtime.binaries:
+            require_upstream_methods(variants[name])
     logs.mkdir(parents=True, exist_ok=True)
 
     with TemporaryDirectory(prefix="parakeet-report-") as scratch:

@@ -17,7 +17,7 @@ from reporting.results import Clip, Profile, Results
 
 
 def measure_variants(params: Params, results: Results, progress: Progress, logs: Path) -> None:
-    plan = full_plan(params, results, resolve_model(params.model), results.clips)
+    plan = full_plan(params, results, results.clips)
     # The drivers are probed again, since this stage can run alone and much later than device setup.
     results.machines.clear()
     for variant in results.variants:
@@ -36,7 +36,8 @@ def attach_profiles(results: Results, traces: dict[str, Trace]) -> None:
         try:
             from reporting.export.profiling import build_profile
 
-            folder, etdump = resolve_model(results.params["model"]).folder, Path(trace.etdump) if trace.etdump else None
+            folder = resolve_model(variant.options.get("model") or results.params["model"]).folder
+            etdump = Path(trace.etdump) if trace.etdump else None
             variant.profile = build_profile(folder, variant, clip, etdump, trace.ceilings)
         except (ReportError, ImportError) as error:
             variant.profile = Profile(notes=[f"The trace could not be read: {error}"])
@@ -45,7 +46,7 @@ def attach_profiles(results: Results, traces: dict[str, Trace]) -> None:
 
 def transcribe_clips(params: Params, results: Results, clips: Sequence[Clip]) -> Iterator[str]:
     """With the one exported variant of `results`, whose device is proven before any text is given."""
-    plan = full_plan(params, results, resolve_model(params.model), clips)
+    plan = full_plan(params, results, clips)
     if not plan.decode:
         raise BadInput("`model: random` has no transcripts. Name real weights, or `tiny`.")
     with TemporaryDirectory(prefix="parakeet-report-") as folder:

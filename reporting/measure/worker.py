@@ -28,7 +28,7 @@ from reporting.process.reviving import revive
 class Worker:
     def __init__(self, job: Job, plan: Plan, target: Target) -> None:
         self.job, self.plan, self.target = job, plan, target
-        self.vocabulary = Vocabulary(Path(plan.tokenizer)) if plan.decode else None
+        self.vocabulary = Vocabulary(plan.tokenizer_of(job)) if plan.decode else None
         self.loader = loader_for(job)
 
     def load(self) -> None:

@@ -1,1 +1,1 @@
-"""The model: its files, its exportable modules, greedy decoding and text."""
+"""The model: its files, the encoder that every family shares, and a file or folder for each family."""

@@ -1,14 +1,16 @@
-"""The model's dimensions, from the configuration files of its transformers folder."""
+"""The encoder's dimensions, and what each family of models adds to them. It needs numpy alone."""
 
-import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from reporting.errors import BadInput
-from reporting.parakeet.decoding import DURATIONS
-from reporting.parakeet.folder import feature_settings
-from reporting.results import SAMPLE_RATE
+from numpy.typing import NDArray
+
+from reporting.parakeet.decoding import Decoder, Program, Reference
+
+if TYPE_CHECKING:
+    from reporting.parakeet.weights import DecodingMethods, Parts
 
 HOP = 160
 WINDOW = 400
@@ -16,28 +18,26 @@ FFT_SIZE = 512
 PREEMPHASIS = 0.97
 SUBSAMPLING = 8
 
-# What upstream's method contract and our modules take for granted. An absent key has the same default.
-_FIXED: dict[str, dict[str, Any]] = {
-    "model": {"durations": list(DURATIONS), "hidden_act": "relu"},
-    "encoder": {
-        "hidden_act": "silu",
-        "subsampler_hidden_act": "relu",
-        "subsampling_factor": SUBSAMPLING,
-        "subsampling_conv_kernel_size": 3,
-        "subsampling_conv_stride": 2,
-    },
-    "features": {
-        "sampling_rate": SAMPLE_RATE,
-        "hop_length": HOP,
-        "win_length": WINDOW,
-        "n_fft": FFT_SIZE,
-        "preemphasis": PREEMPHASIS,
-    },
-}
+Shapes = Iterator[tuple[str, tuple[int, ...]]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config:
+class Config(ABC):
+    """Each family is a subclass. A program has `preprocessor`, `encoder`, and then the family's own methods."""
+
+    title: ClassVar[str]
+    model_type: ClassVar[str]
+    """As config.json gives it."""
+    architecture: ClassVar[str]
+    """Its class in transformers."""
+    projector: ClassVar[str]
+    """The linear layer that ends `encoder`, by its name in the checkpoint."""
+    methods: ClassVar[tuple[str, ...]] = ()
+    marker: ClassVar[str]
+    """A method or constant that only this family's programs have."""
+    fixed: ClassVar[Mapping[str, Any]] = {}
+    """What it takes for granted in config.json."""
+
     layers: int
     width: int
     heads: int
@@ -46,50 +46,50 @@ class Config:
     mel_bins: int
     subsampling_channels: int
     scale_input: bool
-    decoder_layers: int
-    decoder_width: int
     blank: int
     """The last token id."""
 
+    @classmethod
+    @abstractmethod
+    def own_fields(cls, model: Mapping[str, Any]) -> dict[str, Any]:
+        """`blank` and the subclass's fields, from config.json."""
 
-def family_of(folder: Path) -> str:
-    try:
-        kind: str = json.loads((folder / "config.json").read_bytes()).get("model_type")
-    except (OSError, ValueError, AttributeError) as error:
-        raise BadInput(f"{folder} has no readable transformers configuration: {error!r}") from error
-    if kind != "parakeet_tdt":
-        raise BadInput(f"{folder} holds a {kind!r} model. Only parakeet_tdt is supported.")
-    return kind
+    @abstractmethod
+    def own_settings(self) -> dict[str, Any]:
+        """The reverse: its keys of config.json."""
+
+    @property
+    @abstractmethod
+    def frame_width(self) -> int:
+        """Of the frames that `encoder` returns."""
+
+    @abstractmethod
+    def own_shapes(self) -> Shapes:
+        """Its tensors, from the projector on."""
+
+    @abstractmethod
+    def constants(self) -> dict[str, int]:
+        """What a program tells the code that drives it."""
+
+    @abstractmethod
+    def finish_standin(self, weights: dict[str, NDArray[Any]]) -> dict[str, Any]:
+        """Bends random weights so that they decode as speech would. Returns the generation settings."""
+
+    def decoding_methods(self, parts: "Parts") -> "DecodingMethods":
+        return {}
+
+    @staticmethod
+    @abstractmethod
+    def program_decoder(program: Program) -> Decoder: ...
+
+    @staticmethod
+    @abstractmethod
+    def reference_decoder(reference: Reference) -> Decoder: ...
 
 
-def read_config(folder: Path) -> Config:
-    family_of(folder)
-    try:
-        model = json.loads((folder / "config.json").read_bytes())
-        encoder = model["encoder_config"]
-        features = feature_settings(folder)
-        config = Config(
-            layers=encoder["num_hidden_layers"],
-            width=encoder["hidden_size"],
-            heads=encoder["num_attention_heads"],
-            feed_forward_width=encoder["intermediate_size"],
-            kernel=encoder["conv_kernel_size"],
-            mel_bins=encoder["num_mel_bins"],
-            subsampling_channels=encoder["subsampling_conv_channels"],
-            scale_input=encoder["scale_input"],
-            decoder_layers=model["num_decoder_layers"],
-            decoder_width=model["decoder_hidden_size"],
-            blank=model["blank_token_id"],
-        )
-    except (OSError, ValueError, KeyError, AttributeError) as error:
-        raise BadInput(f"{folder} has no readable transformers configuration of Parakeet TDT: {error!r}") from error
-    found = {"model": model, "encoder": encoder, "features": features}
-    derived = {"model": {"vocab_size": config.blank + 1}, "encoder": {"num_key_value_heads": config.heads}}
-    for section, fixed in _FIXED.items():
-        for key, value in (fixed | derived.get(section, {})).items():
-            if found[section].get(key, value) != value:
-                raise BadInput(f"{folder}: the {section}'s {key} is {found[section][key]!r}; only {value!r} exports.")
-    return config
+def with_bias(name: str, *shape: int) -> Shapes:
+    yield f"{name}.weight", shape
+    yield f"{name}.bias", shape[:1]
 
 
 def encoder_frames(samples: int) -> int:

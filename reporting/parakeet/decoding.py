@@ -1,42 +1,33 @@
-"""Greedy token-and-duration decoding, with the rules of upstream's runner."""
+"""What a family's decoder is given, and what it offers."""
 
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-DURATIONS = (0, 1, 2, 3, 4)
-MAX_SYMBOLS_PER_FRAME = 10
 
-
-class Transducer(Protocol):
-    """The decoder and the joint. It keeps the frames and the decoder's state in its own kind of tensor."""
-
-    blank: int
-
-    def start(self, frames: NDArray[Any]) -> None:
-        """Takes a clip's frames, and clears the decoder's state."""
-
-    def advance(self, token: int) -> None: ...
-
-    def choose(self, frame: int) -> tuple[int, int]:
-        """The best token and duration index at this frame."""
+class Decoder(Protocol):
+    def decode(self, frames: NDArray[Any]) -> list[int]:
+        """The tokens of one clip, from the encoder's [1, T, width]."""
 
     def state_is_finite(self) -> bool: ...
 
 
-def greedy_decode(transducer: Transducer, frames: NDArray[Any]) -> list[int]:
-    transducer.start(frames)
-    transducer.advance(transducer.blank)
-    tokens: list[int] = []
-    frame = emitted_here = 0
-    while frame < frames.shape[1]:
-        token, duration_index = transducer.choose(frame)
-        duration = DURATIONS[duration_index]
-        if token != transducer.blank:
-            tokens.append(token)
-            transducer.advance(token)
-            emitted_here += 1
-        if duration or token == transducer.blank or emitted_here == MAX_SYMBOLS_PER_FRAME:
-            frame += max(duration, 1)
-            emitted_here = 0
-    return tokens
+class Program(Protocol):
+    """An export's methods, in whichever runtime has loaded them."""
+
+    def call(self, method: str, *inputs: Any) -> Any: ...
+
+    def tensor(self, array: NDArray[Any]) -> Any:
+        """The runtime's own kind of tensor, sharing the array's memory."""
+
+    def constant(self, name: str) -> int: ...
+
+    def zeros(self, method: str, index: int) -> NDArray[Any]:
+        """In the shape and type of one of a method's inputs."""
+
+
+class Reference(Protocol):
+    """transformers' own model. A decoder adds the time of its calls to `busy_s`."""
+
+    model: Any
+    busy_s: float

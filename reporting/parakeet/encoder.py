@@ -1,4 +1,4 @@
-"""The `encoder` method: features to projected frames."""
+"""The `encoder` method: features to the frames that a family decodes."""
 
 from collections.abc import Iterable
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from reporting.parakeet.config import SUBSAMPLING
+from reporting.parakeet.weights import Checkpoint, MakeLinear, padded
 
 
 class Positions(nn.Module):
@@ -26,6 +27,18 @@ class Positions(nn.Module):
         middle, frames = self.table.shape[1] // 2, x.shape[1]
         lookup = None if self.lookup is None else self.lookup[:, middle - frames :, :frames]
         return self.table[:, middle - frames : middle + frames], lookup
+
+
+class Projector(nn.Module):
+    def __init__(self, weights: Checkpoint, linear: MakeLinear) -> None:
+        super().__init__()
+        name, self.width = weights.config.projector, weights.config.frame_width
+        weight, bias = weights[f"{name}.weight"].flatten(1), weights[f"{name}.bias"]
+        self.linear = linear(padded(weight), padded(bias), "projections")
+
+    def forward(self, x: Tensor) -> Tensor:
+        frames: Tensor = self.linear(x)
+        return frames if frames.shape[-1] == self.width else frames[..., : self.width].contiguous()
 
 
 class Encoder(nn.Module):

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from dataclasses import dataclass
 from functools import partial
+from inspect import getfile
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,13 +13,13 @@ from safetensors import SafetensorError, safe_open
 from reporting.errors import BadInput
 from reporting.files import sha256_of, write_text
 from reporting.parakeet import standins
-from reporting.parakeet.config import Config, family_of, read_config
+from reporting.parakeet.config import Config
+from reporting.parakeet.families import family_of, read_config
 from reporting.parakeet.folder import WEIGHTS, documents, missing_documents, refuse_nemo
+from reporting.parakeet.names import weights_of
 from reporting.paths import cache_folder
 from reporting.process.progress import Progress, Step, silent
-from reporting.results import Model, Weights
-
-_STANDIN_WEIGHTS: dict[str, Weights] = {"tiny": "tiny", "random": "random"}
+from reporting.results import Model
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ def resolve_model(name: str, progress: Progress = silent) -> ModelFiles:
     _check_tensors(weight_files, config)
     digests = [_remembered_sha256(file) for file in [*weight_files, *documents(folder)]]
     fingerprint = hashlib.sha256("".join(digests).encode()).hexdigest()
-    weights = _STANDIN_WEIGHTS.get(name, "real")
-    return ModelFiles(folder, config, Model(name=name, weights=weights, fingerprint=fingerprint, revision=revision))
+    info = Model(name=name, weights=weights_of(name), fingerprint=fingerprint, revision=revision)
+    return ModelFiles(folder, config, info)
 
 
 def _usable_config(name: str, folder: Path) -> Config:
@@ -66,13 +67,15 @@ def _usable_config(name: str, folder: Path) -> Config:
 
 
 def _standin(name: str, progress: Progress) -> Path:
-    folder = cache_folder("models") / f"{name}-{sha256_of(Path(standins.__file__))[:12]}"
+    config = standins.STANDINS[name]
+    code = "".join(sha256_of(Path(getfile(part)))[:6] for part in (standins, type(config)))
+    folder = cache_folder("models") / f"{name}-{code}"
     with FileLock(folder.with_suffix(".lock")):
         if not folder.is_dir():
             progress(Step(f"Writing the seeded {name} model"))
             scratch = folder.with_suffix(".partial")
             shutil.rmtree(scratch, ignore_errors=True)
-            standins.write_standin(standins.STANDINS[name], scratch)
+            standins.write_standin(config, scratch)
             scratch.rename(folder)
     return folder
 

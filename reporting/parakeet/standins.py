@@ -3,7 +3,6 @@
 import json
 import math
 import string
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
@@ -12,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
-from reporting.parakeet.config import SUBSAMPLING, Config
-from reporting.parakeet.decoding import DURATIONS
+from reporting.parakeet.config import SUBSAMPLING, Config, Shapes, with_bias
+from reporting.parakeet.ctc import Ctc
+from reporting.parakeet.tdt import Tdt
 
-_FULL_SIZE = Config(
+_FULL_SIZE = Tdt(
     layers=24,
     width=1024,
     heads=8,
@@ -28,7 +28,7 @@ _FULL_SIZE = Config(
     decoder_width=640,
     blank=8192,
 )
-STANDINS = {
+STANDINS: dict[str, Config] = {
     "random": _FULL_SIZE,
     "tiny": replace(
         _FULL_SIZE,
@@ -40,24 +40,30 @@ STANDINS = {
         decoder_width=128,
         blank=128,
     ),
+    # Like the published CTC model, it has 80 mel bins and scales its input.
+    "tiny-ctc": Ctc(
+        layers=3,
+        width=128,
+        heads=4,
+        feed_forward_width=256,
+        kernel=9,
+        mel_bins=80,
+        subsampling_channels=16,
+        scale_input=True,
+        blank=160,
+    ),
 }
-
-Shapes = Iterator[tuple[str, tuple[int, ...]]]
 
 
 def write_standin(config: Config, folder: Path) -> None:
     random = np.random.default_rng(0)
     weights = {name: _draw(random, name, shape) for name, shape in tensor_shapes(config)}
-    # Like speech, the joint mostly moves on, and sometimes says nothing.
-    weights["joint.head.bias"][config.blank : config.blank + 2] += (1.0, -4.0)
+    generation = config.finish_standin(weights)
     folder.mkdir(parents=True, exist_ok=True)
     save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
     documents = {
         "config.json": _transformers_config(config),
-        "generation_config.json": {
-            "decoder_start_token_id": config.blank,
-            "suppress_tokens": [config.blank + 1 + index for index in range(len(DURATIONS))],
-        },
+        "generation_config.json": generation,
         "processor_config.json": {
             "feature_extractor": {"feature_extractor_type": "ParakeetFeatureExtractor", "feature_size": config.mel_bins}
         },
@@ -69,19 +75,13 @@ def write_standin(config: Config, folder: Path) -> None:
 
 def tensor_shapes(config: Config) -> Shapes:
     """Every tensor that a model of these dimensions needs."""
-    channels, hidden = config.subsampling_channels, config.decoder_width
+    channels = config.subsampling_channels
     for index, size in {0: (1, 3, 3), 2: (1, 3, 3), 3: (channels, 1, 1), 5: (1, 3, 3), 6: (channels, 1, 1)}.items():
-        yield from _with_bias(f"encoder.subsampling.layers.{index}", channels, *size)
-    yield from _with_bias("encoder.subsampling.linear", config.width, channels * config.mel_bins // SUBSAMPLING)
+        yield from with_bias(f"encoder.subsampling.layers.{index}", channels, *size)
+    yield from with_bias("encoder.subsampling.linear", config.width, channels * config.mel_bins // SUBSAMPLING)
     for layer in range(config.layers):
         yield from ((f"encoder.layers.{layer}.{name}", shape) for name, shape in _layer_shapes(config))
-    yield from _with_bias("encoder_projector", hidden, config.width)
-    yield "decoder.embedding.weight", (config.blank + 1, hidden)
-    for layer, source in product(range(config.decoder_layers), ("ih", "hh")):
-        yield f"decoder.lstm.weight_{source}_l{layer}", (4 * hidden, hidden)
-        yield f"decoder.lstm.bias_{source}_l{layer}", (4 * hidden,)
-    yield from _with_bias("decoder.decoder_projector", hidden, hidden)
-    yield from _with_bias("joint.head", config.blank + 1 + len(DURATIONS), hidden)
+    yield from config.own_shapes()
 
 
 def _layer_shapes(config: Config) -> Shapes:
@@ -99,12 +99,7 @@ def _layer_shapes(config: Config) -> Shapes:
     yield "conv.norm.running_mean", (width,)
     yield "conv.norm.running_var", (width,)
     for norm in ("conv.norm", "norm_feed_forward1", "norm_self_att", "norm_conv", "norm_feed_forward2", "norm_out"):
-        yield from _with_bias(norm, width)
-
-
-def _with_bias(name: str, *shape: int) -> Shapes:
-    yield f"{name}.weight", shape
-    yield f"{name}.bias", shape[:1]
+        yield from with_bias(norm, width)
 
 
 def _draw(random: np.random.Generator, name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
@@ -120,13 +115,9 @@ def _draw(random: np.random.Generator, name: str, shape: tuple[int, ...]) -> NDA
 
 def _transformers_config(config: Config) -> dict[str, object]:
     return {
-        "architectures": ["ParakeetForTDT"],
-        "model_type": "parakeet_tdt",
-        "blank_token_id": config.blank,
-        "vocab_size": config.blank + 1,
-        "decoder_hidden_size": config.decoder_width,
-        "num_decoder_layers": config.decoder_layers,
-        "durations": DURATIONS,
+        "architectures": [config.architecture],
+        "model_type": config.model_type,
+        **config.own_settings(),
         "encoder_config": {
             "model_type": "parakeet_encoder",
             "attention_bias": False,

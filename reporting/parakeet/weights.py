@@ -3,15 +3,22 @@
 from collections.abc import Callable, Iterable
 from functools import reduce
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from reporting.parakeet.config import read_config
+from reporting.parakeet.families import read_config
+from reporting.parakeet.folder import WEIGHTS
+
+if TYPE_CHECKING:
+    from reporting.parakeet.conformer import Layout
 
 MakeLinear = Callable[[Tensor, Tensor | None, str], nn.Module]
 """Takes a weight, a bias and the name of the model's part; decides whether that linear is quantized."""
+DecodingMethods = dict[str, tuple[nn.Module, tuple[Tensor, ...]]]
+"""By name, each with example inputs."""
 
 
 class Checkpoint:
@@ -20,7 +27,7 @@ class Checkpoint:
     def __init__(self, folder: Path) -> None:
         self.config = read_config(folder)
         self._files: dict[str, Path] = {}
-        for file in folder.glob("model*.safetensors"):
+        for file in folder.glob(WEIGHTS):
             with safe_open(file, "pt") as tensors:
                 self._files |= dict.fromkeys(tensors.keys(), file)
 
@@ -32,6 +39,25 @@ class Checkpoint:
     def affine(self, name: str) -> tuple[Tensor, Tensor | None]:
         """A module's weight, and its bias if it has one."""
         return self[f"{name}.weight"], self[f"{name}.bias"] if f"{name}.bias" in self._files else None
+
+
+class Parts(Protocol):
+    """What a family builds its own methods from. The export decides how each part is stored."""
+
+    weights: Checkpoint
+    dtype: torch.dtype
+
+    @property
+    def layout(self) -> "Layout": ...
+
+    def linear_for(self, method: str) -> MakeLinear: ...
+
+    def embedding(self, weight: Tensor) -> nn.Module: ...
+
+
+def padded(rows: Tensor) -> Tensor:
+    """Vulkan's 4-bit kernels write eight outputs at a time."""
+    return torch.cat([rows, rows[: -len(rows) % 8]])
 
 
 def frozen(tensor: Tensor) -> nn.Parameter:

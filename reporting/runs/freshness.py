@@ -38,6 +38,7 @@ def measurement_key(params: Params, exported: Results) -> str:
             [asdict(machine) for machine in exported.machines],
             [(clip.id, clip.sha256, clip.cuts) for clip in exported.clips],
             [(variant.status, variant.export and variant.export.sha256) for variant in exported.variants],
+            [variant.model.fingerprint for variant in exported.variants if variant.model],
         ]
     )
 

@@ -83,8 +83,8 @@ class Speed:
 def weights_of(results: Results) -> str:
     if results.model:
         return results.model.weights
-    asked = results.params.get("model")
-    return str(asked) if asked in ("tiny", "random") else "real"
+    asked = str(results.params.get("model")).removesuffix("-ctc")
+    return asked if asked in ("tiny", "random") else "real"
 
 
 def table_clip(results: Results) -> Clip | None:

@@ -1,50 +1,57 @@
-"""Our modules and decoding against transformers.ParakeetForTDT."""
+"""Our modules and decoding against transformers' own, for each family."""
 
 import json
 import shutil
+from itertools import groupby
 
 import numpy as np
 import pytest
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from safetensors.torch import load_file, save_file
 
 from reporting.backends.torch.engine import EagerEngine
 from reporting.engine.inference import infer
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
-from reporting.parakeet.decoding import greedy_decode
 from reporting.parakeet.source import resolve_model
 from reporting.parakeet.text import Vocabulary
 from reporting.params import Params
 
+CTC = "nvidia/parakeet-ctc-0.6b"
 CENTRED = {"backend": "xnnpack", "precision": "8da4w", "quantize": ()}
 
 
 class OurModel:
+    """The modules of an export, run in PyTorch by the decoder that would drive their program."""
+
+    tensor = staticmethod(torch.from_numpy)
+
     def __init__(self, folder, **recipe):
         modules = Modules(folder, Recipe(**recipe))
-        self.config, self.blank = modules.config, modules.config.blank
-        self.preprocessor, self.step, self.joint = modules.preprocessor(), modules.decoder_step(), modules.joint()
-        self.encoder = modules.encoder(map(modules.layer, range(self.config.layers)))
+        self.preprocessor, self.methods = modules.preprocessor(), modules.decoding()
+        self.encoder = modules.encoder(map(modules.layer, range(modules.config.layers)))
+        self.constant = modules.config.constants().get
+        self.decode = modules.config.program_decoder(self).decode
 
     def features(self, audio):
         return self.preprocessor(torch.from_numpy(audio), torch.tensor([len(audio)]))
 
-    def start(self, frames):
-        self.frames = frames
-        self.h = self.c = torch.zeros(self.config.decoder_layers, 1, self.config.decoder_width)
+    def call(self, method, *inputs):
+        return self.methods[method].module(*inputs)
 
-    def advance(self, token):
-        self.prediction, self.h, self.c = self.step(torch.tensor([[token]]), self.h, self.c)
-
-    def choose(self, frame):
-        return tuple(int(choice) for choice in self.joint(self.frames[:, frame : frame + 1], self.prediction))
+    def zeros(self, method, index):
+        return self.methods[method].inputs[index].numpy()
 
 
 def generated(reference, audio):
-    tokens = reference.model.generate(**reference.preprocess(audio), max_new_tokens=2000).sequences[0].tolist()
-    return [token for token in tokens if token != reference.blank]
+    features = reference.preprocess(audio)
+    if isinstance(reference.model, transformers.ParakeetForCTC):
+        tokens = [token for token, _ in groupby(reference.model.generate(**features)[0].tolist())]
+    else:
+        tokens = reference.model.generate(**features, max_new_tokens=2000).sequences[0].tolist()
+    return [token for token in tokens if token != reference.decoder.blank]
 
 
 def assert_same_model(ours, reference, audio, tolerance=2e-4):
@@ -56,12 +63,17 @@ def assert_same_model(ours, reference, audio, tolerance=2e-4):
     wanted_frames = reference.encode(wanted)
     assert count.item() == frames.shape[1] == wanted_frames.shape[1]
     assert np.linalg.norm(frames.numpy() - wanted_frames) / np.linalg.norm(wanted_frames) < tolerance
-    return frames
+    return frames.numpy()
+
+
+@pytest.fixture(scope="module", params=["tiny", "tiny-ctc"])
+def standin(request, cache):
+    return resolve_model(request.param)
 
 
 @pytest.fixture(scope="module")
-def reference(tiny_model):
-    return EagerEngine(tiny_model.folder, "fp32", "cpu")
+def reference(standin):
+    return EagerEngine(standin.folder, "fp32", "cpu")
 
 
 @pytest.mark.parametrize(
@@ -76,20 +88,20 @@ def reference(tiny_model):
     ],
     ids=str,
 )
-def test_every_layout_is_the_same_model(tiny_model, reference, sample_speech, recipe):
-    ours = OurModel(tiny_model.folder, **recipe)
+def test_every_layout_is_the_same_model(standin, reference, sample_speech, recipe):
+    ours = OurModel(standin.folder, **recipe)
     speech = np.concatenate([audio for _, audio in sample_speech] * 2)
     for samples in (1600, 1759, 16_000, 41_121, 560_000):
         assert_same_model(ours, reference, speech[8000 : 8000 + samples])
 
 
 @pytest.mark.parametrize("recipe", [{"backend": "xnnpack"}, CENTRED], ids=str)
-def test_decoding_emits_what_generate_does(tiny_model, reference, sample_speech, recipe):
-    ours = OurModel(tiny_model.folder, **recipe)
+def test_decoding_emits_what_generate_does(standin, reference, sample_speech, recipe):
+    ours = OurModel(standin.folder, **recipe)
     for _, audio in sample_speech:
         wanted = generated(reference, audio)
         assert len(wanted) > 5
-        assert greedy_decode(ours, ours.encoder(*ours.features(audio))[0]) == wanted
+        assert ours.decode(ours.encoder(*ours.features(audio))[0].numpy()) == wanted
         assert infer(reference, audio).tokens == wanted
 
 
@@ -109,6 +121,7 @@ def test_a_fine_tuned_folder_with_biases_and_scaled_input(tiny_model, sample_spe
         assert_same_model(OurModel(folder, **recipe), EagerEngine(folder, "fp32", "cpu"), sample_speech[0][1])
 
 
+@pytest.mark.slow
 def test_centring_brings_real_quantized_layers_nearer_to_fp32(sample_speech):
     folder = resolve_model(Params().model).folder
     quantized = {"precision": "8da4w", "quantize": ("feed_forward", "attention", "convolution")}
@@ -121,13 +134,17 @@ def test_centring_brings_real_quantized_layers_nearer_to_fp32(sample_speech):
     assert (centred - exact).norm() < 0.85 * (plain - exact).norm()
 
 
-def test_real_weights_on_the_sample(sample_speech):
-    model = resolve_model(Params().model)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [Params().model, CTC])
+def test_real_weights_on_the_sample(sample_speech, name):
+    if name == CTC and not try_to_load_from_cache(CTC, "model.safetensors"):
+        pytest.skip("the CTC model is not worth a second download of 2.4 GB")
+    model = resolve_model(name)
     ours, reference = OurModel(model.folder, backend="xnnpack"), EagerEngine(model.folder, "fp32", "cpu")
     tokenizer, vocabulary = transformers.AutoTokenizer.from_pretrained(model.folder), Vocabulary(model.tokenizer_file)
     texts = []
     for _, audio in sample_speech:
-        tokens = greedy_decode(ours, assert_same_model(ours, reference, audio))
+        tokens = ours.decode(assert_same_model(ours, reference, audio))
         assert tokens == generated(reference, audio)
         texts.append(vocabulary.text(tokens))
         assert texts[-1] == tokenizer.backend_tokenizer.decode(tokens)

@@ -1,6 +1,7 @@
 import numpy as np
 
-from reporting.parakeet.decoding import greedy_decode
+from reporting.parakeet.ctc import BestPath
+from reporting.parakeet.tdt.decoding import greedy_decode
 
 BLANK = 9
 
@@ -33,3 +34,8 @@ def test_a_frame_emits_at_most_ten_symbols():
     script = Scripted([(1, 0)] * 100)
     assert len(greedy_decode(script, np.zeros((1, 2, 1)))) == 20
     assert script.visited == [0] * 10 + [1] * 10
+
+
+def test_ctc_joins_repeats_unless_a_blank_parts_them():
+    path = [BLANK, 1, 1, BLANK, 1, 2, 2, 0, BLANK]
+    assert BestPath(BLANK).decode(np.eye(BLANK + 1)[None, path]) == [1, 1, 2, 0]

@@ -45,6 +45,22 @@ def test_an_unusable_folder_is_refused_with_the_cause(folder, damage, message):
         resolve_model(str(folder))
 
 
+def test_a_ctc_folder_as_older_transformers_saved_it(tmp_path):
+    standin = resolve_model("tiny-ctc")
+    folder = shutil.copytree(standin.folder, tmp_path / "model")
+    features = json.loads((folder / "processor_config.json").read_text())["feature_extractor"]
+    (folder / "processor_config.json").unlink()
+    (folder / "preprocessor_config.json").write_text(json.dumps(features))
+    assert resolve_model(str(folder)).config == standin.config
+    (folder / "preprocessor_config.json").write_text(json.dumps(features | {"hop_length": 80}))
+    with pytest.raises(BadInput, match="hop_length is 80"):
+        resolve_model(str(folder))
+
+
+def test_the_tiny_model_is_the_one_that_stored_runs_were_made_with(tiny_model):
+    assert tiny_model.info.fingerprint.startswith("4e284a5e1d503212")
+
+
 def test_a_nemo_file_is_not_taken_for_a_hub_name():
     with pytest.raises(BadInput, match=r"convert_nemo_to_hf\.py"):
         resolve_model("parakeet-tdt-0.6b-v2.nemo")

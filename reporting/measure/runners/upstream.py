@@ -13,10 +13,18 @@ from reporting.measure.plan import Plan, Window, wav_header
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.runners import upstream_formats as formats
 from reporting.measure.runners.host import Host
+from reporting.parakeet.tdt import Tdt
+from reporting.results import VariantResult
 
 T = TypeVar("T")
 _RETRIES = 3
 _COLD = "Only parakeet_runner was named, so every inference is the cold first call of a process, and none is warm."
+
+
+def require_upstream_methods(variant: VariantResult) -> None:
+    names = {method.name for method in variant.export.methods} if variant.export else set()
+    if names and not names >= set(Tdt.methods):
+        variant.fail(f"Upstream's binaries run only {Tdt.title}. Give this variant a Python runtime, or none.")
 
 
 class UpstreamRunner(Runner):
@@ -31,7 +39,7 @@ class UpstreamRunner(Runner):
         """The maps and status of the last runner."""
         self._warnings = [_COLD] if self.cold else []
         self._tokenizer = scratch / "tokenizer.json"
-        self._special = formats.write_tokenizer(Path(plan.tokenizer), self._tokenizer)
+        self._special = formats.write_tokenizer(plan.tokenizer_of(job), self._tokenizer)
 
     @property
     def pid(self) -> int | None:

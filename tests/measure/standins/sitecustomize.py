@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 
 class ProgramEngine:
-    blank, busy_s = 0, 0.0
+    busy_s = 0.0
+    decoder = SimpleNamespace(decode=lambda frames: [1, 1], state_is_finite=lambda: True)
 
     def __init__(self, bindings, program, data=None, threads=None):
         self.fault, self.calls, self.versions = program.read_text(), 0, {"executorch": "1.4.1"}
@@ -38,18 +39,6 @@ class ProgramEngine:
 
     def encode(self, features):
         return features[:2].reshape(1, 2, 1) * float("nan" if self.fault == "nan" else 0)
-
-    def start(self, frames):
-        pass
-
-    def advance(self, token):
-        pass
-
-    def choose(self, frame):
-        return 1, 1
-
-    def state_is_finite(self):
-        return True
 
 
 bindings = SimpleNamespace(backends=["XnnpackBackend", "VulkanBackend"], versions={"executorch": "1.4.1"})

@@ -3,18 +3,32 @@
 import torch
 from torch import Tensor, nn
 
-from reporting.parakeet.decoding import DURATIONS
-from reporting.parakeet.weights import Checkpoint, MakeLinear
+from reporting.parakeet.tdt import Tdt
+from reporting.parakeet.tdt.decoding import DURATIONS
+from reporting.parakeet.weights import Checkpoint, DecodingMethods, MakeLinear, Parts, padded
+
+
+def decoding_methods(config: Tdt, parts: Parts) -> DecodingMethods:
+    def zeros(count: int) -> Tensor:
+        return torch.zeros(count, 1, config.decoder_width, dtype=parts.dtype)
+
+    embedding, layers = parts.embedding(parts.weights["decoder.embedding.weight"]), config.decoder_layers
+    step = DecoderStep(parts.weights, parts.linear_for("decoder_step"), embedding, layers)
+    joint = Joint(parts.weights, parts.linear_for("joint"), parts.layout.centre)
+    return {
+        "decoder_step": (step, (torch.tensor([[0]]), zeros(layers), zeros(layers))),
+        "joint": (joint, (zeros(1), zeros(1))),
+    }
 
 
 class DecoderStep(nn.Module):
     """The LSTM as linears, which every backend can delegate and quantize."""
 
-    def __init__(self, weights: Checkpoint, linear: MakeLinear, embedding: nn.Module) -> None:
+    def __init__(self, weights: Checkpoint, linear: MakeLinear, embedding: nn.Module, layers: int) -> None:
         super().__init__()
         self.embedding = embedding
         self.from_input, self.from_state = nn.ModuleList(), nn.ModuleList()
-        for layer in range(weights.config.decoder_layers):
+        for layer in range(layers):
             bias = weights[f"decoder.lstm.bias_ih_l{layer}"] + weights[f"decoder.lstm.bias_hh_l{layer}"]
             self.from_input.append(linear(weights[f"decoder.lstm.weight_ih_l{layer}"], bias, "decoder"))
             self.from_state.append(linear(weights[f"decoder.lstm.weight_hh_l{layer}"], None, "decoder"))
@@ -42,9 +56,7 @@ class Joint(nn.Module):
         if centre:
             # What all of an argmax's rows have in common changes no choice.
             weight = torch.cat([rows - rows.mean(dim=0) for rows in weight.tensor_split([self.tokens])])
-        # Vulkan's 4-bit kernels write eight outputs at a time.
-        spare = -len(weight) % 8
-        self.head = linear(torch.cat([weight, weight[:spare]]), torch.cat([bias, bias[:spare]]), "joint")
+        self.head = linear(padded(weight), padded(bias), "joint")
 
     def forward(self, frame: Tensor, prediction: Tensor) -> tuple[Tensor, Tensor]:
         logits = self.head(torch.relu(frame + prediction))

@@ -1,0 +1,61 @@
+"""Connectionist temporal classification: the encoder ends in each frame's logits, and no other method is needed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from numpy.typing import NDArray
+
+from reporting.parakeet.config import Config, Shapes, with_bias
+from reporting.parakeet.decoding import Decoder, Program, Reference
+
+
+@dataclass(frozen=True)
+class BestPath:
+    """Takes each frame's best token, joins repeats, and drops the blanks."""
+
+    blank: int
+
+    def decode(self, frames: NDArray[Any]) -> list[int]:
+        return [token for token, _ in groupby(frames[0].argmax(axis=1).tolist()) if token != self.blank]
+
+    def state_is_finite(self) -> bool:
+        """It keeps none."""
+        return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ctc(Config):
+    title, model_type, architecture = "Parakeet CTC", "parakeet_ctc", "ParakeetForCTC"
+    projector, marker = "ctc_head", "ctc_blank_id"
+
+    @classmethod
+    def own_fields(cls, model: Mapping[str, Any]) -> dict[str, Any]:
+        return {"blank": model["pad_token_id"]}
+
+    def own_settings(self) -> dict[str, Any]:
+        return {"pad_token_id": self.blank, "vocab_size": self.blank + 1}
+
+    @property
+    def frame_width(self) -> int:
+        return self.blank + 1
+
+    def own_shapes(self) -> Shapes:
+        return with_bias(self.projector, self.frame_width, self.width, 1)
+
+    def constants(self) -> dict[str, int]:
+        return {"vocab_size": self.blank, self.marker: self.blank}
+
+    def finish_standin(self, weights: dict[str, NDArray[Any]]) -> dict[str, Any]:
+        # As in speech, most frames are blank.
+        weights["ctc_head.bias"][self.blank] += 1.0
+        return {"pad_token_id": self.blank}
+
+    @staticmethod
+    def program_decoder(program: Program) -> Decoder:
+        return BestPath(program.constant(Ctc.marker))
+
+    @staticmethod
+    def reference_decoder(reference: Reference) -> Decoder:
+        return BestPath(reference.model.config.pad_token_id)

@@ -1,0 +1,87 @@
+"""The token-and-duration transducer, with the methods that upstream's runner calls."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from numpy.typing import NDArray
+
+from reporting.parakeet.config import Config, Shapes, with_bias
+from reporting.parakeet.decoding import Decoder, Program, Reference
+from reporting.parakeet.tdt.decoding import DURATIONS, ProgramTransducer
+
+if TYPE_CHECKING:
+    from reporting.parakeet.weights import DecodingMethods, Parts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tdt(Config):
+    title, model_type, architecture = "Parakeet TDT", "parakeet_tdt", "ParakeetForTDT"
+    projector, marker = "encoder_projector", "decoder_step"
+    methods = ("decoder_step", "joint")
+    fixed: ClassVar[Mapping[str, Any]] = {"durations": list(DURATIONS), "hidden_act": "relu"}
+
+    decoder_layers: int
+    decoder_width: int
+
+    @classmethod
+    def own_fields(cls, model: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            "blank": model["blank_token_id"],
+            "decoder_layers": model["num_decoder_layers"],
+            "decoder_width": model["decoder_hidden_size"],
+        }
+
+    def own_settings(self) -> dict[str, Any]:
+        return {
+            "blank_token_id": self.blank,
+            "vocab_size": self.blank + 1,
+            "decoder_hidden_size": self.decoder_width,
+            "num_decoder_layers": self.decoder_layers,
+            "durations": DURATIONS,
+        }
+
+    @property
+    def frame_width(self) -> int:
+        return self.decoder_width
+
+    def own_shapes(self) -> Shapes:
+        hidden = self.decoder_width
+        yield from with_bias(self.projector, hidden, self.width)
+        yield "decoder.embedding.weight", (self.blank + 1, hidden)
+        for layer, source in product(range(self.decoder_layers), ("ih", "hh")):
+            yield f"decoder.lstm.weight_{source}_l{layer}", (4 * hidden, hidden)
+            yield f"decoder.lstm.bias_{source}_l{layer}", (4 * hidden,)
+        yield from with_bias("decoder.decoder_projector", hidden, hidden)
+        yield from with_bias("joint.head", self.blank + 1 + len(DURATIONS), hidden)
+
+    def constants(self) -> dict[str, int]:
+        return {
+            "num_rnn_layers": self.decoder_layers,
+            "pred_hidden": self.decoder_width,
+            "joint_hidden": self.decoder_width,
+            "vocab_size": self.blank,
+            "blank_id": self.blank,
+        }
+
+    def finish_standin(self, weights: dict[str, NDArray[Any]]) -> dict[str, Any]:
+        # Like speech, the joint mostly moves on, and sometimes says nothing.
+        weights["joint.head.bias"][self.blank : self.blank + 2] += (1.0, -4.0)
+        durations = [self.blank + 1 + index for index in range(len(DURATIONS))]
+        return {"decoder_start_token_id": self.blank, "suppress_tokens": durations}
+
+    def decoding_methods(self, parts: "Parts") -> "DecodingMethods":
+        from reporting.parakeet.tdt.modules import decoding_methods
+
+        return decoding_methods(self, parts)
+
+    @staticmethod
+    def program_decoder(program: Program) -> Decoder:
+        return ProgramTransducer(program)
+
+    @staticmethod
+    def reference_decoder(reference: Reference) -> Decoder:
+        from reporting.parakeet.tdt.reference import ReferenceTransducer
+
+        return ReferenceTransducer(reference)

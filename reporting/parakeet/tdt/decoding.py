@@ -1,0 +1,77 @@
+"""Greedy token-and-duration decoding, with the rules of upstream's runner."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reporting.parakeet.decoding import Program
+
+DURATIONS = (0, 1, 2, 3, 4)
+MAX_SYMBOLS_PER_FRAME = 10
+
+
+class Transducer(ABC):
+    """The decoder and the joint. It keeps the frames and the decoder's state in its own kind of tensor."""
+
+    blank: int
+
+    @abstractmethod
+    def start(self, frames: NDArray[Any]) -> None:
+        """Takes a clip's frames, and clears the decoder's state."""
+
+    @abstractmethod
+    def advance(self, token: int) -> None: ...
+
+    @abstractmethod
+    def choose(self, frame: int) -> tuple[int, int]:
+        """The best token and duration index at this frame."""
+
+    @abstractmethod
+    def state_is_finite(self) -> bool: ...
+
+    def decode(self, frames: NDArray[Any]) -> list[int]:
+        return greedy_decode(self, frames)
+
+
+class ProgramTransducer(Transducer):
+    def __init__(self, program: Program) -> None:
+        self._call, self._tensor, self.blank = program.call, program.tensor, program.constant("blank_id")
+        self._zeros = self._tensor(program.zeros("decoder_step", 1))
+        self._token_array = np.zeros((1, 1), np.int64)
+        self._token = self._tensor(self._token_array)
+
+    def start(self, frames: NDArray[Any]) -> None:
+        self._frames = np.ascontiguousarray(frames).reshape(-1, 1, 1, frames.shape[2])
+        self._h = self._c = self._zeros
+
+    def advance(self, token: int) -> None:
+        self._token_array[0, 0] = token
+        self.prediction, self._h, self._c = self._call("decoder_step", self._token, self._h, self._c)
+
+    def choose(self, frame: int) -> tuple[int, int]:
+        token, duration = self._call("joint", self._tensor(self._frames[frame]), self.prediction)
+        return np.asarray(token).item(), np.asarray(duration).item()
+
+    def state_is_finite(self) -> bool:
+        # A non-finite value never leaves the cell state, so the last step speaks for all.
+        return all(np.isfinite(np.asarray(tensor)).all() for tensor in (self.prediction, self._c))
+
+
+def greedy_decode(transducer: Transducer, frames: NDArray[Any]) -> list[int]:
+    transducer.start(frames)
+    transducer.advance(transducer.blank)
+    tokens: list[int] = []
+    frame = emitted_here = 0
+    while frame < frames.shape[1]:
+        token, duration_index = transducer.choose(frame)
+        duration = DURATIONS[duration_index]
+        if token != transducer.blank:
+            tokens.append(token)
+            transducer.advance(token)
+            emitted_here += 1
+        if duration or token == transducer.blank or emitted_here == MAX_SYMBOLS_PER_FRAME:
+            frame += max(duration, 1)
+            emitted_here = 0
+    return tokens
