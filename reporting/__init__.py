@@ -4,6 +4,7 @@
 The names below live in `reporting.api`. They load on first use, because workers import this package with numpy alone.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,9 @@ else:
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module 'reporting' has no attribute {name!r}")
+        if sys.platform == "win32":
+            errors = import_module("reporting.errors")
+            raise errors.MissingRequirement(errors.NO_WINDOWS)
         return getattr(import_module("reporting.api"), name)
 
     def __dir__():

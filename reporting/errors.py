@@ -1,5 +1,9 @@
 """The errors that users see, each with its exit code."""
 
+NO_WINDOWS = (
+    "parakeet-report does not run on Windows. Use it inside WSL: https://learn.microsoft.com/windows/wsl/install"
+)
+
 
 class ReportError(Exception):
     """A failure whose message names the cause, shown without a traceback."""

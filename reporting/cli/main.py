@@ -23,6 +23,8 @@ from reporting.cli import (
 from reporting.cli.common import say
 from reporting.errors import ReportError
 from reporting.process.interrupts import Interrupted, on_interrupt, throw
+from reporting.process.pipes import outlive_readers
+from reporting.process.progress import announcing_to
 from reporting.runs.failures import failure_of
 
 app = typer.Typer(
@@ -41,9 +43,8 @@ def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def guarded(**options: object) -> None:
         try:
-            command(**options)
-        except BrokenPipeError:
-            raise  # typer ends quietly when the reader has gone.
+            with announcing_to(lambda step: say(str(step))):
+                command(**options)
         except (ReportError, OSError, Interrupted) as error:
             failure = failure_of(error, command.__name__)
             say(f"error: {failure.message}")
@@ -86,5 +87,6 @@ def _options(
 
 
 def main() -> None:
+    outlive_readers()
     with on_interrupt(throw):
         app(prog_name="parakeet-report")

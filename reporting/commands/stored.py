@@ -1,6 +1,7 @@
 """Commands that work on stored results alone. None of them imports torch."""
 
 import sys
+import errno
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,7 +29,13 @@ def render(folder: Folder) -> Run:
     from reporting.present.write import write_report
 
     run = load(folder)
-    write_report(run.results, run.folder)
+    try:
+        write_report(run.results, run.folder)
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        remedy = "Make it writable, or render a copy of it."
+        raise BadInput(f"Cannot write the report into {run.folder}: {error.strerror}. {remedy}") from error
     return run
 
 

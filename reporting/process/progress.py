@@ -1,6 +1,8 @@
 """What long work says about itself while it runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from time import monotonic
 
@@ -28,6 +30,23 @@ Progress = Callable[[Step], None]
 
 def silent(step: Step) -> None:
     pass
+
+
+_listener: ContextVar[Progress] = ContextVar("listener", default=silent)
+
+
+def announce(step: Step) -> None:
+    """For work that is seldom long, and lies too deep to be handed a `Progress`."""
+    _listener.get()(step)
+
+
+@contextmanager
+def announcing_to(progress: Progress) -> Iterator[None]:
+    token = _listener.set(progress)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 class Throttle:

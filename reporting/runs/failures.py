@@ -14,4 +14,6 @@ def failure_of(error: BaseException, stage: str) -> Failure:
         return Failure(stage=stage, message="Interrupted.", exit_code=130)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return Failure(stage=stage, message=f"The disk is full: {error}. Free some space and run again.", exit_code=1)
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return Failure(stage=stage, message=f"{error.filename} cannot be used: {error.strerror}.", exit_code=1)
     return Failure(stage=stage, message=f"{type(error).__name__}: {error}", exit_code=1)
