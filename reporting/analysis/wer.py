@@ -9,12 +9,15 @@ import jiwer
 from whisper_normalizer.basic import BasicTextNormalizer
 from whisper_normalizer.english import EnglishTextNormalizer
 
+from reporting.analysis.long_alignment import align_long
+from reporting.process.progress import Step, announce
 from reporting.results import Clip
 
 Words = tuple[str, ...]
 
 # Written without spaces, so Whisper scores them by letter.
 UNSPACED_LANGUAGES = {"zh", "yue", "ja", "th", "lo", "my"}
+_LONG_WORDS = 4000
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ def _normaliser(language: str) -> Callable[[str], str]:
 
 @lru_cache(maxsize=1 << 16)
 def normalise(text: str, language: str) -> Words:
+    if (words := text.count(" ")) > _LONG_WORDS:
+        announce(Step("Scoring a long transcript:", note=f"normalising {words + 1:,} words"))
     # The English normaliser expands contractions only when they have a straight apostrophe.
     return tuple(_normaliser(language)(text.replace("’", "'")).split())
 
@@ -78,6 +83,9 @@ def normalise(text: str, language: str) -> Words:
 def align(expected: Words, heard: Words) -> tuple[Span, ...]:
     if expected == heard:
         return (Span("equal", expected, heard),)
+    if len(expected) + len(heard) > _LONG_WORDS:
+        announce(Step("Scoring a long transcript:", note=f"aligning {len(heard):,} words with {len(expected):,}"))
+        return tuple(Span(kind, expected[a:b], heard[c:d]) for kind, a, b, c, d in align_long(expected, heard))
     chunks = jiwer.process_words(" ".join(expected), " ".join(heard)).alignments[0]
     return tuple(
         Span(

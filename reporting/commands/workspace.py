@@ -15,7 +15,7 @@ from reporting.notebook.cell_progress import notebook_shell, show_progress
 from reporting.notebook.reading import refuse_stray_parameters
 from reporting.notebook.views import Run
 from reporting.params import Params
-from reporting.process.progress import Progress, Step
+from reporting.process.progress import Progress, Step, announcing_to
 from reporting.results import Results
 from reporting.runs import freshness
 from reporting.runs.failures import failure_of
@@ -92,7 +92,7 @@ class Workspace:
 
     @contextmanager
     def _stage(self, title: str, results: Results) -> Iterator[Progress]:
-        with show_progress(title) as progress, ExitStack() as stack:
+        with show_progress(title) as progress, announcing_to(progress), ExitStack() as stack:
             if not self._driven:
                 self._claim = stack.enter_context(claim(self.folder.path, "run"))
                 self._take_over()
