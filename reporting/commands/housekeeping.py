@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reporting.environments.managed import Stored, list_environments, prune_environments
 from reporting.export.cache import Entry, list_entries, remove
+from reporting.leases import held_by_others
 from reporting.paths import cache_folder
 
 
@@ -30,16 +31,20 @@ def cache() -> Cache:
 
 
 def prune(older_than_days: float = 0) -> int:
-    """Removes exports, environments and decoded audio not used for that long, and returns the bytes freed."""
+    """Removes exports, environments and decoded audio not used for that long, and returns the bytes freed.
+
+    What another living process has used stays.
+    """
     now, age = datetime.now(UTC), timedelta(days=min(older_than_days, timedelta.max.days))
     entries = [entry for entry in list_entries() if now - entry.last_used.astimezone(UTC) >= age]
-    removed = [entry for entry in entries if remove(entry)]
-    freed = sum(entry.size_bytes for entry in removed) + prune_environments(now, age)
-    for file in _files(cache_folder("audio")):
-        status = file.stat()
-        if now.timestamp() - max(status.st_atime, status.st_mtime) >= age.total_seconds():
-            file.unlink(missing_ok=True)
-            freed += status.st_size
+    freed, exports = prune_environments(now, age), cache_folder("exports")
+    with held_by_others() as held:
+        freed += sum(entry.size_bytes for entry in entries if exports / entry.key not in held and remove(entry))
+        for file in _files(cache_folder("audio")):
+            status = file.stat()
+            if file not in held and now.timestamp() - max(status.st_atime, status.st_mtime) >= age.total_seconds():
+                file.unlink(missing_ok=True)
+                freed += status.st_size
     return freed
 
 

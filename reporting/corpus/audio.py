@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from reporting.errors import BadInput
 from reporting.files import sha256_of
+from reporting.leases import hold
 from reporting.paths import cache_folder
 from reporting.results import SAMPLE_RATE, Clip
 
@@ -35,6 +36,7 @@ def decode_to_cache(recording: Path, channel: int | None = None) -> Path:
     note = cache_folder("audio") / f"{sha256_of(recording)}-{channel}-{_DECODER_VERSION}-{av.__version__}.decoded"
     with suppress(OSError, ValueError, BadInput):
         pcm = _stored(note.read_text(encoding="ascii"))
+        hold(pcm)
         if sha256_of(pcm) == pcm.stem:
             return pcm
     pcm = _store(_decode(recording, channel))
@@ -130,7 +132,8 @@ def _store(blocks: Iterable[NDArray[np.float32]]) -> Path:
                 raw = block.astype("<f4").tobytes()
                 digest.update(raw)
                 file.write(raw)
-        return scratch.replace(_stored(digest.hexdigest()))
+        hold(pcm := _stored(digest.hexdigest()))
+        return scratch.replace(pcm)
     finally:
         scratch.unlink(missing_ok=True)
 
