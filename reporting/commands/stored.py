@@ -1,7 +1,7 @@
 """Commands that work on stored results alone. None of them imports torch."""
 
-import sys
 import errno
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
