@@ -23,6 +23,7 @@ def phone(tmp_path, standin, script, monkeypatch):
         'echo "Thermal Status: $(head -n 1 "$PHONE/heat" | grep . || echo 0)"; sed -i 1d "$PHONE/heat"',
     )
     gpu = {"properties": {"deviceName": "Adreno 750", "deviceType": 1.0}, "features": {"shaderFloat16": 1}}
+    gpu["properties"]["limits"] = {"maxImageDimension3D": 2048.0}
     for name, content in (("devices", "S1\tdevice"), ("heat", ""), ("vkjson", json.dumps({"devices": [gpu]}))):
         (folder / name).write_text(content)
     standin("tools/adb", "adb.py", flags="-IS")
@@ -74,6 +75,7 @@ def test_vulkan_is_proven_on_the_phone(role, phone, on_phone, monkeypatch):
     assert variant.transcripts == {"1s": "word word"} and variant.processes[0].peak_memory_bytes > 10**6
     assert (variant.device.name, variant.device.features) == ("Acme One (Adreno 750)", {"float16": True})
     assert "vulkan.adreno.so" in variant.device.evidence[0]
+    assert any("3D textures 2,048 wide" in warning for warning in variant.warnings)
 
 
 def test_an_emulators_renderer_is_not_hardware(phone, on_phone):

@@ -75,8 +75,40 @@ def test_a_program_passes_only_as_the_backend_it_was_lowered_for(backend, encode
 
 
 @pytest.mark.parametrize(
-    ("version", "seconds", "warned"), [("1.4.1+cpu", 30, True), ("1.4.1", 7, False), ("1.10.0", 30, False)]
+    ("options", "bound", "safe", "unsafe"),
+    [
+        ({}, 35, 8.9, 9.1),
+        ({"force_fp16": True}, 35, 4.4, 4.6),
+        ({}, 10, 3.8, 3.9),
+        ({"graph": "plain", "force_fp16": True}, 35, 20, 21),
+        ({"quantize": ["feed_forward"], "split": 4}, 35, 20, 21),
+    ],
 )
-def test_old_vulkan_runtimes_are_flagged_on_long_audio(version, seconds, warned):
-    variant = VariantResult(name="", backend="vulkan", precision="8da4w", runtime={"executorch": version})
-    assert bool(backend_named("vulkan").check_measured(variant, seconds)) is warned
+def test_old_vulkan_runtimes_are_flagged_from_the_length_that_overruns(options, bound, safe, unsafe):
+    runtime = {"executorch": "1.4.1+cpu"}
+    variant = VariantResult(name="", backend="vulkan", precision="8da4w", options=options, runtime=runtime)
+    assert backend_named("vulkan").check_measured(variant, safe, bound) == []
+    assert "1.4.1+cpu's Vulkan runtime gives wrong" in backend_named("vulkan").check_measured(variant, unsafe, bound)[0]
+
+
+@pytest.mark.parametrize(
+    ("runtime", "warned"),
+    [
+        ({"executorch": "1.10.0"}, False),
+        ({"executorch": "1.6.0", "library": "backend.so"}, True),
+        ({"executorch": "1.4.1", "library": "backend.so"}, True),
+        ({"runner": "parakeet_helper, through adb"}, True),
+    ],
+)
+def test_a_vulkan_runtime_of_unknown_version_is_flagged_as_such(runtime, warned):
+    variant = VariantResult(name="", backend="vulkan", precision="8da4w", runtime=runtime)
+    warnings = backend_named("vulkan").check_measured(variant, 30, 35)
+    assert ["version is unknown" in warning for warning in warnings] == [True] * warned
+
+
+def test_the_widths_behind_that_warning_are_the_exporters():
+    from reporting.backends.vulkan.caveats import POSITION_WIDTHS
+    from reporting.parakeet.positions import factorise, sinusoids
+
+    for bound in (3, 15, 30):
+        assert factorise(sinusoids(int(bound / 0.08) + 1, 1024))[0].shape[1] == POSITION_WIDTHS[bound]

@@ -7,7 +7,10 @@ from reporting.results import Device, VariantResult
 
 _HALF = {"storage_16bit": "16-bit storage", "float16": "float16 arithmetic"}
 _ASSUMED_TEXTURE = 16_384
-_LAST_FAULTY_RUNTIME, _FAULTY_FROM_SECONDS = (1, 4, 1), 20
+_LAST_FAULTY_RUNTIME = (1, 4, 1)
+_WIDTH, _FRAME_SECONDS = 1024, 0.08
+# How wide the tuned graph's table of positions is at least, from each `max_seconds` on.
+POSITION_WIDTHS = {1: 32, 3: 64, 8: 96, 15: 128, 20: 160, 25: 192, 30: 224, 40: 256, 50: 288}
 
 
 def _is_half(variant: VariantResult) -> bool:
@@ -46,13 +49,29 @@ def lacking_features(variant: VariantResult, device: Device) -> list[str]:
     return [text for needed, feature, text in needs if needed and device.features.get(feature) is False]
 
 
-def check_runtime_version(variant: VariantResult, longest_seconds: float) -> list[str]:
-    version = variant.runtime.get("executorch", "")
-    numbers = tuple(int(number) for number in re.findall(r"\d+", version)[:3])
-    affected = variant.precision == "8da4w" and longest_seconds >= _FAULTY_FROM_SECONDS
-    if not (affected and numbers and numbers <= _LAST_FAULTY_RUNTIME):
+def check_runtime_version(variant: VariantResult, longest_seconds: float, max_seconds: float = 35) -> list[str]:
+    if variant.precision != "8da4w" or longest_seconds <= (limit := _safe_seconds(variant, max_seconds)):
         return []
-    return [
-        f"ExecuTorch {version}'s Vulkan runtime gives wrong 8da4w results, without an error, on audio from about "
-        f"{_FAULTY_FROM_SECONDS} s. This run has {longest_seconds:.0f} s. Use a later runtime."
-    ]
+    fault = f"wrong 8da4w results, without an error, on audio from about {limit:.1f} s with this export"
+    fault += f". This run has {longest_seconds:.1f} s."
+    # With a library, the version is that of the wheel around it. Upstream's binaries do not tell theirs.
+    version = "" if "library" in variant.runtime else variant.runtime.get("executorch", "")
+    if not (numbers := tuple(int(number) for number in re.findall(r"\d+", version)[:3])):
+        last = ".".join(map(str, _LAST_FAULTY_RUNTIME))
+        return [f"The Vulkan runtime's version is unknown. If it is {last} or earlier, it gives {fault}"]
+    if numbers > _LAST_FAULTY_RUNTIME:
+        return []
+    return [f"ExecuTorch {version}'s Vulkan runtime gives {fault} Use a later runtime."]
+
+
+def _safe_seconds(variant: VariantResult, max_seconds: float) -> float:
+    """Those runtimes overrun a buffer when a quantized linear has more rows than inputs, or half as many in fp16."""
+    options = variant.options
+    ways = options.get("split", 1)
+    frames = min(_WIDTH, 4 * _WIDTH / ways**2)
+    if "attention" in options.get("quantize", ["attention"]):
+        tuned = options.get("graph", "tuned") == "tuned" and not options.get("program")
+        narrowed = max(width for bound, width in POSITION_WIDTHS.items() if bound <= max_seconds)
+        # The projection of positions has two rows for each frame.
+        frames = min(frames, (narrowed if tuned else _WIDTH) / 2)
+    return float(frames * _FRAME_SECONDS / (2 if _is_half(variant) else 1))

@@ -63,7 +63,7 @@ class VulkanDevices(Gpus):
         if not (gpu and meets(gpu, require)):
             offered = gpu.name if gpu else "none"
             raise MissingRequirement(f"{model} has no {require} Vulkan device. It offers {offered}.")
-        return replace(gpu, name=f"{model} ({gpu.name})", details=cpu.details)
+        return replace(gpu, name=f"{model} ({gpu.name})", details=cpu.details | gpu.details)
 
     @classmethod
     def prove_on_phone(cls, target: Target, maps: str) -> Device:
@@ -131,10 +131,12 @@ def _phone_gpu(phone: Phone) -> Device | None:
     if name is None:
         return None
     properties, flags = listing["properties"], dict(re.findall(r'"(\w+)": (\w+)', json.dumps(listing)))
+    widest = properties.get("limits", {}).get("maxImageDimension3D")
     return Device(
         name=name,
         kind="software" if properties.get("deviceType") == 4 or loader.NOT_HARDWARE.search(name) else "gpu",
         api="vulkan",
         driver=f"{int(properties.get('driverVersion', 0)):#x}",
         features={feature: flags[key] in ("1", "true") for feature, key in _PHONE_FEATURES.items() if key in flags},
+        details={"max_texture_3d": str(int(widest))} if widest else {},
     )
