@@ -113,7 +113,7 @@ class Channel:
             kill(self.child)
 
     def _wait(self, sending: bool, seconds: float) -> tuple[bool, bool]:
-        with selectors.PollSelector() as selector:
+        with selectors.DefaultSelector() as selector:
             selector.register(self._output, selectors.EVENT_READ)
             if sending:
                 selector.register(self._input, selectors.EVENT_WRITE)

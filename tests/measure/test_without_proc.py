@@ -1,0 +1,56 @@
+"""The CPU path as on macOS, which has no /proc and no affinity."""
+
+import os
+import platform
+import subprocess
+import time
+
+import psutil
+import pytest
+
+from reporting.device import machine
+from reporting.measure import quiet, worker
+from reporting.process.spawning import kill, spawn
+
+
+@pytest.fixture(autouse=True)
+def no_proc(monkeypatch):
+    for module in (machine, quiet, worker):
+        monkeypatch.setattr(module, "read_system_file", lambda path: "")
+    monkeypatch.delattr(os, "sched_getaffinity", raising=False)
+
+
+def test_the_machine_is_described(monkeypatch):
+    def sysctl(command, timeout):
+        return subprocess.CompletedProcess(command, 0, {"machdep.cpu.brand_string": "Apple M2\n"}[command[-1]])
+
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(machine, "capture", sysctl)
+    memory = psutil.virtual_memory()._replace(available=123)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    described = machine.describe_machine()
+    assert (described.cpu, described.cores, machine.available_memory()) == ("Apple M2", os.cpu_count(), 123)
+
+
+def test_a_worker_has_a_peak_memory():
+    assert worker.Worker.peak_memory(None) >= 0.9 * psutil.Process().memory_info().rss
+
+
+def test_other_load_is_seen():
+    spinner, sleeper, watch = spawn(["sh", "-c", "while :; do :; done"]), spawn(["sleep", "60"]), quiet.CpuWatch()
+    try:
+        with watch.watching([]):
+            assert any(quiet._is_running(spinner.pid) for _ in range(50))
+            time.sleep(0.3)
+        assert quiet.wait_until_idle(sleeper.pid) is None
+    finally:
+        kill(spinner)
+        kill(sleeper)
+    assert watch.others_s > 0
+
+
+def test_load_that_cannot_be_watched_is_not_called_quiet(monkeypatch):
+    monkeypatch.setattr(quiet, "psutil_if_installed", lambda: None)
+    with (watch := quiet.CpuWatch()).watching([os.getpid()]):
+        assert quiet.wait_until_idle(os.getpid()) is None
+    assert "not watched" in watch.warning()
