@@ -17,6 +17,7 @@ from reporting.backends.registry import backend_named
 from reporting.errors import ReportError
 from reporting.export.recipe import Recipe
 from reporting.files import sha256_of
+from reporting.leases import hold
 from reporting.paths import cache_folder
 from reporting.results import Export, VariantResult
 
@@ -65,8 +66,8 @@ def is_stored(key: str) -> bool:
 
 
 def lookup(key: str) -> Export | None:
-    """None if the entry is absent, or if any of its bytes has changed."""
-    folder = cache_folder("exports") / key
+    """None if the entry is absent, or if any of its bytes has changed. From now on, pruning leaves it."""
+    hold(folder := cache_folder("exports") / key)
     try:
         record = _RECORDS.validate_json((folder / _RECORD).read_bytes())
         if any(sha256_of(folder / name) != digest for name, digest in record.files.items()):
