@@ -12,7 +12,16 @@ from typing import Any
 from reporting.errors import MissingRequirement
 from reporting.process.spawning import capture, describe_exit
 
-_SECRET = re.compile(r"TOKEN(?!IZER)|SECRET|PASSW|CREDENTIAL|(^|_)(API_?)?KEY($|_)|AUTH(?!ORITY)", re.IGNORECASE)
+_SECRET = re.compile(
+    r"TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?!IZ))"
+    r"|(^|_|API|ACCESS|PRIVATE)KEYS?($|_)|_(PASS|PAT|PWD)$",
+    re.IGNORECASE,
+)
+
+
+def is_secret(variable: str) -> bool:
+    """By its name. Children are not given it, and reports do not quote it."""
+    return bool(_SECRET.search(variable))
 
 
 def module_command(module: str, python: str | None = None) -> list[str]:
@@ -24,7 +33,7 @@ def child_environment(settings: Mapping[str, str]) -> dict[str, str]:
 
     An empty setting removes its variable.
     """
-    kept = {name: value for name, value in os.environ.items() if name not in settings and not _SECRET.search(name)}
+    kept = {name: value for name, value in os.environ.items() if name not in settings and not is_secret(name)}
     return kept | {name: value for name, value in settings.items() if value}
 
 

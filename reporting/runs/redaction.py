@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from reporting.files import write_text
+from reporting.process.children import is_secret
 from reporting.results import Results
 
-_SECRET_NAME = re.compile(r"(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|_KEY)$", re.IGNORECASE)
 _SECRET_SHAPES = (r"(?<=://)[^/\s@]+(?=@)", r"\bhf_[A-Za-z0-9]{30,}")
 _SHORTEST_SECRET = 8
 
 
 def redactor() -> Callable[[str], str]:
-    secrets = [v for name, v in os.environ.items() if _SECRET_NAME.search(name) and len(v) >= _SHORTEST_SECRET]
+    secrets = [v for name, v in os.environ.items() if is_secret(name) and len(v) >= _SHORTEST_SECRET]
     pattern = re.compile("|".join([*map(re.escape, sorted(secrets, key=len, reverse=True)), *_SECRET_SHAPES]))
     return lambda text: pattern.sub("[redacted]", text)
 
