@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from reporting.commands.driver import pack, run, unpack
+from reporting.commands.bundles import pack, unpack
 from reporting.commands.housekeeping import cache, prune
+from reporting.commands.run import run
 from reporting.commands.stored import compare, load, merge, render, site
 from reporting.commands.validation import check
 from reporting.commands.workspace import Workspace, open_workspace

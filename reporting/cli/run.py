@@ -17,6 +17,6 @@ def run(
     strict: StrictOption = False,
 ) -> None:
     """Set up devices, export, measure, and write the report."""
-    from reporting.commands import driver
+    from reporting.commands.run import run as run_profile
 
-    conclude(driver.run(profile, overrides or (), out, shard=shard, notebooks=notebooks, strict=strict))
+    conclude(run_profile(profile, overrides or (), out, shard=shard, notebooks=notebooks, strict=strict))

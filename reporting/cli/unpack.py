@@ -15,6 +15,6 @@ def unpack(
     strict: StrictOption = False,
 ) -> None:
     """Check a measured bundle's hashes, and write its report."""
-    from reporting.commands import driver
+    from reporting.commands import bundles
 
-    conclude(driver.unpack(bundle, out, notebooks=notebooks, strict=strict))
+    conclude(bundles.unpack(bundle, out, notebooks=notebooks, strict=strict))

@@ -1,105 +1,31 @@
-"""`run`, `pack` and `unpack`: prepare a run folder, execute its notebooks, and leave a report whatever happens."""
+"""Prepares a run folder, executes its notebooks, and leaves a report whatever happens."""
 
-import shlex
-import shutil
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
 
-from pydantic_core import to_json
-
-from reporting.commands.workspace import PACKING, RUNNING
-from reporting.config.load import load_params
 from reporting.errors import BadInput
 from reporting.notebook import reading as books
 from reporting.notebook.cell_progress import show_progress
 from reporting.notebook.views import Run
-from reporting.params import Params
 from reporting.process.interrupts import on_interrupt, throw
 from reporting.process.progress import Progress
 from reporting.results import UNFINISHED, Failure, Results
 from reporting.runs.failures import failure_of
 from reporting.runs.folders import REPORT_FILES, RUN_ENTRIES, Kind, OutputFolder, claim
-from reporting.runs.project import Overrides, Profile, default_folder, find_notebooks, find_profile
+from reporting.runs.project import find_notebooks
 from reporting.runs.redaction import redact_logs
-from reporting.runs.run_folder import EXPORT, REQUEST, RUN, RunFolder, new_results, stopped
-from reporting.runs.shards import select_shard
-from reporting.store import load_results, refuse_impossible
+from reporting.runs.request import params_of
+from reporting.runs.run_folder import REQUEST, RUN, RunFolder, stopped
+from reporting.store import load_results
 
 Folder = str | Path
 
 
-def run(
-    profile: Profile,
-    overrides: Overrides = (),
-    out: Folder | None = None,
-    *,
-    shard: str | None = None,
-    notebooks: Folder | None = None,
-    strict: bool = False,
-) -> Run:
-    """Always measures afresh. Bad parameters raise BadInput; any later failure is in the returned run."""
-    suffix = f"-shard-{shard.replace('/', '-of-')}" if shard else ""
-    path = Path(out or default_folder(profile, suffix))
-    with _reading_inputs(path, "run"):
-        whole = load_params(find_profile(profile), overrides)
-        params = select_shard(whole, shard)
-        stages = _read_notebooks(params, books.STAGE_NOTEBOOKS, notebooks)
-    request = new_results(params, _command(profile, overrides, shard))
-    # Every shard records the whole sweep, so that `merge` knows the order of its columns.
-    request.params, request.shard = whole.model_dump(mode="json"), shard
-    with claim(path, "run") as output:
-        return replace(_drive(output, params, request, stages, RUNNING, _published), strict=strict)
-
-
-def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks: Folder | None = None) -> Run:
-    """Exports here, and writes a bundle that measures on another machine."""
-    from reporting.bundle.layout import MEASURED
-    from reporting.bundle.packing import pack_bundle
-
-    with _reading_inputs(Path(out), "bundle"):
-        params = load_params(find_profile(profile), overrides)
-        stages = _read_notebooks(params, (books.DEVICE_SETUP, books.EXPORT), notebooks)
-    request = new_results(params, _command(profile, overrides, None))
-
-    def write_bundle(folder: RunFolder, progress: Progress) -> Results:
-        results = folder.load_stage(EXPORT)
-        if results is None:
-            raise BadInput(f"{books.EXPORT} ended without calling export().")
-        with output.staging() as scratch:
-            pack_bundle(params, results, scratch, progress)
-            for name in ("report.html", "results.json", "summary.md", "params.yaml"):
-                (folder.path / name).unlink()
-        shutil.rmtree(folder.stage_file(EXPORT).parent)
-        output.own([MEASURED])  # So that packing again moves the other machine's results aside too.
-        return results
-
-    with claim(Path(out), "bundle") as output:
-        return _drive(output, params, request, stages, PACKING, write_bundle)
-
-
-def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | None = None, strict: bool = False) -> Run:
-    """Checks a measured bundle's hashes, and makes a run folder of its results."""
-    from reporting.bundle.packing import unpack_bundle
-
-    source = Path(bundle).expanduser().resolve()
-    path = Path(out or default_folder(source, "-unpacked"))
-    with _reading_inputs(path, "run"):
-        measured = unpack_bundle(source)
-        refuse_impossible(measured, source)
-        params = Params.model_validate(measured.params)
-        if any(own.resolve().is_relative_to(source) for own in params.notebooks):
-            raise BadInput(f"{bundle} asks to run a notebook that it holds. A bundle brings home results, not code.")
-        stages = _read_notebooks(params, (books.COMPARE,), notebooks)
-    with claim(path, "run") as output:
-        return replace(_drive(output, params, measured, stages, RUNNING, _published, measured=True), strict=strict)
-
-
 @contextmanager
-def _reading_inputs(out: Path, kind: Kind) -> Iterator[None]:
+def reading_inputs(out: Path, kind: Kind) -> Iterator[None]:
     """Inputs are read while they are still in place, as they may lie in `out`. If they are bad, its earlier pass
     still has to go."""
     try:
@@ -111,22 +37,21 @@ def _reading_inputs(out: Path, kind: Kind) -> Iterator[None]:
         raise
 
 
-def _read_notebooks(params: Params, names: Collection[str], folder: Folder | None) -> list[books.Notebook]:
-    for path in params.notebooks:
+def read_notebooks(request: Results, names: Collection[str], folder: Folder | None) -> list[books.Notebook]:
+    for path in params_of(request).notebooks:
         books.read_section_notebook(path)
     return books.read_stage_notebooks(names, find_notebooks(folder))
 
 
-def _drive(
+def drive(
     output: OutputFolder,
-    params: Params,
     request: Results,
     notebooks: list[books.Notebook],
     mode: str,
     conclude: Callable[[RunFolder, Progress], Results],
     measured: bool = False,
 ) -> Run:
-    folder, stage = RunFolder(output.path), "start"
+    folder, params, stage = RunFolder(output.path), params_of(request), "start"
     output.set_aside()
     output.own(RUN_ENTRIES)
     try:
@@ -162,7 +87,7 @@ def _drive(
         return Run(results, folder.path)
 
 
-def _published(folder: RunFolder, _: Progress) -> Results:
+def published(folder: RunFolder, _: Progress) -> Results:
     results = load_results(folder.path)
     if results.failure and results.failure.message == UNFINISHED:
         raise BadInput(f"{books.COMPARE} ended without calling report().")
@@ -193,10 +118,3 @@ def _replace_with_notice(folder: RunFolder, results: Results, failure: Failure) 
         for name in REPORT_FILES:
             (folder.path / name).unlink(missing_ok=True)
         folder.post_notice(results, failure)
-
-
-def _command(profile: Profile, overrides: Overrides, shard: str | None) -> str:
-    if isinstance(overrides, Mapping):
-        overrides = [f"{key}={to_json(value, fallback=str).decode()}" for key, value in overrides.items()]
-    words = ["parakeet-report", "run", str(profile), *(word for pair in overrides for word in ("-p", pair))]
-    return shlex.join(words + (["--shard", shard] if shard else []))

@@ -21,8 +21,8 @@ from reporting.runs import freshness
 from reporting.runs.failures import failure_of
 from reporting.runs.folders import OutputFolder, claim
 from reporting.runs.project import Overrides, Profile, default_folder, find_profile
+from reporting.runs.request import params_of
 from reporting.runs.run_folder import DEVICE, EXPORT, FAILED, JUDGED, REQUEST, RUN, RunFolder, new_results
-from reporting.runs.shards import select_shard
 
 # A command sets one of these to the run folder that it has locked and emptied for its notebooks.
 RUNNING, PACKING = "PARAKEET_REPORT_RUNNING", "PARAKEET_REPORT_PACKING"
@@ -161,7 +161,7 @@ def _requested(folder: Path, overrides: Overrides) -> Params | None:
     if overrides:
         raise BadInput("The notebook changes `overrides`, so params.yaml would not describe the run. Use -p instead.")
     request = RunFolder(folder).load_stage(REQUEST)
-    return select_shard(Params.model_validate(request.params), request.shard) if request else None
+    return params_of(request) if request else None
 
 
 def _check_parameters_cell() -> None:

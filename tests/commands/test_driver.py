@@ -1,6 +1,7 @@
 """Faults of the whole command. A small notebook stands in for the first stage, so that nothing is exported."""
 
 import errno
+import shlex
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 import reporting
 from reporting.config.load import dump_params, load_params
 from reporting.notebook.reading import STAGE_NOTEBOOKS
+from reporting.runs.request import params_of, request_for
 from reporting.store import load_results
 
 PARAMETERS = "# Parameters\nprofile = overrides = out = None"
@@ -108,3 +110,10 @@ def test_bad_input_still_withdraws_the_earlier_pass(tmp_path, earlier_run, start
         start(earlier_run)
     assert [entry.name for entry in earlier_run.iterdir()] == [".parakeet-report"]
     assert load_results(next(tmp_path.glob(".out.earlier/*"))).title == "Earlier"
+
+
+def test_the_recorded_command_repeats_a_python_callers_overrides():
+    overrides = {"title": 'Night "2"', "repeats": 7, "variants": ["torch-fp32"], "accuracy": {"max_wer": 0.1}}
+    request = request_for("smoke", overrides)
+    _, _, profile, *flags = shlex.split(request.command)
+    assert load_params(profile, flags[1::2]) == params_of(request)

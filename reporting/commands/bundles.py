@@ -1,0 +1,59 @@
+"""`pack` and `unpack`: the two ends of a run that is measured on another machine."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from reporting.commands.driver import Folder, drive, published, read_notebooks, reading_inputs
+from reporting.commands.workspace import PACKING, RUNNING
+from reporting.errors import BadInput
+from reporting.notebook import reading as books
+from reporting.notebook.views import Run
+from reporting.process.progress import Progress
+from reporting.results import Results
+from reporting.runs.folders import claim
+from reporting.runs.project import Overrides, Profile, default_folder
+from reporting.runs.request import params_of, request_for
+from reporting.runs.run_folder import EXPORT, RunFolder
+from reporting.store import refuse_impossible
+
+
+def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks: Folder | None = None) -> Run:
+    """Exports here, and writes a bundle that measures on another machine."""
+    from reporting.bundle.layout import MEASURED
+    from reporting.bundle.packing import pack_bundle
+
+    with reading_inputs(Path(out), "bundle"):
+        request = request_for(profile, overrides)
+        stages = read_notebooks(request, (books.DEVICE_SETUP, books.EXPORT), notebooks)
+
+    def write_bundle(folder: RunFolder, progress: Progress) -> Results:
+        results = folder.load_stage(EXPORT)
+        if results is None:
+            raise BadInput(f"{books.EXPORT} ended without calling export().")
+        with output.staging() as scratch:
+            pack_bundle(params_of(request), results, scratch, progress)
+            for name in ("report.html", "results.json", "summary.md", "params.yaml"):
+                (folder.path / name).unlink()
+        shutil.rmtree(folder.stage_file(EXPORT).parent)
+        output.own([MEASURED])  # So that packing again moves the other machine's results aside too.
+        return results
+
+    with claim(Path(out), "bundle") as output:
+        return drive(output, request, stages, PACKING, write_bundle)
+
+
+def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | None = None, strict: bool = False) -> Run:
+    """Checks a measured bundle's hashes, and makes a run folder of its results."""
+    from reporting.bundle.packing import unpack_bundle
+
+    source = Path(bundle).expanduser().resolve()
+    path = Path(out or default_folder(source, "-unpacked"))
+    with reading_inputs(path, "run"):
+        measured = unpack_bundle(source)
+        refuse_impossible(measured, source)
+        if any(own.resolve().is_relative_to(source) for own in params_of(measured).notebooks):
+            raise BadInput(f"{bundle} asks to run a notebook that it holds. A bundle brings home results, not code.")
+        stages = read_notebooks(measured, (books.COMPARE,), notebooks)
+    with claim(path, "run") as output:
+        return replace(drive(output, measured, stages, RUNNING, published, measured=True), strict=strict)
