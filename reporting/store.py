@@ -63,7 +63,9 @@ def json_schema() -> dict[str, Any]:
 def _impossible_numbers(record: Any) -> Iterator[tuple[str, str]]:
     """Every number that a run measures is a count, a size, a time or a rate."""
     for key, value in enumerate(record) if isinstance(record, list) else getattr(record, "__dict__", record).items():
-        if isinstance(value, int | float):
+        if value is None or isinstance(value, str):
+            continue
+        if isinstance(value, (int, float)):
             if not 0 <= value < inf:
                 yield str(key), f"{value} cannot have been measured"
         elif key not in ("params", "options") and (isinstance(value, list | dict) or is_dataclass(value)):

@@ -161,8 +161,8 @@ class History:
     points: list[Point] = field(default_factory=list)
 
     def add(self, name: str, overview: Overview) -> None:
-        run = _run_of(name, overview)
-        self.points += [_point_of(run, entry, overview.stand_in) for entry in overview.entries]
+        run, thresholds = _run_of(name, overview), _thresholds(overview)
+        self.points += [_point_of(run, entry, overview.stand_in, thresholds) for entry in overview.entries]
         self.runs.append(run)
 
     def series(self) -> list[Series]:
@@ -209,20 +209,22 @@ def _labelled(every: list[Series]) -> list[Series]:
 
 
 def _run_of(name: str, overview: Overview) -> Run:
-    results, verdict = overview.results, verdict_of(overview)
+    results = overview.results
+    # A pass has no reason to show, and working out its winner would be a quarter of a site's time.
+    verdict = None if results.verdict == "PASS" else verdict_of(overview)
     started = datetime.fromisoformat(results.started)
     return Run(
         id=name,
         started=started.astimezone(UTC) if started.tzinfo else started.replace(tzinfo=UTC),
         title=results.title,
         commit=(results.commit or "")[:10],
-        verdict=verdict.word,
-        reason="" if verdict.outcome == "holds" else verdict.reason,
+        verdict=verdict.word if verdict else "PASS",
+        reason=verdict.reason if verdict and verdict.outcome != "holds" else "",
         merged=any(variant.run for variant in results.variants),
     )
 
 
-def _point_of(run: Run, entry: Entry, stand_in: str) -> Point:
+def _point_of(run: Run, entry: Entry, stand_in: str, thresholds: dict[Figure, float]) -> Point:
     results, variant, model, speed = entry.results, entry.variant, entry.model, entry.speed
     clip, machine, settings = table_clip(results), machine_of(results, variant), settings_of(entry)
     identity = {
@@ -246,7 +248,7 @@ def _point_of(run: Run, entry: Entry, stand_in: str) -> Point:
         settings={key: value for key, value in settings.items() if key not in versioned} | calls,
         versions={key: value for key, value in settings.items() if key in versioned},
         values={} if error else {figure: value for figure in CHARTED if (value := figure.read(entry)) is not None},
-        thresholds=_thresholds(entry),
+        thresholds=thresholds,
         time_title=title_of(TIME, [entry]) + f" ({entry.caveat})" * bool(entry.caveat),
         time_error=speed.scatter / sqrt(speed.processes) if speed else 0.0,
         failed=entry.outcome == "fails",
@@ -254,10 +256,11 @@ def _point_of(run: Run, entry: Entry, stand_in: str) -> Point:
     )
 
 
-def _thresholds(entry: Entry) -> dict[Figure, float]:
+def _thresholds(overview: Overview) -> dict[Figure, float]:
     """The run's own `gate`. As there, a few words never count, however small the sample."""
-    gate, words = gate_of(entry.results), entry.labelled.total.words if entry.labelled else 0
-    floor = (limits_of(entry.results).floor_words + 0.5) / words if words else 0.0
+    gate = gate_of(overview.results)
+    words = max((entry.labelled.total.words for entry in overview.entries if entry.labelled), default=0)
+    floor = (limits_of(overview.results).floor_words + 0.5) / words if words else 0.0
     return {
         figure: max(getattr(gate, figure.gating.limit), floor if _is_rate(figure) else 0.0)
         for figure in CHARTED
