@@ -7,9 +7,9 @@ from pathlib import Path, PurePath
 from reporting.corpus.columns import columns_of
 from reporting.corpus.entries import Problems
 from reporting.corpus.layouts import LAYOUTS, layout_of, lhotse, subtitles
-from reporting.corpus.locate import Locator
+from reporting.corpus.locate import AUDIO_FOLDER, Locator
 from reporting.corpus.manifest import Reading
-from reporting.corpus.names import mentions_split, plain_name, split_folder
+from reporting.corpus.names import mentions_split, names_in, plain_name, split_folder
 from reporting.corpus.sidecars import Neighbours
 from reporting.errors import BadInput
 
@@ -38,6 +38,17 @@ def find_manifests(folders: list[Neighbours], reading: Reading) -> Iterator[Path
                 continue
             elif (plain.suffix in _SUFFIXES or _TEXT_TABLE.fullmatch(plain.name)) and _is_manifest(file, reading):
                 yield file
+
+
+def manifest_above(folder: Path) -> Path | None:
+    """One beside a folder of recordings, going by the names of both."""
+    for name in names_in(folder.parent):
+        plain = plain_name(PurePath(name))
+        conventional = plain.stem == "metadata" or split_folder(f"{plain.stem}/") or plain.name == "wav.scp"
+        related = plain.stem == folder.name.lower() or (conventional and AUDIO_FOLDER.fullmatch(folder.name))
+        if related and plain.suffix in _SUFFIXES:
+            return folder.parent / name
+    return None
 
 
 def by_split(root: Path, manifests: list[Path]) -> dict[str, list[Path]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from reporting.config.locations import absolute
 from reporting.config.schema import suggest
 from reporting.corpus import librispeech
-from reporting.corpus.discovery import by_split, choose_split, find_manifests
+from reporting.corpus.discovery import by_split, choose_split, find_manifests, manifest_above
 from reporting.corpus.entries import MAX_CLIPS, MAX_PROBLEMS, Entry, choose_subset, identify, printable
 from reporting.corpus.layouts import layout_of
 from reporting.corpus.manifest import Reading, manifest_entries
@@ -130,6 +130,8 @@ def _folder_entries(root: Path, reading: Reading) -> Iterator[Entry]:
         for file in manifests
     ]
     reading.problems.notes += unused_annotations(folders, recordings)
+    if not self_contained and (above := manifest_above(root)):
+        reading.problems.notes.append(f"{above} may hold references, and is not used. To use it, name it as `audio`.")
     entries = (
         entry._replace(split=split) if split else entry
         for each in folders

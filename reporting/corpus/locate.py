@@ -12,7 +12,7 @@ from reporting.config.locations import absolute
 from reporting.corpus.names import ARCHIVE_SUFFIXES, is_audio, names_in, plain_name, walk
 
 # Where corpora that list bare names keep their recordings. VoxPopuli has a folder for each year.
-_AUDIO_FOLDER = re.compile(r"clips|wavs?|audios?|sph|flac|(19|20)\d\d", re.IGNORECASE)
+AUDIO_FOLDER = re.compile(r"clips|wavs?|audios?|sph|flac|(19|20)\d\d", re.IGNORECASE)
 _MANIFEST_FOLDER = re.compile(r"stms?|transcripts?|metadata|subtitles", re.IGNORECASE)
 
 
@@ -66,7 +66,7 @@ class Locator:
     def _index_of(self, top: Path) -> dict[str, list[str]]:
         listings = [(top, names_in(top))]
         for name in listings[0][1]:
-            if (_AUDIO_FOLDER.fullmatch(name) or name.lower() == self._split) and os.path.isdir(top / name):
+            if (AUDIO_FOLDER.fullmatch(name) or name.lower() == self._split) and os.path.isdir(top / name):
                 listings += walk(top / name)
         index: dict[str, list[str]] = {}
         for folder, names in listings:

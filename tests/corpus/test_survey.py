@@ -72,6 +72,7 @@ def test_a_folder_and_its_table_are_one_set(dataset):
         ({"transcripts.txt": "a says this"}, "", "transcripts.txt is not used"),
         ({"a.txt": "x", "m.csv": "path,text\na.wav,y\n"}, "", "m.csv is not used, since each recording"),
         ({"b.wav": 0.5, "m.csv": "path,text\na.wav,y\n"}, "", "does not list 1 of the folder's recordings"),
+        ({"wavs/b.wav": 0.5, "metadata.csv": "b|x|x"}, "wavs", "metadata.csv may hold references"),
         ({"wav.scp": "a a.wav", "text": "A x"}, "", "1 of its references are not used"),
     ],
 )
