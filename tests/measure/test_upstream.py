@@ -37,6 +37,17 @@ def test_the_helpers_faults(sketch, rehearse, binaries):
 
 
 @pytest.mark.parametrize(
+    ("roles", "cause"),
+    [(["runner"], "EXECUTORCH_ENABLE_LOGGING=ON"), (["runner", "helper"], "Failed to load the program")],
+)
+def test_a_silent_runners_cause_comes_from_the_helper_or_is_said_to_be_missing(
+    roles, cause, sketch, rehearse, binaries
+):
+    variant = rehearse(*sketch(["unloadable"], runtime={role: binaries[role] for role in roles}))["unloadable"]
+    assert "parakeet_runner exited with status 1" in variant.error and cause in variant.error
+
+
+@pytest.mark.parametrize(
     ("body", "cause"), [("exit 1", "status 1, with no transcript"), ("echo Transcribed text: a", "no PyTorchObserver")]
 )
 def test_a_runner_that_breaks_the_contract(body, cause, sketch, rehearse, script):

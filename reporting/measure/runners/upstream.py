@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from reporting.device.machine import kilobyte_field
 from reporting.engine.job import Job
@@ -14,10 +14,12 @@ from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.runners import upstream_formats as formats
 from reporting.measure.runners.host import Host
 from reporting.parakeet.tdt import Tdt
+from reporting.process.spawning import describe_exit
 from reporting.results import VariantResult
 
 T = TypeVar("T")
 _RETRIES = 3
+_NO_LOG = "A Release build does not log the cause: build it with -DEXECUTORCH_ENABLE_LOGGING=ON"
 _COLD = "Only parakeet_runner was named, so every inference is the cold first call of a process, and none is warm."
 
 
@@ -107,10 +109,26 @@ class UpstreamRunner(Runner):
         flags = [f"--audio_path={self._host.place(wav, wav.name)}", "--timestamps=none", "--runtime_profile"]
         output, self._seen, ending = self._host.run("parakeet_runner", [*self._command("runner"), *flags])
         if (text := formats.parse_transcript(output)) is None:
-            raise Fault(f"parakeet_runner {ending or 'exited'}, with no transcript.", log_tail(self._host.log))
+            self._fail_without_transcript(window, ending)
         if ending:
             self._warnings.append(f"At exit, after complete results, parakeet_runner {ending}.")
         return text, output
+
+    def _fail_without_transcript(self, window: Window, ending: str | None) -> NoReturn:
+        """The runner only logs its errors, and a Release build has no log. The helper sends them in any build."""
+        message, tail = f"parakeet_runner {ending or 'exited'}, with no transcript.", log_tail(self._host.log)
+        if ending != describe_exit(1):
+            raise Fault(message, tail)
+        if not self.cold:
+            try:
+                self._start_helper()
+                self._ask_helper(window)
+            except Fault as fault:
+                raise Fault(
+                    f"{message} The helper was given the same files: {fault}", log_tail(self._host.log)
+                ) from fault
+            raise Fault(f"{message} parakeet_helper ran the same files. {_NO_LOG}.", tail)
+        raise Fault(f"{message} {_NO_LOG}, or name parakeet_helper as runtime.helper, which always gives it.", tail)
 
     def _start_helper(self) -> None:
         self._helper = self._host.start("parakeet_helper", self._command("helper"))

@@ -20,6 +20,9 @@ for flag in ("model_path", "tokenizer_path", "data_path", "audio_path", "timesta
     parser.add_argument(f"--{flag}")
 parser.add_argument("--runtime_profile", action="store_true")
 flags = parser.parse_args()
+# Like a Release build, in which ExecuTorch's logging is compiled out.
+if flags.role == "runner":
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def send(kind, **fields):
@@ -56,7 +59,7 @@ try:
 except RuntimeError as error:
     if flags.role == "helper":
         send("error", message="Failed to start Parakeet helper", details=str(error))
-    sys.exit(str(error))
+    sys.exit(1)
 load_end = int(time.time() * 1000)
 
 if flags.role == "runner":
