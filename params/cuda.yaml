@@ -1,4 +1,4 @@
-# ExecuTorch's CUDA backend beside eager PyTorch. It needs an NVIDIA GPU and ExecuTorch 1.6.0.
+# ExecuTorch's CUDA backend beside eager PyTorch. It needs an NVIDIA GPU, nvcc and g++.
 title: Parakeet on CUDA
 contest: true
 repeats: 15

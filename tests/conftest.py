@@ -8,6 +8,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 # Test files run side by side, where torch's idle threads would spin on each other's cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# No test may download gigabytes by asking for an environment.
+os.environ["PIP_NO_INDEX"] = "1"
 
 
 def pytest_addoption(parser):

@@ -12,7 +12,8 @@ from reporting.results import Model, Results
 from reporting.stats.speed import table_clip
 
 # These say how a variant is judged, or where its files lie. What those files are is in `runtime` and `export`.
-_NOT_SETTINGS = {"name", "base", "optional", "experiment", "model", "program", "export_python", "runtime"}
+_NOT_SETTINGS = {"name", "base", "optional", "if_available", "experiment"}
+_NOT_SETTINGS |= {"model", "program", "export_python", "executorch", "runtime"}
 
 
 def audio_differences(one: Results, other: Results) -> Iterator[str]:

@@ -100,6 +100,10 @@ class Backend:
     def missing_packages(self, exporting: bool = False) -> list[str]:
         return [name for name in (*self.packages, *self.export_packages * exporting) if not find_spec(name)]
 
+    def missing_extra(self, options: Mapping[str, Any]) -> str | None:
+        """The extra that a variant with these options needs and this interpreter lacks."""
+        return self.extra if self.missing_packages(exporting=True) else None
+
     def require_packages(self, exporting: bool = False) -> None:
         if missing := self.missing_packages(exporting):
             wanted = f"'parakeet-report[{self.extra}]'" if self.extra else " ".join(missing)

@@ -20,6 +20,10 @@ class Delegate(Backend):
     delegate: str | None = None
     """The name under which a runtime registers it."""
     remedy = "Name a runtime that has it as runtime.python or runtime.library."
+    first_release: str | None = "1.4.1"
+    """The first published ExecuTorch whose runtime has it, of those that run this model."""
+    exports_on_gpu = False
+    """Its export needs a torch that can use the GPU."""
     lowering = "reporting.export.lowering:Lowering"
     """The `Lowering` that partitions its methods."""
     decoding_methods: tuple[str, ...] = ("decoder_step", "joint")
@@ -31,7 +35,7 @@ class Delegate(Backend):
     simulated_by: str | None = None
     """The backend whose quantization stands in for its own, if PyTorch cannot run that on a CPU."""
 
-    options: tuple[str, ...] = ("embedding", "graph", "stamp", "program", "export_python", "runtime")
+    options: tuple[str, ...] = ("embedding", "graph", "stamp", "program", "export_python", "executorch", "runtime")
     loader = "reporting.engine.loader:ProgramLoader"
     builder = "reporting.export.build:build_program"
     files = (PROGRAM, f"*{DATA_SUFFIX}")

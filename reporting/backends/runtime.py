@@ -56,9 +56,7 @@ class RuntimeChecker:
                 _check_binary(Path(binary))
             return " and ".join(runtime.binaries), None
         try:
-            answer = self.ask(
-                runtime.python, "reporting.engine.bindings:describe_runtime", *filter(None, [runtime.library])
-            )
+            answer = self._describe(runtime)
         except MissingRequirement as error:
             named = " with ".join(filter(None, [runtime.python or "this interpreter", runtime.library]))
             raise MissingRequirement(f"The ExecuTorch runtime of {named} does not load. {error}") from error
@@ -66,6 +64,12 @@ class RuntimeChecker:
         where += f" in {runtime.python}" if runtime.python else ""
         where += f" with {runtime.library}" if runtime.library else ""
         return where, answer["backends"]
+
+    def has_tracer(self, runtime: RuntimePaths) -> bool:
+        return not runtime.binaries and bool(self._describe(runtime)["tracer"])
+
+    def _describe(self, runtime: RuntimePaths) -> Any:
+        return self.ask(runtime.python, "reporting.engine.bindings:describe_runtime", *filter(None, [runtime.library]))
 
     def ask(self, python: str | None, *question: str) -> Any:
         key = (python, *question)

@@ -6,7 +6,7 @@ from reporting.backends.delegate import Delegate
 class Unlisted(Delegate):
     devices = "reporting.device.api:UnprovenDevices"
     precisions = ("fp32", "fp16", "8da4w", "8da8w", "4w", "8w", "int8")
-    options = ("program", "runtime")
+    options = ("program", "executorch", "runtime")
 
     def __init__(self, name: str) -> None:
         self.name = self.title = name

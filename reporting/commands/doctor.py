@@ -6,10 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from reporting.backends.base import Backend
+from reporting.backends.delegate import Delegate
 from reporting.backends.registry import driver_backend, installed
-from reporting.backends.runtime import RuntimeChecker, runtime_from_environment
+from reporting.backends.runtime import RuntimeChecker, RuntimePaths, runtime_from_environment
 from reporting.backends.survey import Survey
+from reporting.config.interpreters import runtime_environment, tracer_environment
 from reporting.errors import MissingRequirement
+from reporting.params import Params, Variant
 from reporting.process.spawning import spawn
 from reporting.results import Device, Machine
 
@@ -40,13 +44,28 @@ def check_up(require: Literal["hardware", "software"] | None, gpu: str | None = 
     checker = RuntimeChecker()
     for name, backend in installed().items():
         try:
-            where = backend.check_runtime(checker, runtime_from_environment(name), {})
             if not backend.has_drivers:
                 survey.target(backend.api_of({}))
-            checkup.runtimes[name] = f"available: {where}"
+            checkup.runtimes[name] = f"available: {_describe_runtime(backend, checker)}"
         except MissingRequirement as error:
             checkup.runtimes[name] = f"missing: {error}"
     return checkup
+
+
+def _describe_runtime(backend: Backend, checker: RuntimeChecker) -> str:
+    runtime = runtime_from_environment(backend.name)
+    if not isinstance(backend, Delegate):
+        return backend.check_runtime(checker, runtime, {})
+    variant = Variant(backend=backend.name, precision=backend.precisions[0])
+    if managed := runtime_environment(Params(), variant):
+        if not managed.is_ready:
+            return f"ExecuTorch {managed.release.version}, which the first run installs, with the event tracer"
+        runtime = RuntimePaths(python=str(managed.python))
+    where = backend.check_runtime(checker, runtime, {})
+    if checker.has_tracer(runtime):
+        return f"{where}, with the event tracer"
+    tracer = tracer_environment(Params(), variant)
+    return f"{where}, without the event tracer" + (f" (`profile` traces on {tracer.release.version})" if tracer else "")
 
 
 def install(checkup: Checkup) -> int:

@@ -1,11 +1,12 @@
 """The work of the first three stages. Each fills in its part of the results."""
 
+from functools import cache
 from pathlib import Path
 
 from reporting.backends.registry import backend_named
 from reporting.params import Params
-from reporting.process.progress import Progress
-from reporting.results import Results
+from reporting.process.progress import Progress, silent
+from reporting.results import Results, VariantResult
 
 
 def read_audio(params: Params, results: Results, progress: Progress) -> None:
@@ -18,38 +19,44 @@ def read_audio(params: Params, results: Results, progress: Progress) -> None:
     results.timed_clips = choose_timed(results.clips, params.timed_clips)
 
 
-def check_devices(params: Params, results: Results) -> None:
+def find_devices(params: Params, results: Results) -> None:
+    """A run that takes whatever this machine has may find nothing, and then downloads nothing."""
+    from reporting.measure import setup
+
+    if any(variant.if_available for variant in params.variants):
+        setup.find_devices(params, results)
+
+
+def check_devices(params: Params, results: Results, progress: Progress = silent) -> None:
     from reporting.measure.setup import set_up_devices
 
-    set_up_devices(params, results)
+    set_up_devices(params, results, progress)
 
 
-def check_exporters(params: Params, results: Results) -> None:
-    from reporting.errors import MissingRequirement
+def check_exporters(params: Params, results: Results, progress: Progress = silent) -> None:
     from reporting.export.versions import require_exporter
+    from reporting.measure.setup import for_each_in_play, leave_out
+    from reporting.provisions import Provisions
 
-    checked: set[Path | None] = set()
-    outcomes = {outcome.name: outcome for outcome in results.variants}
-    for variant in params.variants:
-        outcome = outcomes[variant.name]
+    provisions, require_once = Provisions(params, progress), cache(require_exporter)
+
+    def check(variant: VariantResult) -> None:
         backend = backend_named(variant.backend)
-        if backend.is_reference or variant.program or outcome.status != "ok":
-            continue
-        try:
+        if not backend.is_reference and not variant.options.get("program"):
+            provisions.extra(variant)
             backend.require_packages(exporting=True)
-            if variant.export_python not in checked:
-                require_exporter(variant.export_python)
-                checked.add(variant.export_python)
-        except MissingRequirement as error:
-            if not variant.optional:
-                raise
-            outcome.status, outcome.error = "skipped", str(error)
+            require_once(provisions.exporter(variant))
+
+    for_each_in_play(params, results, check)
+    leave_out(params, results)
 
 
 def export(params: Params, results: Results, progress: Progress) -> None:
     from reporting.export.stage import export_variants
+    from reporting.measure.setup import leave_out
 
     export_variants(params, results, progress)
+    leave_out(params, results)
 
 
 def measure(params: Params, results: Results, progress: Progress, logs: Path) -> None:

@@ -30,8 +30,8 @@ def transcripts(audio: Sequence[str | Path], variant: str, overrides: Overrides)
     # Two files may share a name.
     results.clips = [replace(clip, id=f"{number}-{clip.id}") for number, clip in enumerate(clips, 1)]
     with show_progress("Preparing") as progress:
-        stages.check_devices(params, results)
-        stages.check_exporters(params, results)
+        stages.check_devices(params, results, progress)
+        stages.check_exporters(params, results, progress)
         stages.export(params, results, progress)
         (outcome,) = results.variants
         if outcome.status != "ok":

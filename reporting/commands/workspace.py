@@ -18,6 +18,7 @@ from reporting.params import Params
 from reporting.process.progress import Progress, Step, announcing_to
 from reporting.results import Results
 from reporting.runs import freshness
+from reporting.runs.environments import record_environments
 from reporting.runs.failures import failure_of
 from reporting.runs.folders import OutputFolder, claim
 from reporting.runs.project import Overrides, Profile, default_folder, find_profile
@@ -46,6 +47,8 @@ class Workspace:
         """Decodes the audio, then checks each variant's device, runtime and exporter."""
         results = deepcopy(self._request)
         with self._stage("Device setup", results) as progress:
+            if not self._packing:
+                stages.find_devices(self.params, results)
             stages.read_audio(self.params, results, progress)
             key = freshness.device_key(self.params)
             if not afresh and (stored := self._stored(DEVICE, key)):
@@ -54,8 +57,8 @@ class Workspace:
             else:
                 progress(Step("Checking devices and runtimes"))
                 if not self._packing:
-                    stages.check_devices(self.params, results)
-                stages.check_exporters(self.params, results)
+                    stages.check_devices(self.params, results, progress)
+                stages.check_exporters(self.params, results, progress)
             return self._finish(DEVICE, results, key)
 
     def export(self) -> Run:
@@ -76,6 +79,7 @@ class Workspace:
             else:
                 self._set_report_aside()
                 stages.measure(self.params, results, progress, self.folder.logs)
+            record_environments(self.params, results, self.folder.path / "environments")
             return self._finish(RUN, results, key)
 
     def report(self) -> Run:
@@ -130,8 +134,9 @@ class Workspace:
 
     def _finish(self, stage: str, results: Results, key: str = "") -> Run:
         results.title, results.params = self._request.title, self._request.params
-        for variant, requested in zip(results.variants, self._request.variants, strict=True):
-            variant.options = requested.options
+        requested = {variant.name: variant.options for variant in self._request.variants}
+        for variant in results.variants:
+            variant.options = requested[variant.name]
         self._key_file(stage).unlink(missing_ok=True)
         self.folder.save_stage(stage, results)
         if key:

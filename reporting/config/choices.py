@@ -25,7 +25,7 @@ LIST_OPTIONS = frozenset({"quantize", "keep_float", "texture_limits", "operator_
 
 BACKEND_OPTIONS = (
     *("force_fp16", "group_size", "quantize", "keep_float", "embedding", "decoder_backend", "graph", "split"),
-    *("stamp", "partitioner", "torch_device", "program", "export_python", "runtime"),
+    *("stamp", "partitioner", "torch_device", "program", "export_python", "executorch", "runtime"),
 )
 """The keys of a variant that apply only where its backend lists them in `options`."""
 

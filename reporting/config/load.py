@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from reporting.config.executorch import swept_over
 from reporting.config.layers import Layer, file_layers, override_layers
 from reporting.config.locations import missing_paths
 from reporting.config.models import repeated_for
@@ -29,7 +30,7 @@ def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[st
     problems = [problem for layer in layers for problem in layer.problems]
     faults = list(missing_paths(values))
     try:
-        params = _validate(values)
+        params = _over_releases(values)
     except ValidationError as error:
         faults += explain(error, Params)
     placed = sorted((_origin(key, layers), _spell(key), message) for key, message in faults)
@@ -39,6 +40,19 @@ def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[st
     if problems:
         raise BadInput("\n".join(problems).encode(errors="backslashreplace").decode())
     return params
+
+
+def _over_releases(values: dict[str, Any]) -> Params:
+    """A list of ExecuTorch releases becomes variants that each name their own."""
+    listed = values.get("executorch")
+    if not isinstance(listed, list | tuple) or not listed:
+        return _validate(values)
+    releases = dict.fromkeys(Params.model_validate({"executorch": each}).executorch for each in listed)
+    params = _validate(values | {"executorch": None})
+    free = {each.name for each in params.variants if params.takes_executorch(each) and not each.executorch}
+    dumped = params.model_dump(mode="json")
+    variants = list(swept_over(list(filter(None, releases)), dumped["variants"], free))
+    return Params.model_validate(dumped | {"variants": variants})
 
 
 def _validate(values: dict[str, Any]) -> Params:

@@ -14,11 +14,12 @@ from pydantic import BaseModel
 
 from reporting.config.audio_sets import AUDIO_KEYS, is_named_set
 from reporting.config.schema import Key, as_list, is_nothing
+from reporting.environments.releases import is_wheel
 from reporting.parakeet.folder import NEMO_ADVICE
 from reporting.parakeet.names import STANDIN_WEIGHTS
 
 _INTERPRETERS = ("python", "export_python")
-_FILES = ("library", "runner", "helper", "program", "notebooks")
+_FILES = ("library", "runner", "helper", "program", "notebooks", "executorch")
 _PATH_KEYS = ("model", *AUDIO_KEYS, *_INTERPRETERS, *_FILES)
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@[\w./-]+)?")
 
@@ -47,8 +48,10 @@ def missing_paths(values: Mapping[str, Any]) -> Iterator[tuple[Key, str]]:
             if isinstance(audio, str) and audio.startswith("/") and not os.path.exists(audio):
                 yield (name,), f"{audio} does not exist. Name a file, a folder, `sample` or `librispeech:test-clean`."
     files: list[tuple[Key, Any]] = [(("notebooks", i), file) for i, file in enumerate(as_list(values.get("notebooks")))]
+    files += _wheels(("executorch",), values)
     for index, entry in enumerate(as_list(values.get("variants"))):
         if isinstance(entry, Mapping):
+            files += _wheels(("variants", index, "executorch"), entry)
             yield from _unusable_models(("variants", index, "model"), entry.get("model"))
             programs = entry.get("program")
             files += [(("variants", index, "program"), p) for p in (programs if type(programs) is list else [programs])]
@@ -65,6 +68,11 @@ def _unusable_models(key: Key, value: Any) -> Iterator[tuple[Key, str]]:
             yield key, f"{model} {NEMO_ADVICE}"
         elif not _HUB_NAME.fullmatch(model):
             yield key, f"{model} is neither a folder nor a hub name such as nvidia/parakeet-tdt-0.6b-v3."
+
+
+def _wheels(key: Key, section: Mapping[str, Any]) -> list[tuple[Key, Any]]:
+    named = section.get("executorch")
+    return [(key, each) for each in (named if isinstance(named, list) else [named]) if is_wheel(str(each))]
 
 
 def _anchor(key: str, value: Any, folder: Path) -> Any:
@@ -89,6 +97,8 @@ def _anchor_one(key: str, value: Any, folder: Path) -> Any:
     if key not in _PATH_KEYS or not isinstance(value, str | Path) or is_nothing(value):
         return value
     text = str(value).strip()
+    if key == "executorch" and not is_wheel(text):
+        return text
     path = str(absolute(text, folder))
     if isinstance(value, Path):
         return path

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, get_args
 
 from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, LIST_OPTIONS, UPSTREAM_PARTS, TorchDevice, pairs
+from reporting.config.executorch import label_of
 from reporting.config.schema import suggest
 from reporting.parakeet.names import short_name
 
@@ -17,7 +18,7 @@ _FLAGS: dict[str, tuple[str, Any]] = {
     **{device: ("torch_device", device) for device in _GPUS},
 }
 _DECODER = re.compile("-decoder-", re.IGNORECASE)
-_PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "split": "split"}
+_PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "split": "split", "et": "executorch"}
 _OWN_FILES = {"program": "program", "export_python": "exporter", "runtime": "runtime"}
 _EXAMPLES = (
     "forcefp16",
@@ -28,6 +29,7 @@ _EXAMPLES = (
     f"decoder-{DEFAULT_BACKEND}",
     "plain",
     "split2",
+    "et1.6.0",
     *_GPUS,
 )
 
@@ -47,6 +49,7 @@ def name_of(options: Mapping[str, Any]) -> str:
         not options["stamp"] and "nostamp",
         *(f"{key}={_spell(value)}" for key, value in options["partitioner"].items()),
         options["torch_device"] in _GPUS and options["torch_device"],
+        options["executorch"] and label_of(options["executorch"]),
         *(word for key, word in _OWN_FILES.items() if options[key] is not None),
         options["model"] and short_name(options["model"]),
     ]
@@ -102,9 +105,9 @@ def _parse_suffix(word: str) -> tuple[str, Any]:
         return key, value
     if key in _FLAGS:
         return _FLAGS[key]
-    if match := re.fullmatch(r"(g|emb|keep|split)(\d.*)", key):
+    if match := re.fullmatch(r"(g|emb|keep|split|et)(\d.*)", key):
         return _PREFIXES[match[1]], match[2]
-    if key in _OWN_FILES.values():
+    if key in (*_OWN_FILES.values(), "wheel"):
         raise ValueError(f"-{key} stands for a file of your own, which needs a mapping that names it.")
     raise ValueError(f"{word[:80]!r} is no option.{suggest(word, _EXAMPLES)} Options look like {', '.join(_EXAMPLES)}.")
 

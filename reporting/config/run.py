@@ -2,15 +2,17 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from reporting.config.audio_sets import Audio
+from reporting.config.choices import applies
+from reporting.config.executorch import ExecuTorch
 from reporting.config.limits import Accuracy, Gate
 from reporting.config.locations import absolute
 from reporting.config.models import require_one_kind
-from reporting.config.schema import Schema, language_code
+from reporting.config.schema import Schema, language_code, refusal
 from reporting.config.sweep import expand_variants
 from reporting.config.variant import Runtime, Variant
 
@@ -41,6 +43,8 @@ class Params(Schema):
         Variant(name="xnnpack-8da4w", precision="8da4w"),
     )
     """Names, or mappings of the keys below. A list in a mapping sweeps."""
+    executorch: ExecuTorch | None = None
+    """A release such as 1.6.0, or a wheel's path, which the tool installs to export and run with. A list sweeps."""
     runtime: Runtime = Runtime()
     """For every ExecuTorch variant that names none of its own."""
     max_seconds: float = Field(default=35.0, ge=1, le=50)
@@ -83,6 +87,21 @@ class Params(Schema):
 
     def model_of(self, variant: Variant) -> str:
         return variant.model or self.model
+
+    @model_validator(mode="after")
+    def _releases_are_used(self) -> Self:
+        for variant in self.variants:
+            if variant.executorch and not self.takes_executorch(variant):
+                unused = f"{variant.name} names its own file or exporter and its own runtime, so `executorch`"
+                raise refusal([(("variants",), f"{unused} would neither export nor run it.")])
+        return self
+
+    def takes_executorch(self, variant: Variant) -> bool:
+        is_named = (variant.program or variant.export_python) and (variant.runtime or self.runtime).is_whole
+        return applies("executorch", dict(variant)) and not is_named
+
+    def executorch_of(self, variant: Variant) -> str | None:
+        return variant.executorch or self.executorch
 
     def runtime_of(self, variant: Variant) -> Runtime:
         """The variant's own runtime, else the run's, else what the environment names."""

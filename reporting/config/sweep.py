@@ -119,7 +119,7 @@ def _number_own_files(found: list[tuple[int, Variant]]) -> Iterator[tuple[int, V
     seen: dict[str, list[object]] = {}
     for index, variant in found:
         if variant.name == name_of(dict(variant)):
-            files = (variant.program, variant.export_python, variant.runtime, variant.model)
+            files = (variant.program, variant.export_python, variant.executorch, variant.runtime, variant.model)
             earlier = seen.setdefault(variant.name, [])
             if earlier and files not in earlier:
                 variant = variant.model_copy(update={"name": f"{variant.name}-{len(earlier) + 1}"})

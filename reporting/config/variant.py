@@ -21,6 +21,7 @@ from reporting.config.choices import (
     applies,
     scope_of,
 )
+from reporting.config.executorch import ExecuTorch
 from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import validate_options
 from reporting.config.schema import Schema, as_list, is_nothing, refusal, suggest
@@ -39,6 +40,11 @@ class Runtime(Schema):
     """Upstream's parakeet_helper, for warm repeats."""
     adb: str | None = None
     """Run the binaries on the Android device with this serial, or `any` for the only one attached."""
+
+    @property
+    def is_whole(self) -> bool:
+        """A library alone still needs an ExecuTorch to load it."""
+        return any([self.python, self.runner, self.helper, self.adb])
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -84,12 +90,16 @@ class Variant(Schema):
     """A ready .pte, such as one from upstream's export script, to run in place of an export."""
     export_python: Path | None = None
     """Another interpreter, whose ExecuTorch makes the export."""
+    executorch: ExecuTorch | None = None
+    """This variant's own ExecuTorch release or wheel, in place of the run's."""
     runtime: Runtime | None = None
     """This variant's own runtime, in place of the run's."""
     base: str | None = None
     """Another variant of this run. This one fails if it regresses against it, by the `gate` thresholds."""
     optional: bool = False
     """Skip it when its device or runtime is missing."""
+    if_available: bool = False
+    """Leave it out, with a note, where this machine cannot run it. At least one such variant has to run."""
 
     @model_validator(mode="before")
     @classmethod
@@ -153,6 +163,8 @@ class Variant(Schema):
     def _named(self) -> Self:
         if len(self.name.splitlines()) > 1 or (self.name and is_nothing(self.name)):
             raise ValueError(f"{self.name!r} cannot be a name.")
+        if self.if_available:
+            object.__setattr__(self, "optional", True)
         if not self.name:
             object.__setattr__(self, "name", name_of(dict(self)))
         return self

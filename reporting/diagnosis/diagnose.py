@@ -22,6 +22,7 @@ from reporting.export.recipe import Recipe
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
 from reporting.measure.from_params import full_plan, outline_plan
+from reporting.measure.setup import provide_runtimes
 from reporting.parakeet.source import resolve_model
 from reporting.params import Params, Variant
 from reporting.process.children import child_environment, module_command
@@ -40,6 +41,7 @@ def diagnose(params: Params, variant: str, clip: str | None = None, progress: Pr
     outcome = VariantResult(name=chosen.name, backend=chosen.backend, precision=chosen.precision, options=options)
     results = Results(title=params.title, started="", tool_version="", params={}, variants=[outcome])
     with TemporaryDirectory(prefix="parakeet-report-") as scratch:
+        provide_runtimes(params, results, progress)
         targets = assign_devices(results, outline_plan(params, results), Path(scratch), check_runtimes=True)
         export_variants(params, results, progress)
         if outcome.status != "ok":
@@ -104,7 +106,7 @@ def _choose_variant(params: Params, name: str) -> Variant:
         )
     if runtime.runner or runtime.helper:
         raise BadInput(f"{name} runs on upstream's binaries, which give no tensors. Name a Python runtime.")
-    return variant.model_copy(update={"optional": False, "base": None})
+    return variant.model_copy(update={"optional": False, "if_available": False, "base": None})
 
 
 def _choose_clip(clips: list[Clip], wanted: str | None) -> Clip:

@@ -6,6 +6,7 @@ import importlib.metadata
 import importlib.util
 import os
 import platform
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from reporting.errors import MissingRequirement
 from reporting.files import sha256_of
 
+_CORE = "lib/libexecutorch.*"
 _PACKAGE = "executorch.extension.pybindings"
 
 
@@ -52,7 +54,13 @@ def load_bindings(library: Path | None = None) -> Bindings:
 
 def describe_runtime(library: str | None = None) -> dict[str, Any]:
     bindings = load_bindings(Path(library) if library else None)
-    return {"backends": bindings.backends, "versions": bindings.versions}
+    return {"backends": bindings.backends, "versions": bindings.versions, "tracer": _has_tracer(bindings)}
+
+
+def _has_tracer(bindings: Bindings) -> bool:
+    """The bindings cannot be asked. A build without the tracer holds no name for the event of an operator's call."""
+    extension = Path(sys.modules[bindings.module._load_for_executorch.__module__].__file__ or "")
+    return any(b"OPERATOR_CALL" in file.read_bytes() for file in [extension, *extension.parents[2].glob(_CORE)])
 
 
 def _import_extension() -> Any:

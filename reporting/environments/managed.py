@@ -25,7 +25,7 @@ from reporting.leases import held_by_others, hold
 from reporting.paths import cache_folder
 from reporting.process.progress import Progress, Step
 
-Purpose = Literal["runtime", "exporter", "cuda-exporter"]
+Purpose = Literal["runtime", "exporter", "gpu-exporter"]
 
 _FOLDER = "environments"
 # The caller's PYTHONPATH could put another ExecuTorch first, and without bytecode every start would compile torch.
@@ -58,7 +58,7 @@ class Environment:
         if self.purpose == "runtime":
             return ["--no-deps", release.requirement, *(release.runtime_needs or ())]
         # `==` also accepts a CPU build, and prefers it where pip can see one.
-        not_cpu = f",!={release.torch}+cpu" if self.purpose == "cuda-exporter" else ""
+        not_cpu = f",!={release.torch}+cpu" if self.purpose == "gpu-exporter" else ""
         return [release.requirement, *([f"torch=={release.torch}{not_cpu}"] if release.torch else []), "safetensors"]
 
     @property

@@ -32,9 +32,13 @@ class Release:
     """Of a wheel's bytes, since two builds can have one version."""
 
 
+def is_wheel(executorch: str) -> bool:
+    return executorch.endswith(".whl")
+
+
 def release_of(executorch: str) -> Release:
     """From the parameter `executorch`."""
-    if executorch.endswith(".whl"):
+    if is_wheel(executorch):
         try:
             status = Path(executorch).stat()
             return _read_wheel(Path(executorch), status.st_mtime_ns, status.st_size)

@@ -25,6 +25,7 @@ from reporting.parakeet.source import ModelFiles
 from reporting.params import Params
 from reporting.paths import cache_folder
 from reporting.process.progress import Progress, Step
+from reporting.provisions import Provisions
 from reporting.results import Export, Method, Results, VariantResult
 
 _POLL_S = 0.1
@@ -36,6 +37,7 @@ class _Task:
     variant: VariantResult
     model: ModelFiles
     recipe: Recipe
+    python: Path | None
     exporter: dict[str, str]
     key: str
     needs: Needs
@@ -45,7 +47,7 @@ class _Task:
 
 def export_variants(params: Params, results: Results, progress: Progress) -> None:
     variants = [v for v in results.variants if v.status == "ok" and not backend_named(v.backend).is_reference]
-    exporter_of = functools.cache(require_exporter)
+    exporter_of, provisions = functools.cache(require_exporter), Provisions(params, progress)
     models = resolve_models(params, progress)
     record_models(params, results, models)
     tasks = []
@@ -55,7 +57,8 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
             _adopt_program(variant, model.config, params)
             continue
         recipe = Recipe.of(variant.options, params.max_seconds)
-        exporter = exporter_of(_python_of(variant), recipe.backends)
+        python = provisions.exporter(variant)
+        exporter = exporter_of(python, recipe.backends)
         try:
             key = _key_of(variant, recipe, model, exporter)
         except MissingRequirement as error:
@@ -64,7 +67,7 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
                 raise
             variant.status = "skipped"
             continue
-        tasks.append(_Task(variant, model, recipe, exporter, key, estimate(recipe, model.config)))
+        tasks.append(_Task(variant, model, recipe, python, exporter, key, estimate(recipe, model.config)))
     _check_disk(tasks)
     try:
         _Queue(tasks, params, progress).run()
@@ -81,10 +84,6 @@ def _key_of(variant: VariantResult, recipe: Recipe, model: ModelFiles, exporter:
         backend.require_packages(exporting=True)
         backend.require_toolchain(exporter)
     return key
-
-
-def _python_of(variant: VariantResult) -> Path | None:
-    return Path(python) if (python := variant.options.get("export_python")) else None
 
 
 def _check_disk(tasks: list[_Task]) -> None:
@@ -180,8 +179,8 @@ class _Queue:
         folder = cache.scratch_folder(task.key)
         task.held.callback(shutil.rmtree, folder, ignore_errors=True)
         request = {"model": str(task.model.folder), "recipe": asdict(task.recipe), "threads": self.threads}
-        python, settings = _python_of(task.variant), backend.export_environment(task.variant)
-        task.job = ExportProcess(request, folder, python, self.params.export_timeout, settings)
+        settings = backend.export_environment(task.variant)
+        task.job = ExportProcess(request, folder, task.python, self.params.export_timeout, settings)
         task.held.callback(task.job.stop)
         return None
 

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reporting.backends.registry import backend_named
+from reporting.environments.releases import OLDEST, numbers_of, paired_torch
 from reporting.errors import MissingRequirement
 from reporting.process.children import child_environment, module_command, parse_message
 from reporting.process.spawning import capture
 
-# The first torch is the one that each release was built with.
-_TORCH_FOR = {"1.4": ("2.13", "2.11"), "1.5": ("2.14",), "1.6": ("2.15",)}
-_OLDEST = (1, 4, 1)
+# Besides the torch that a release was built with.
+_ALSO_EXPORTS_UNDER: dict[tuple[int, ...], tuple[int, ...]] = {(1, 4): (2, 11)}
 _INSTALL = "pip install executorch==1.4.1 torch==2.13.0 torchao safetensors"
-_RELEASE = re.compile(r"(\d+\.\d+)\.\d+(\+(cpu|cu\d+))?")
+_RELEASE = re.compile(r"(\d+\.\d+\.\d+)(\+(cpu|cu\d+))?")
 
 
 def require_exporter(python: Path | None, backends: Sequence[str] = ()) -> dict[str, str]:
@@ -40,13 +40,14 @@ def misfit(libraries: dict[str, str]) -> str | None:
     if missing := [name for name in ("executorch", "torch", "torchao", "safetensors") if name not in libraries]:
         return f"cannot export: it lacks {', '.join(missing)}. Run: {_INSTALL}"
     executorch, torch = libraries["executorch"], libraries["torch"]
-    if tuple(int(number) for number in re.findall(r"\d+", executorch)[:3]) < _OLDEST:
-        return f"has ExecuTorch {executorch}, and 1.4.1 is the oldest that exports this model. Run: {_INSTALL}"
+    if numbers_of(executorch) < numbers_of(OLDEST):
+        return f"has ExecuTorch {executorch}, and {OLDEST} is the oldest that exports this model. Run: {_INSTALL}"
     release = _RELEASE.fullmatch(executorch)
-    fitting = _TORCH_FOR.get(release[1]) if release else None
-    if fitting and ".".join(torch.split(".")[:2]) not in fitting:
+    paired = paired_torch(release[1]) if release else None
+    also = _ALSO_EXPORTS_UNDER.get(numbers_of(executorch)[:2])
+    if paired and numbers_of(torch)[:2] not in (numbers_of(paired)[:2], also):
         return (
             f"has ExecuTorch {executorch} with torch {torch}, which do not fit. "
-            f"Run: pip install executorch=={executorch.partition('+')[0]} 'torch=={fitting[0]}.*'"
+            f"Run: pip install executorch=={executorch.partition('+')[0]} 'torch=={paired.rpartition('.')[0]}.*'"
         )
     return None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from reporting.backends.registry import backend_named
 from reporting.backends.runtime import RuntimePaths
+from reporting.config.interpreters import runtime_of
 from reporting.corpus.audio import pcm_path
 from reporting.engine.job import Job
 from reporting.export.cache import export_files, program_files
@@ -22,7 +23,7 @@ def outline_plan(params: Params, results: Results) -> Plan:
     jobs = [
         Job(
             **variant.model_dump(include={"name", "backend", "precision", "force_fp16", "torch_device", "optional"}),
-            runtime=RuntimePaths(**params.runtime_of(variant).model_dump(mode="json")),
+            runtime=RuntimePaths(**runtime_of(params, variant).model_dump(mode="json")),
         )
         for variant in ordered
         if variant.name in in_play

@@ -8,6 +8,7 @@ from reporting.errors import BadInput, MissingRequirement, ReportError
 from reporting.measure.assignment import assign_devices
 from reporting.measure.from_params import full_plan
 from reporting.measure.recorder import join_text
+from reporting.measure.retracing import retrace
 from reporting.measure.runner import Fault, Trace
 from reporting.measure.session import measure_plan, open_runner
 from reporting.parakeet.source import resolve_model
@@ -23,7 +24,9 @@ def measure_variants(params: Params, results: Results, progress: Progress, logs:
     for variant in results.variants:
         variant.machine = 0
     with TemporaryDirectory(prefix="parakeet-report-") as folder:
-        attach_profiles(results, measure_plan(results, plan, progress, logs, Path(folder), check_runtimes=False))
+        if traces := measure_plan(results, plan, progress, logs, Path(folder), check_runtimes=False):
+            retrace(params, results, plan, traces, Path(folder), progress)
+            attach_profiles(results, traces)
 
 
 def attach_profiles(results: Results, traces: dict[str, Trace]) -> None:
@@ -41,7 +44,7 @@ def attach_profiles(results: Results, traces: dict[str, Trace]) -> None:
             variant.profile = build_profile(folder, variant, clip, etdump, trace.ceilings)
         except (ReportError, ImportError) as error:
             variant.profile = Profile(notes=[f"The trace could not be read: {error}"])
-        variant.profile.notes += trace.notes
+        variant.profile.notes[:0] = trace.notes
 
 
 def transcribe_clips(params: Params, results: Results, clips: Sequence[Clip]) -> Iterator[str]:

@@ -24,7 +24,7 @@ MARKER = ".parakeet-report"
 _LOCK = f"{MARKER}.lock"
 REPORT_FILES = ("report.html", "results.json", "summary.md", "junit.xml", "results.csv")
 # The verdict comes first, so that it is the first thing to leave.
-RUN_ENTRIES = (*REPORT_FILES, "params.yaml", "notebooks", "stages", "logs")
+RUN_ENTRIES = (*REPORT_FILES, "params.yaml", "notebooks", "stages", "logs", "environments")
 _STAGING = ".staging"
 
 

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from reporting.config.interpreters import runtime_of
 from reporting.params import Params
 from reporting.results import Results
 
@@ -23,7 +24,7 @@ _JUDGING: dict[str, Any] = {
 
 
 def device_key(params: Params) -> str:
-    chosen = params.model_dump(mode="json", include={"device", "gpu", "variants"}, exclude=_JUDGING)
+    chosen = params.model_dump(mode="json", include={"device", "gpu", "variants", "executorch"}, exclude=_JUDGING)
     return _digest([chosen, _runtimes(params)])
 
 
@@ -45,7 +46,7 @@ def measurement_key(params: Params, exported: Results) -> str:
 
 def _runtimes(params: Params) -> list[Any]:
     """A runtime that is rebuilt in place is a new runtime."""
-    values = [value for variant in params.variants for value in params.runtime_of(variant).model_dump().values()]
+    values = [value for variant in params.variants for value in runtime_of(params, variant).model_dump().values()]
     return [(str(v), isinstance(v, Path) and v.exists() and v.stat().st_mtime_ns) for v in values]
 
 

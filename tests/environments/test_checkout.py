@@ -77,3 +77,12 @@ def test_other_pythons_are_refused_by_name(clone, version):
     assert refused.returncode == 3
     assert f"is Python {version}" in refused.stderr and "3.11, 3.12, 3.13 or 3.14" in refused.stderr
     assert not (clone / ".venv").exists()
+
+
+def test_without_a_gpu_run_gpu_sets_nothing_up(clone, wheels):
+    command = shutil.copy(PACKAGE.parent / "parakeet-report", clone)
+    hidden = {"PYTHON": sys._base_executable, "CUDA_VISIBLE_DEVICES": "", "VK_DRIVER_FILES": str(clone / "none.json")}
+    refused = subprocess.run([command, "run", "gpu"], env=os.environ | hidden, capture_output=True, text=True)
+    assert refused.returncode == 3
+    assert "no GPU" in refused.stderr and "Install NVIDIA's driver" in refused.stderr
+    assert not (clone / ".venv").exists()

@@ -36,7 +36,7 @@ def test_a_cpu_exporter_takes_torch_from_its_cpu_index_and_a_cuda_one_does_not(
     monkeypatch.delenv("PIP_NO_INDEX")
     monkeypatch.setenv("PIP_INDEX_URL", (tmp_path / "empty").as_uri())
     monkeypatch.setenv("PARAKEET_REPORT_TORCH_INDEX", (tmp_path / "cpu").as_uri())
-    cpu, cuda = Environment.of("1.6.0", "exporter"), Environment.of("1.6.0", "cuda-exporter")
+    cpu, cuda = Environment.of("1.6.0", "exporter"), Environment.of("1.6.0", "gpu-exporter")
     lines = requirements_of(provide(cpu, silent))
     assert installed(cpu.folder) == {"executorch-1.6.0", "torch-2.15.0+cpu", "numpy-2.4.0", "safetensors-0.8.0"}
     assert "torch==2.15.0  # 2.15.0+cpu" in lines

@@ -13,9 +13,10 @@ class Cuda(Delegate):
     lowering = ".lowering:CudaLowering"
     devices = ".devices:CudaDevices"
     sources = (*Delegate.sources, "executorch/backends/cuda", "executorch/backends/aoti")
+    first_release, exports_on_gpu = "1.6.0", True
     remedy = (
-        "ExecuTorch 1.6.0's wheel for Linux is the first with it: `pip install executorch==1.6.0`, here or in "
-        "an interpreter that you name as runtime.python."
+        "ExecuTorch 1.6.0's wheel for Linux is the first with it. Set `executorch: 1.6.0` and name no runtime, or run "
+        "`pip install executorch==1.6.0` for the interpreter that measures."
     )
     data_names = (f"aoti_cuda_blob{DATA_SUFFIX}",)
     # The whole graph becomes one library, which has no layers left to copy, and tuning needs the GPU to itself.

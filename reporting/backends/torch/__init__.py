@@ -5,6 +5,7 @@ from typing import Any
 
 from reporting.backends.base import Backend
 from reporting.backends.runtime import RuntimeChecker, RuntimePaths
+from reporting.device.installed import has_cpu_torch
 from reporting.errors import MissingRequirement
 
 
@@ -18,6 +19,9 @@ class Torch(Backend):
 
     def api_of(self, options: Mapping[str, Any]) -> str:
         return str(options.get("torch_device", "cpu"))
+
+    def missing_extra(self, options: Mapping[str, Any]) -> str | None:
+        return "torch-cuda" if self.api_of(options) != "cpu" and has_cpu_torch() else None
 
     def check_runtime(self, checker: RuntimeChecker, runtime: RuntimePaths, options: Mapping[str, Any]) -> str:
         if self.api_of(options) != "cpu":

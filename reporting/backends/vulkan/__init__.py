@@ -14,6 +14,7 @@ class Vulkan(Delegate):
     lowering = ".lowering:VulkanLowering"
     devices = ".devices:VulkanDevices"
     has_drivers = True
+    first_release = None
     sources = (*Delegate.sources, "executorch/backends/vulkan")
     remedy = (
         "No published ExecuTorch wheel has it. Name your own build as runtime.python, runtime.library or "

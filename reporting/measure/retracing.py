@@ -1,0 +1,50 @@
+"""Operator times for variants that were timed on a runtime without the event tracer."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from reporting.backends.survey import Survey
+from reporting.config.interpreters import tracer_environment
+from reporting.environments.managed import provide
+from reporting.errors import ReportError
+from reporting.measure.plan import Plan
+from reporting.measure.runner import Trace
+from reporting.measure.session import open_runner
+from reporting.params import Params
+from reporting.process.progress import Progress, Step
+from reporting.results import Results
+
+
+def retrace(
+    params: Params, results: Results, plan: Plan, traces: dict[str, Trace], scratch: Path, progress: Progress
+) -> None:
+    """Traces each such program on a release that has the tracer. A failure costs only the operator times."""
+    clip = next(clip for clip in results.clips if clip.id == results.timed_clips[0])
+    variants, outcomes = ({each.name: each for each in side.variants} for side in (params, results))
+    window, survey = plan.windows(clip)[0], None
+    for index, job in enumerate(plan.jobs):
+        trace, environment = traces.get(job.name), tracer_environment(params, variants[job.name])
+        if trace is None or trace.etdump or environment is None:
+            continue
+        tracer, timed_on = f"ExecuTorch {environment.release.version}", outcomes[job.name].runtime["executorch"]
+        survey, runner = survey or Survey(scratch, plan.device), None
+        try:
+            job = replace(job, runtime=replace(job.runtime, python=str(provide(environment, progress))))
+            progress(Step(f"Tracing {job.name} on {tracer}"))
+            runner = open_runner(job, plan, survey.target(job.api, plan.gpu), scratch / f"trace-{index}.log", scratch)
+            runner.ready()
+            runner.load()
+            runner.infer(window)
+            runner.identify()
+            again = runner.trace(window, scratch / f"again-{index}.etdump")
+        except ReportError as error:
+            again = Trace(notes=[str(error)])
+        finally:
+            if runner:
+                runner.kill()
+        trace.etdump = again.etdump
+        trace.notes = [
+            f"Traced on {tracer}, not on the runtime that was timed: ExecuTorch {timed_on} has no event tracer."
+            if again.etdump
+            else f"ExecuTorch {timed_on} has no event tracer, and tracing on {tracer} failed. {' '.join(again.notes)}"
+        ]
