@@ -12,6 +12,7 @@ import sys
 import tempfile
 import wave
 from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from time import perf_counter
 
@@ -58,7 +59,7 @@ LAYOUTS = {
 
 def make(root: Path, rows: int, layouts: list[str]) -> None:
     names = [f"clip{number:07}" for number in range(rows)]
-    (clips := root / "clips").mkdir()
+    (clips := root / "clips").mkdir(parents=True)
     for number, name in enumerate(names):
         if number % LINKS:
             os.link(f"{clips}/{names[number - number % LINKS]}.wav", f"{clips}/{name}.wav")
@@ -92,25 +93,24 @@ def measure(name: str, *arguments: str) -> None:
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(said)
+    found = said.partition("\n")[0].partition(": ")[2]
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    print(
-        f"{name:<14}{perf_counter() - start:6.1f} s {megabytes:7,.0f} MB  {said.partition(': ')[2].strip()}", flush=True
-    )
+    print(f"{name:<14}{perf_counter() - start:6.1f} s {megabytes:7,.0f} MB  {found}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--layout", action="append", choices=LAYOUTS)
-    parser.add_argument("--make", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--folder", type=Path, help="Keep the corpora here, or use those that it holds.")
     options = parser.parse_args()
     chosen = options.layout or list(LAYOUTS)
-    if options.make:
-        make(options.make, options.rows, chosen)
-        sys.exit()
     with tempfile.TemporaryDirectory() as scratch:
-        # In another process, since a child's peak memory starts at its parent's.
-        subprocess.run([sys.executable, *sys.argv, "--make", scratch], check=True)
-        measure("csv and stat", "-c", PEER, scratch, f"{scratch}/peer.tsv")
+        root = (options.folder or Path(scratch, "corpora")).absolute()
+        if not root.exists():
+            # In another process, since a child's peak memory starts at its parent's.
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(make, root, options.rows, chosen).result()
+        measure("csv and stat", "-c", PEER, str(root), f"{root}/peer.tsv")
         for layout in chosen:
-            measure(layout, "-m", "reporting", "check", "smoke", "-p", f"audio={scratch}/{layout}")
+            measure(layout, "-m", "reporting", "check", "smoke", "-p", f"audio={root}/{layout}")
