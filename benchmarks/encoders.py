@@ -1,12 +1,10 @@
 """Times a run's variants beside their peers, all taking turns, and prints a Markdown table.
 
-python benchmarks/encoders.py cpu -p audio=lengths.jsonl --peers onnx-fp32 onnx-int8
+python benchmarks/encoders.py rivals -p audio=lengths.jsonl --against onnx-int8
 """
 
 import argparse
-import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -15,29 +13,19 @@ from harness import measure, prepare
 from reporting.config.load import load_params
 from reporting.measure.plan import Job
 from reporting.parakeet.source import resolve_model
-from reporting.paths import cache_folder
 from reporting.results import VariantResult
 from reporting.stats.intervals import median_estimate, ratio_estimate
 from reporting.stats.speed import speed_of
 from reporting.store import save_results
 
-PEERS = ("onnx-fp32", "onnx-int8", "torch-fp16-cuda-graph")
+PEERS = ("torch-fp16-cuda-graph",)
 
 
 def add_peer(name, model, results, plan):
-    job = Job(name=name, backend="torch", precision="fp32", model_folder=str(model.folder))
-    if name.startswith("onnx"):
-        folder = cache_folder("onnx") / model.info.fingerprint[:16]
-        if not (folder / "int8.onnx").is_file():
-            subprocess.run(
-                [sys.executable, Path(__file__).with_name("onnx_export.py"), model.folder, folder], check=True
-            )
-        engine = ["onnx", str(folder / f"{name.removeprefix('onnx-')}.onnx")]
-    else:
-        job, engine = replace(job, precision="fp16", torch_device="cuda"), ["cuda-graph"]
+    job = Job(name=name, backend="torch", precision="fp16", torch_device="cuda", model_folder=str(model.folder))
     plan.jobs.append(job)
     results.variants.append(VariantResult(name=name, backend=job.backend, precision=job.precision))
-    return engine
+    return ["cuda-graph"]
 
 
 def with_interval(estimate, scale, digits):

@@ -1,4 +1,4 @@
-"""A worker whose engine is a peer's: `peers.py onnx FILE`, `peers.py cuda-graph` or `peers.py slowed SHARE`."""
+"""A worker whose engine is a peer's: `peers.py cuda-graph` or `peers.py slowed SHARE`."""
 
 import os
 import sys
@@ -9,30 +9,8 @@ from time import perf_counter
 # Only the package is wanted from the checkout, for interpreters that do not have it installed.
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
-from reporting.device.machine import usable_cores
 from reporting.engine.program import ProgramEngine
 from reporting.measure import worker
-
-
-class OnnxEncoder:
-    """ONNX Runtime with its default optimisations."""
-
-    def __init__(self, file, folder, threads):
-        import onnxruntime
-        import transformers
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or len(usable_cores())
-        self.session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
-        self.features = transformers.ParakeetFeatureExtractor.from_pretrained(folder)
-        self.busy_s, self.versions = 0.0, {"onnxruntime": onnxruntime.__version__}
-
-    def preprocess(self, audio):
-        features = self.features(audio, sampling_rate=16000, return_tensors="np")["input_features"]
-        return features[:, :-1].transpose(0, 2, 1).copy()
-
-    def encode(self, features):
-        return self.session.run(None, {"features": features})[0]
 
 
 def cuda_graph_encoder(folder, precision, threads):
@@ -83,8 +61,6 @@ class PeerWorker(worker.Worker):
         super().__init__(job, plan, target)
         if kind == "slowed":
             Slowed.share, self.loader.engine = float(arguments[0]), Slowed
-        elif kind == "onnx":
-            self.loader.load = partial(OnnxEncoder, arguments[0], job.model_folder)
         else:
             self.loader.load = partial(cuda_graph_encoder, Path(job.model_folder), job.precision)
 

@@ -20,11 +20,15 @@ Phase = Literal["first", "warmup", "warm", "corpus", "order"]
 
 @dataclass(kw_only=True)
 class Device:
-    """Where a variant ran. `software` is a CPU that poses as a GPU."""
+    """Where a variant ran.
+
+    `software` is a CPU that poses as a GPU. `unproven` is a delegate's, which nothing here can see.
+    """
 
     name: str
-    kind: Literal["cpu", "gpu", "software"]
-    api: Literal["cpu", "vulkan", "cuda"]
+    kind: Literal["cpu", "gpu", "software", "unproven"]
+    api: str
+    """`cpu`, or the backend whose device it is."""
     driver: str = ""
     features: dict[str, bool] = field(default_factory=dict)
     """Vulkan: storage_8bit, storage_16bit, float16 and integer_dot_product, as the device supports them."""
