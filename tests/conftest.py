@@ -17,7 +17,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: needs the real model, or an export that the other tests do not share")
+    config.addinivalue_line("markers", "slow: needs the real model, an export of its own, or several whole runs")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -70,6 +70,7 @@ def test_an_own_notebook_becomes_a_section(smoke):
     assert "My prose." in visible_text(smoke.out / "report.html")
 
 
+@pytest.mark.slow
 def test_two_shards_merged_give_the_tables_of_one_run(smoke, command, tmp_path):
     for index in (1, 2):
         done = command("run", smoke.root / "params.yaml", "--shard", f"{index}/2", "--out", index, cwd=tmp_path)
@@ -81,6 +82,7 @@ def test_two_shards_merged_give_the_tables_of_one_run(smoke, command, tmp_path):
     assert load_results(next(tmp_path.glob(".1.earlier/*"))).shard == "1/2"
 
 
+@pytest.mark.slow
 def test_pack_measure_and_unpack(smoke, command, tmp_path):
     packed = command("pack", smoke.root / "params.yaml", "-p", "variants=[xnnpack-fp32]", "--out", "b", cwd=tmp_path)
     assert packed.returncode == 0, packed.stderr

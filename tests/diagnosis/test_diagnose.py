@@ -23,6 +23,7 @@ def healthy(params):
     return diagnose(params, VARIANT)
 
 
+@pytest.mark.slow
 def test_quantization_error_is_not_mistaken_for_a_fault(healthy):
     names = ["preprocessor", "subsampling", "layer 0", "layer 1", "layer 2", "projector", "decoder", "joint"]
     table = healthy.to_dataframe()
@@ -34,6 +35,7 @@ def test_quantization_error_is_not_mistaken_for_a_fault(healthy):
     assert "tiny weights" in healthy.plot().get_suptitle()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layer", [1, 2])
 def test_a_planted_fault_is_found_in_its_layer(params, healthy, tiny_model, tmp_path, monkeypatch, layer):
     gain = Modules(tiny_model.folder, Recipe(backend="xnnpack")).layer(layer).norms[2].weight.numpy()
@@ -52,6 +54,7 @@ def test_a_planted_fault_is_found_in_its_layer(params, healthy, tiny_model, tmp_
     assert f"departs from PyTorch with the same quantization in layer {layer}." in findings.summary()[1]
 
 
+@pytest.mark.slow
 def test_overflow_and_non_finite_outputs_are_named(healthy):
     stages = list(healthy.stages)
     stages[3] = replace(stages[3], peak=70_000, finite=False, departure=float("nan"))

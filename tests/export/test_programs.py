@@ -1,14 +1,11 @@
 """Real .pte files of the tiny model: how they are partitioned, and what they compute."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from reporting.backends.survey import Survey
 from reporting.backends.torch.engine import EagerEngine
 from reporting.engine.bindings import load_bindings
 from reporting.engine.inference import infer
@@ -24,18 +21,26 @@ from reporting.export.recipe import Recipe
 from reporting.export.signature import Signature
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.standins import STANDINS, write_standin
-from reporting.process.spawning import capture
 
 MIXED = {"name": "mixed", "backend": "xnnpack", "precision": "8da8w", "keep_float": [1], "embedding": "4w"}
 ON_CPU = {"xnnpack-fp32": 1e-4, "xnnpack-fp16": 1e-2, "xnnpack-8da4w": 4e-2, "mixed": 4e-2}
 ON_VULKAN = {"vulkan-fp32": 1e-4, "vulkan-fp16": 2e-2, "vulkan-8da4w-forcefp16": 4e-2}
 
 
+def each_of(names):
+    """Only the export that other tests share is in the fast tier."""
+    return [pytest.param(name, marks=() if name == "xnnpack-fp32" else pytest.mark.slow) for name in names]
+
+
 @pytest.fixture(scope="module")
 def variants(export_tiny):
-    exported = export_tiny(MIXED, *(name for name in ON_CPU | ON_VULKAN if name != "mixed"))
-    assert {variant.error for variant in exported.values()} == {None}
-    return exported
+    class Exported(dict):
+        def __missing__(self, name):
+            self.update(export_tiny(MIXED if name == "mixed" else name))
+            assert self[name].error is None
+            return self[name]
+
+    return Exported()
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +62,7 @@ def distance_from_pytorch(frames, audio, model, variant):
     return np.linalg.norm(frames - wanted) / np.linalg.norm(wanted)
 
 
-@pytest.mark.parametrize("name", ON_CPU)
+@pytest.mark.parametrize("name", each_of(ON_CPU))
 def test_xnnpack_computes_what_pytorch_does_at_every_length(variants, tiny_model, speech, name):
     engine = engine_of(variants[name])
     for samples in (560_001, 1600, 560_000, 47_840, 559_999):
@@ -66,6 +71,7 @@ def test_xnnpack_computes_what_pytorch_does_at_every_length(variants, tiny_model
     assert infer(engine, speech[:47_840]).tokens
 
 
+@pytest.mark.slow
 def test_fp16_takes_activations_as_large_as_the_real_models(tmp_path):
     # Below a width of 256 the CPU's layer norm takes another path, which does not overflow.
     write_standin(replace(STANDINS["tiny"], layers=1, width=256), tmp_path)
@@ -88,9 +94,9 @@ def test_fp32_emits_the_references_tokens(variants, tiny_model, sample_speech):
         assert infer(engine, audio).tokens == infer(reference, audio).tokens
 
 
-@pytest.mark.parametrize(("name", "dtype"), [("xnnpack-fp32", 6), ("xnnpack-fp16", 5), ("xnnpack-8da4w", 6)])
-def test_upstreams_method_contract(variants, name, dtype):
-    module, long = engine_of(variants[name]).module, 4
+@pytest.mark.parametrize("name", each_of(["xnnpack-fp32", "xnnpack-fp16", "xnnpack-8da4w"]))
+def test_upstreams_method_contract(variants, name):
+    module, long, dtype = engine_of(variants[name]).module, 4, 5 if name == "xnnpack-fp16" else 6
 
     def inputs(method):
         meta = module.method_meta(method)
@@ -116,7 +122,7 @@ def test_upstreams_method_contract(variants, name, dtype):
     assert {key: module.run_method(key, [])[0] for key in constants} == constants
 
 
-@pytest.mark.parametrize("name", ON_VULKAN)
+@pytest.mark.parametrize("name", each_of(ON_VULKAN))
 def test_the_vulkan_encoder_is_one_delegate(variants, name):
     methods = {method.name: method for method in variants[name].export.methods}
     assert methods["encoder"].delegates == {"VulkanBackend": 1}
@@ -125,42 +131,26 @@ def test_the_vulkan_encoder_is_one_delegate(variants, name):
         assert (methods[method].delegates, methods[method].cpu_operators) == ({"VulkanBackend": 1}, {})
 
 
-RUN_ON_VULKAN = """
-import sys, pathlib, numpy as np
-from reporting.engine.bindings import load_bindings
-from reporting.engine.program import ProgramEngine
-program, folder, library = sys.argv[1:]
-engine = ProgramEngine(load_bindings(pathlib.Path(library) if library else None), pathlib.Path(program))
-speech = np.load(folder + "/speech.npy")
-for samples in (113_600, 47_840):
-    np.save(f"{folder}/{samples}.npy", engine.encode(engine.preprocess(speech[:samples])))
-"""
+@pytest.mark.parametrize("name", each_of(ON_VULKAN))
+def test_vulkan_is_right_on_a_short_clip_after_a_long_one(encode_on_vulkan, variants, tiny_model, speech, name):
+    clips = [speech[:113_600], speech[:47_840]]
+    for audio, frames in zip(clips, encode_on_vulkan(variants[name], clips), strict=True):
+        assert distance_from_pytorch(frames, audio, tiny_model, variants[name]) < ON_VULKAN[name]
 
 
-@pytest.mark.skipif(not os.environ.get("PARAKEET_REPORT_VULKAN_PYTHON"), reason="needs a Vulkan runtime")
-@pytest.mark.parametrize("name", ON_VULKAN)
-def test_vulkan_is_right_on_a_short_clip_after_a_long_one(variants, tiny_model, speech, tmp_path, name):
-    np.save(tmp_path / "speech.npy", speech)
-    python, library = (os.environ.get(f"PARAKEET_REPORT_VULKAN_{key}", "") for key in ("PYTHON", "LIBRARY"))
-    environment = os.environ | Survey(tmp_path, "software").target("vulkan").environment
-    command = [python, "-c", RUN_ON_VULKAN, program_files(variants[name])[0], tmp_path, library]
-    finished = capture(command, 300, env=environment, cwd=Path(__file__).parents[2])
-    assert finished.returncode == 0, finished.stderr
-    for samples in (113_600, 47_840):
-        frames = np.load(tmp_path / f"{samples}.npy")
-        assert distance_from_pytorch(frames, speech[:samples], tiny_model, variants[name]) < ON_VULKAN[name]
+@pytest.mark.parametrize("name", each_of(ON_CPU | ON_VULKAN))
+def test_no_export_had_to_lower_every_layer(variants, name):
+    assert variants[name].export.notes == []
 
 
-def test_no_export_had_to_lower_every_layer(variants):
-    assert [variant.export.notes for variant in variants.values()] == [[]] * len(variants)
-
-
+@pytest.mark.slow
 def test_the_quantized_share_counts_kept_layers_as_float(variants):
-    shares = {name: variant.export.quantized_share for name, variant in variants.items()}
+    shares = {name: variants[name].export.quantized_share for name in ON_CPU}
     assert shares["xnnpack-fp32"] == 0
     assert 0.6 < shares["mixed"] < 0.8 < shares["xnnpack-8da4w"] < 1
 
 
+@pytest.mark.slow
 def test_a_profile_counts_one_inference(variants, tiny_model, sample_speech, tmp_path):
     (clip, audio), variant = sample_speech[0], variants["xnnpack-8da4w"]
     try:

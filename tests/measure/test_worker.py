@@ -76,6 +76,7 @@ def test_a_worker_that_never_touched_the_driver_does_not_pass_as_vulkan(sketch, 
     assert [(variant.status, variant.device) for variant in results.variants] == [("failed", None), ("skipped", None)]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     not any(os.environ.get(f"PARAKEET_REPORT_VULKAN_{key}") for key in ("PYTHON", "LIBRARY")),
     reason="no Vulkan runtime",
