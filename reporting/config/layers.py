@@ -12,7 +12,7 @@ from reporting.config.yaml_file import MAX_BYTES, MAX_DEPTH, parse_yaml
 from reporting.errors import BadInput
 from reporting.paths import bundled
 
-_STRUCTURED = ("variants", "runtime", "executorch", "accuracy", "gate", "notebooks")
+_STRUCTURED = ("variants", "pair", "runtime", "executorch", "accuracy", "gate", "notebooks")
 
 
 @dataclass

@@ -36,6 +36,11 @@ def exists(path: str, folder: Path = Path()) -> bool:
     return os.path.exists(absolute(path.strip(), folder))
 
 
+def is_release(value: object) -> bool:
+    """Such as 1.4.1, as against a path."""
+    return re.fullmatch(r"\d+(\.\d+)+[\w.+]*", str(value).strip()) is not None
+
+
 def anchor_paths(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     return {key: _anchor(key, value, folder) for key, value in values.items()}
 
@@ -92,6 +97,8 @@ def _anchor(key: str, value: Any, folder: Path) -> Any:
 def _anchor_one(key: str, value: Any, folder: Path) -> Any:
     if isinstance(value, BaseModel):
         value = value.model_dump(mode="json")
+    if key == "pair" and isinstance(value, Mapping):
+        return {side: it if is_release(it) else _anchor_one("python", it, folder) for side, it in value.items()}
     if isinstance(value, Mapping):
         return anchor_paths(value, folder) if key in ("variants", "runtime") else value
     if key not in _PATH_KEYS or not isinstance(value, str | Path) or is_nothing(value):

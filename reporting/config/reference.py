@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from reporting.backends.registry import built_in
 from reporting.config.choices import BACKEND_OPTIONS, GROUP_SIZES, PRECISIONS, SPLITS, scope_of
 from reporting.config.limits import Accuracy, Gate
+from reporting.config.pairing import Pair
 from reporting.config.partitioners import schema_of
 from reporting.config.problems import allowed, section_of
 from reporting.config.run import Params
@@ -22,6 +23,7 @@ MARKER = "<!-- The rest is generated: python -m reporting.config.reference docs/
 SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": Params,
     "An entry of `variants`": Variant,
+    "`pair`": Pair,
     "`runtime`": Runtime,
     "`accuracy`": Accuracy,
     "`gate`": Gate,

@@ -12,6 +12,7 @@ from reporting.config.executorch import ExecuTorch
 from reporting.config.limits import Accuracy, Gate
 from reporting.config.locations import absolute
 from reporting.config.models import require_one_kind
+from reporting.config.pairing import Pair, paired
 from reporting.config.schema import Schema, language_code, refusal
 from reporting.config.sweep import expand_variants
 from reporting.config.variant import Runtime, Variant
@@ -45,6 +46,8 @@ class Params(Schema):
     """Names, or mappings of the keys below. A list in a mapping sweeps."""
     executorch: ExecuTorch | None = None
     """A release such as 1.6.0, or a wheel's path, which the tool installs to export and run with. A list sweeps."""
+    pair: Pair = Pair()
+    """Run each ExecuTorch variant as NAME-base and NAME-head, and gate the second against the first."""
     runtime: Runtime = Runtime()
     """For every ExecuTorch variant that names none of its own."""
     max_seconds: float = Field(default=35.0, ge=1, le=50)
@@ -87,6 +90,14 @@ class Params(Schema):
 
     def model_of(self, variant: Variant) -> str:
         return variant.model or self.model
+
+    @model_validator(mode="after")
+    def _with_both_sides(self) -> Self:
+        """The variants then say it all, so that stored parameters are not paired a second time."""
+        if self.pair != Pair():
+            object.__setattr__(self, "variants", tuple(paired(self.variants, self.pair, self.runtime)))
+            object.__setattr__(self, "pair", Pair())
+        return self
 
     @model_validator(mode="after")
     def _releases_are_used(self) -> Self:

@@ -1,0 +1,68 @@
+"""`pair`: every ExecuTorch variant twice, as a base and as a head that is gated against it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from reporting.backends.delegate import Delegate
+from reporting.backends.registry import backend_named
+from reporting.config.locations import is_release
+from reporting.config.problems import explain
+from reporting.config.schema import Schema, refusal
+from reporting.config.variant import Runtime, Variant
+from reporting.environments.releases import is_wheel
+
+
+class Pair(Schema):
+    """The two sides of a change. One that is left out is the variant as it stands."""
+
+    base: str | None = None
+    """An ExecuTorch release or wheel, an interpreter that has ExecuTorch, or a folder of programs named VARIANT.pte."""
+    head: str | None = None
+    """The change, in the same forms."""
+
+
+def paired(variants: Sequence[Variant], pair: Pair, runtime: Runtime) -> Iterator[Variant]:
+    """`runtime` is the run's. The reference, and other runtimes, stay single."""
+    if gated := next((variant for variant in variants if variant.base), None):
+        raise refusal([(("pair",), f"cannot apply, since {gated.name} has a `base` already.")])
+    if not any(map(_is_pairable, variants)):
+        raise refusal([(("pair",), "needs an ExecuTorch variant, such as xnnpack-8da4w.")])
+    for variant in variants:
+        if _is_pairable(variant):
+            base = _side(variant, "base", pair.base, runtime)
+            yield from (base, _side(variant, "head", pair.head, runtime).model_copy(update={"base": base.name}))
+        else:
+            yield variant
+
+
+def _is_pairable(variant: Variant) -> bool:
+    return isinstance(backend_named(variant.backend), Delegate)
+
+
+def _side(variant: Variant, side: str, source: str | None, runtime: Runtime) -> Variant:
+    try:
+        options = _options_for(source, variant, runtime) if source else {}
+        return Variant.model_validate(variant.model_dump(mode="json") | options | {"name": f"{variant.name}-{side}"})
+    except ValidationError as error:
+        problems = [f"{variant.name}: {key[-1]} {message}" for key, message in explain(error, Variant)]
+    except ValueError as error:
+        problems = [str(error)]
+    raise refusal((("pair", side), problem) for problem in problems)
+
+
+def _options_for(source: str, variant: Variant, runtime: Runtime) -> dict[str, Any]:
+    if is_wheel(source) and not Path(source).is_file():
+        raise ValueError(f"{source} is not a file.")
+    if is_release(source) or is_wheel(source):
+        return {"executorch": source, "export_python": None}
+    if Path(source).is_dir():
+        if not (program := Path(source, f"{variant.name}.pte")).is_file():
+            raise ValueError(f"{source} has no {program.name}. For an environment, name its bin/python.")
+        return {"program": program}
+    if source.endswith(".pte"):
+        raise ValueError(f"takes the folder that holds the program, in which it is named {variant.name}.pte.")
+    own = (variant.runtime or runtime).model_dump(mode="json")
+    return {"executorch": None, "export_python": source, "runtime": own | {"python": source}}
