@@ -60,6 +60,7 @@ def diagnose(params: Params, variant: str, clip: str | None = None, progress: Pr
         variant=chosen.name,
         backend=chosen.backend,
         precision=chosen.precision,
+        options=chosen.model_dump(mode="json", exclude_defaults=True, exclude={"name"}),
         clip=recording.id,
         weights=model.info.weights,
         device=device,

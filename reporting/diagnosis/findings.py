@@ -1,8 +1,9 @@
 """What a diagnosis found, and how it is shown."""
 
 import html
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+import json
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from reporting.diagnosis.stage_errors import Stage
 from reporting.results import Device
@@ -26,6 +27,8 @@ class Findings:
     device: Device
     tolerance: float
     stages: list[Stage]
+    options: dict[str, Any] = field(default_factory=dict)
+    """The variant's options that differ from their defaults."""
 
     def tolerance_of(self, stage: Stage) -> float:
         return _JOINT_TOLERANCE if stage.name == "joint" else self.tolerance
@@ -48,6 +51,12 @@ class Findings:
         """The most sensitive to quantization first, as `keep_float` takes them."""
         ranked = sorted((s for s in self.stages if s.sensitivity is not None), key=lambda s: -(s.sensitivity or 0))
         return [int(stage.name.split()[1]) for stage in ranked[:count]]
+
+    def suggested_variant(self, count: int = 3) -> dict[str, Any]:
+        """An entry for `variants`: this one, with its most sensitive layers in float as well."""
+        layers = sorted({*self.options.get("keep_float", ()), *self.sensitive_layers(count)})
+        options = {"backend": self.backend, "precision": self.precision, **self.options}
+        return options | ({"keep_float": layers} if layers else {})
 
     def caption(self) -> str:
         labels = {
@@ -74,7 +83,8 @@ class Findings:
                 f"Values fit in fp16: the largest is {largest.peak:,.0f} of {HALF_MAX:,.0f}, in {largest.name}."
             )
         if layers := self.sensitive_layers(3):
-            lines.append(f"Most sensitive to quantization: keep_float: {layers}")
+            lines.append(f"The layers most sensitive to quantization are {layers}.")
+            lines.append(f"To keep them in float, add this to `variants`: {json.dumps(self.suggested_variant(3))}")
         return lines
 
     def table(self) -> str:

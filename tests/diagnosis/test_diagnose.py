@@ -32,7 +32,16 @@ def test_quantization_error_is_not_mistaken_for_a_fault(healthy):
     assert table.error["projector"] == pytest.approx(table.simulated_error["projector"], rel=0.1)
     assert (healthy.first_departure, healthy.overflows) == (None, [])
     assert sorted(healthy.sensitive_layers()) == [0, 1, 2]
-    assert "tiny weights" in healthy.plot().get_suptitle()
+    figure = healthy.plot()
+    assert "tiny weights" in figure.get_suptitle()
+    assert [label.get_text() for label in figure.axes[1].get_xticklabels()][-2:] == ["decoder", "joint"]
+
+
+def test_the_suggested_variant_keeps_the_diagnosed_ones_options(healthy):
+    assert healthy.options == {"precision": "8da4w"}
+    findings = replace(healthy, options={"group_size": 128, "keep_float": [7], "graph": "plain"})
+    (variant,) = load_params(None, {"variants": [findings.suggested_variant(1)]}).variants
+    assert variant.name == f"xnnpack-8da4w-g128-keep{healthy.sensitive_layers(1)[0]}+7-plain"
 
 
 @pytest.mark.slow
