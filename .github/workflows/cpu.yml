@@ -17,50 +17,31 @@ jobs:
   report:
     runs-on: ubuntu-latest
     timeout-minutes: 90
+    permissions:
+      contents: read
+      pull-requests: write
     outputs:
-      artifact: ${{ steps.upload.outputs.artifact-id }}
+      artifact: ${{ steps.report.outputs.artifact-id }}
     env:
       PROFILE: ${{ inputs.profile || vars.CPU_PROFILE || 'quick' }}
-      PARAKEET_REPORT_CACHE: ${{ github.workspace }}/output/cache
-      HF_HOME: ${{ github.workspace }}/output/cache/huggingface
-      # The CPU build of torch spares the runner's disk several GB of CUDA libraries.
-      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
-      PIP_NO_CACHE_DIR: "1"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+          fetch-depth: 2  # A pull request is checked out as a merge, whose first parent is the base.
+      - name: Export with the base commit's code
+        if: github.event_name == 'pull_request'
+        run: |
+          git worktree add --detach "$RUNNER_TEMP/base" HEAD^
+          cd "$RUNNER_TEMP/base"
+          scripts/set-up pinned
+          .venv/bin/python .github/export_programs.py "$PROFILE" "$GITHUB_WORKSPACE/output/base"
+          rm -rf .venv
+      - id: report
+        uses: ./
         with:
-          python-version: "3.12"
-      - name: Restore the model and the exports
-        uses: actions/cache/restore@v4
-        with:
-          path: ${{ github.workspace }}/output/cache
-          key: exports-cpu-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: exports-cpu-
-      - name: Measure
-        run: ./parakeet-report run "$PROFILE" --out output/report
-      - name: Write the job summary
-        if: always() && hashFiles('output/report/summary.md') != ''
-        run: cat output/report/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - name: Upload the report, with its JUnit XML
-        id: upload
-        if: always()
-        uses: actions/upload-artifact@v4
-        with:
-          name: report
-          path: output/report
-          overwrite: true
-      - name: Drop exports that no run has used for a week
-        if: ${{ !cancelled() }}
-        run: ./parakeet-report cache --prune --older-than 7
-      - name: Save the model and the exports
-        if: ${{ !cancelled() && github.event_name != 'pull_request' }}
-        uses: actions/cache/save@v4
-        with:
-          path: ${{ github.workspace }}/output/cache
-          key: exports-cpu-${{ github.run_id }}-${{ github.run_attempt }}
+          profile: ${{ env.PROFILE }}
+          base: ${{ github.event_name == 'pull_request' && 'output/base' || '' }}
 
   publish:
     needs: report
@@ -70,3 +51,5 @@ jobs:
       pages: write
       id-token: write
     uses: ./.github/workflows/publish.yml
+    with:
+      artifact: ${{ needs.report.outputs.artifact }}

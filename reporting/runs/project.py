@@ -1,8 +1,6 @@
 """A folder made by `init`: its notebooks and profiles take the place of the bundled ones."""
 
-import filecmp
 import re
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any
 
 from reporting.errors import BadInput
 from reporting.files import replacing
-from reporting.paths import bundled
+from reporting.paths import PACKAGE, bundled
 
 Profile = str | Path
 Overrides = Sequence[str] | Mapping[str, Any]
@@ -18,24 +16,41 @@ Overrides = Sequence[str] | Mapping[str, Any]
 _COPIED = {"notebooks": "*.ipynb", "params": "*.yaml"}
 
 
-def init(folder: str | Path) -> dict[Path, str]:
-    """Copies the notebooks and profiles out. Each file is `copied`, `unchanged`, or `kept` because it differs."""
+def init(folder: str | Path, action: str | None = None) -> dict[Path, str]:
+    """Copies the notebooks and profiles out, and with `action` the GitHub workflows that use that copy of the action.
+
+    Each file is `copied`, `unchanged`, or `kept` because it differs.
+    """
+    files = {
+        Path(name, source.name): source.read_bytes()
+        for name, pattern in _COPIED.items()
+        for source in sorted(bundled(name).glob(pattern))
+    }
     outcomes = {}
-    for name, pattern in _COPIED.items():
-        target = Path(folder).expanduser() / name
+    for name, content in (files | (_workflows(action) if action else {})).items():
+        copy = Path(folder).expanduser() / name
         try:
-            target.mkdir(parents=True, exist_ok=True)
+            copy.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise BadInput(f"Cannot make the folder {target}: {error.strerror}.") from error
-        for source in sorted(bundled(name).glob(pattern)):
-            copy = target / source.name
-            if copy.exists():
-                outcomes[copy] = "unchanged" if filecmp.cmp(source, copy, shallow=False) else "kept"
-                continue
-            with replacing(copy) as scratch:
-                shutil.copyfile(source, scratch)
-            outcomes[copy] = "copied"
+            raise BadInput(f"Cannot make the folder {copy.parent}: {error.strerror}.") from error
+        if copy.exists():
+            outcomes[copy] = "unchanged" if copy.is_file() and copy.read_bytes() == content else "kept"
+            continue
+        with replacing(copy) as scratch:
+            scratch.write_bytes(content)
+        outcomes[copy] = "copied"
     return outcomes
+
+
+def _workflows(action: str) -> dict[Path, bytes]:
+    if not (parts := re.fullmatch(r"([\w.-]+/[\w.-]+)(@[\w./-]+)", action)):
+        raise BadInput(f"The action is named as OWNER/REPOSITORY@REF, where GitHub holds this tool, not {action!r}.")
+    return {
+        Path(".github", "workflows", source.name): source.read_bytes()
+        .replace(b"OWNER/REPOSITORY", parts[1].encode())
+        .replace(b"@REF", parts[2].encode())
+        for source in sorted((PACKAGE / "github" / "workflows").glob("*.yml"))
+    }
 
 
 def project_root() -> Path:

@@ -1,0 +1,15 @@
+"""export_programs.py PROFILE FOLDER: exports the profile's variants as NAME.pte, the form that `pair.base` takes."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import reporting
+from reporting.export.cache import program_files
+
+profile, folder = sys.argv[1], Path(sys.argv[2])
+folder.mkdir(parents=True, exist_ok=True)
+for variant in reporting.open_workspace(profile).export().results.variants:
+    if variant.export:
+        for file in filter(None, program_files(variant)):
+            shutil.copyfile(file, folder / f"{variant.name}{file.suffix}")
