@@ -14,6 +14,7 @@ from reporting.stats.speed import speed_of, weights_of
 MEASURED, AGAINST_BASE = "measured", "against base"
 NOT_REACHED = "Not measured"
 """Starts the error of a variant that the run never got to."""
+STOPPED = f"{NOT_REACHED}, because the run stopped."
 
 
 def checks_of(entry: Entry, limits: Accuracy) -> list[Check]:
@@ -47,7 +48,7 @@ def _measured(entry: Entry) -> Check:
     # What stopped the run is one failure, and not one more for each variant that it kept from running.
     stopped = failure is not None and (error.startswith(NOT_REACHED) or error in failure.message)
     if stopped:
-        return Check.of(MEASURED, "undecided", f"{NOT_REACHED}, because the run stopped.")
+        return Check.of(MEASURED, "undecided", STOPPED)
     if variant.status == "skipped":
         return Check.of(MEASURED, "undecided", error, "Measure it, or take it out of `variants`.")
     return Check.of(MEASURED, "fails", error)

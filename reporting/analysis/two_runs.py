@@ -1,7 +1,7 @@
 """Two runs side by side, with the regression gate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reporting.analysis.causes import Cause, what_changed
@@ -140,8 +140,9 @@ class Comparison:
             return
         for side in ("new", "base"):
             for _, check, _ in run_findings(self.overviews[side].results):
-                outcome = check.outcome if side == "new" else "undecided"
-                yield Finding("", Check.of(f"{side} run", outcome, f"In the {side} run: {check.detail}", check.remedy))
+                name, detail = f"{side} run", f"In the {side} run: {check.detail}"
+                own = replace(check, name=name, detail=detail)
+                yield Finding("", own if side == "new" else Check.of(name, "undecided", detail, check.remedy))
         for pair in self.pairs:
             binding = not any(entry and entry.is_experiment for entry in (pair.base, pair.new))
             yield from (Finding(pair.label, check, binding) for check in pair.checks)

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from reporting.analysis.causes import Cause, cause_of
+from reporting.analysis.checks import STOPPED
 from reporting.analysis.conclusions import shipping_sentence, speech_sentence, speed_sentence
 from reporting.analysis.entries import Entry, worst
 from reporting.analysis.overview import Overview, overview_of
+from reporting.analysis.stoppage import stoppage_of
 from reporting.analysis.wording import brief, listing, sentence
-from reporting.results import UNFINISHED, Check, Device, Outcome, Results, Word
+from reporting.results import Check, Device, Outcome, Results, Word
 
 WORDS: dict[Outcome, Word] = {"holds": "PASS", "undecided": "UNDECIDED", "fails": "FAIL"}
 UNDECIDED_EXIT_CODE = 4
@@ -70,13 +72,27 @@ class Verdict:
         return [finding for finding in self.findings if finding.binding and finding.check.outcome == outcome]
 
     @property
-    def reason(self) -> str:
+    def deciding(self) -> Finding:
+        """What kept it from passing."""
+        return next(iter(self.having(self.outcome)), Finding("", Check.of("", "undecided", "Nothing was checked")))
+
+    @property
+    def statement(self) -> str:
         if self.outcome == "holds":
             return self.assurance
-        first, *rest = self.having(self.outcome) or [Finding("", Check.of("", "undecided", "Nothing was checked"))]
-        others = list(dict.fromkeys(each.subject for each in rest if each.subject not in ("", first.subject)))
+        subject, check, _ = self.deciding
+        subjects = dict.fromkeys(finding.subject for finding in self.having(self.outcome))
+        others = [] if self.stopped_with else [other for other in subjects if other not in ("", subject)]
         also = f" Also {'failed' if self.outcome == 'fails' else 'undecided'}: {listing(others)}."
-        return str(first) + also * (bool(others) and not self.stopped_with)
+        return f"{subject}: " * bool(subject) + brief(check.detail) + also * bool(others)
+
+    @property
+    def next_step(self) -> str:
+        return "" if self.outcome == "holds" else self.deciding.check.remedy
+
+    @property
+    def reason(self) -> str:
+        return f"{self.statement} {self.next_step}".strip()
 
     @property
     def line(self) -> str:
@@ -109,9 +125,8 @@ def verdict_on(results: Results) -> Verdict:
 
 
 def run_findings(results: Results) -> Iterator[Finding]:
-    if failure := results.failure:
-        outcome: Outcome = "undecided" if failure.message == UNFINISHED else "fails"
-        yield Finding("", Check.of(failure.stage, outcome, failure.message))
+    if results.failure:
+        yield Finding("", stoppage_of(results, results.failure))
     # The first release recorded missing shards only as a warning.
     noted = [warning for warning in results.warnings if warning.startswith(MISSING_SHARDS)]
     missing = missing_shards(results.shards)
@@ -126,7 +141,9 @@ def missing_shards(shards: list[str]) -> list[str]:
 
 
 def devices_of(overview: Overview) -> list[Device]:
-    return list({entry.place: entry.variant.device for entry in overview.entries if entry.variant.device}.values())
+    """A device that was chosen for a run that then stopped is not one that anything ran on."""
+    reached = [entry for entry in overview.entries if entry.checks[0].detail != STOPPED]
+    return list({entry.place: entry.variant.device for entry in reached if entry.variant.device}.values())
 
 
 def labels_of(overview: Overview) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Numbers and lists as the checks and the report write them."""
 
+import re
 from collections.abc import Callable, Sequence
 from math import floor, log10
 
@@ -77,6 +78,11 @@ def time_interval(time: Estimate) -> str:
 
 def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
+
+
+def split_first_sentence(text: str) -> tuple[str, str]:
+    first, *rest = re.split(r"(?<=[.?!]) ", text, maxsplit=1)
+    return first, "".join(rest)
 
 
 def brief(message: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from reporting.backends.runtime import RuntimeChecker, RuntimePaths
 from reporting.errors import MissingRequirement
-from reporting.results import Device, VariantResult
+from reporting.results import Device, Machine, VariantResult
 
 FOLDERS_VARIABLE = "PARAKEET_REPORT_BACKENDS"
 
@@ -142,3 +142,7 @@ class Backend:
     def lacks(self, variant: VariantResult, device: Device) -> list[str]:
         """What the variant relies on and the device does not support, each with its consequence."""
         return []
+
+    def restate(self, message: str, machine: Machine) -> str:
+        """A stored run's failure, with today's advice if an earlier release's was misleading."""
+        return message

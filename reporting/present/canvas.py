@@ -2,6 +2,7 @@
 
 import html
 import io
+import textwrap
 import warnings
 from base64 import b64encode
 from collections.abc import Iterator
@@ -12,16 +13,19 @@ from typing import Any
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.transforms import Bbox
 
 from reporting.analysis.entries import Entry
 from reporting.present.escaping import one_line
 from reporting.present.palette import colour_of, marker_of
 
-WIDTH_INCHES = 5.6
-LABEL_LENGTH = 38
-INK, MUTED, RULE = "#1c2127", "#5b6570", "#e3e6ea"
+# Narrow, so that the labels can still be read when a phone scales it down.
+WIDTH_INCHES = 4.3
+LINE_INCHES, LINE_LETTERS, MOST_LINES = 0.19, 46, 3
+INK, MUTED, RULE, WASH = "#1c2127", "#5b6570", "#e3e6ea", "#f1f3f5"
 STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "parakeet-report",
@@ -44,7 +48,6 @@ STYLE: dict[str, Any] = {
     "xtick.major.size": 0,
     "ytick.major.size": 0,
     "legend.frameon": False,
-    "legend.fontsize": 8.5,
 }
 
 
@@ -78,24 +81,34 @@ def styled() -> Iterator[None]:
 
 
 def new_figure(height: float, legend: list[Entry] | None = None) -> Figure:
-    columns = 2 if max((len(label_of(entry)) for entry in legend or []), default=0) <= LABEL_LENGTH else 1
-    legend_rows = -(-len(legend or []) // columns)
-    figure = Figure(figsize=(WIDTH_INCHES, height + 0.19 * legend_rows), layout="constrained")
+    labels = [label_of(entry) for entry in legend or []]
+    columns = 2 if sum(sorted(map(len, labels))[-2:]) <= LINE_LETTERS - 2 else 1
+    lines = -(-sum(label.count("\n") + 1 for label in labels) // columns)
+    figure = Figure(figsize=(WIDTH_INCHES, height + LINE_INCHES * lines), layout="constrained")
     if legend:
         handles = [Line2D([], [], linestyle="", **mark_of(entry)) for entry in legend]
-        labels = [label_of(entry) for entry in legend]
-        figure.legend(handles, labels, loc="outside lower left", ncols=columns, handletextpad=0.2, columnspacing=1)
+        spacing = {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 1, "labelspacing": 0.4, "borderpad": 0}
+        figure.legend(handles, labels, loc="outside lower left", ncols=columns, **spacing)
     return figure
 
 
 def finish(figure: Figure, title: str, caption: str, alt: str, stand_in: str = "") -> Plot:
     if stand_in:
-        figure.suptitle(stand_in.capitalize(), x=0.99, ha="right", fontsize=8.5, color="#8a5a00")
+        figure.suptitle(stand_in.capitalize(), x=0.99, ha="right", fontsize="medium", color="#8a5a00")
+    _fix_layout(figure)
     stream = io.BytesIO()
     figure.savefig(
         stream, format="svg", dpi=160, metadata={"Date": None, "Creator": None, "Format": None, "Type": None}
     )
     return Plot(title, caption, one_line(f"{title}. {alt}"), stream.getvalue(), figure)
+
+
+def _fix_layout(figure: Figure) -> None:
+    """The solver's last digits vary between processes, and the SVG's ids are hashes of them."""
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+    for axes in figure.axes:
+        axes.set_position(Bbox(axes.get_position().get_points().round(4)))
 
 
 def mark_of(entry: Entry) -> dict[str, Any]:
@@ -105,19 +118,20 @@ def mark_of(entry: Entry) -> dict[str, Any]:
     return {"color": colour, "marker": marker_of(entry.index), "markerfacecolor": face}
 
 
-def label_of(entry: Entry, joiner: str = " ") -> str:
-    name = one_line(entry.label)
-    if len(name) > LABEL_LENGTH:
-        name = f"{name[: LABEL_LENGTH - 14]}…{name[-13:]}"
+def label_of(entry: Entry) -> str:
+    name, longest = one_line(entry.label), (MOST_LINES - 1) * LINE_LETTERS
+    if len(name) > longest:
+        name = f"{name[: longest - 20]}…{name[-19:]}"
     notes = ", ".join(filter(None, [entry.caveat, "failed" * (entry.outcome == "fails")]))
-    return f"{name}{joiner}({notes})" if notes else name
+    return textwrap.fill(f"{name} ({notes})" if notes else name, LINE_LETTERS)
 
 
 def scale_axis(axes: Axes, which: str, values: list[float]) -> str:
     """From zero, or logarithmic where values span more than a linear axis can show. Returns words for the label."""
     axis = axes.xaxis if which == "x" else axes.yaxis
-    if not values or min(values) <= 0 or max(values) < 20 * min(values):
+    if not values or min(values) <= 0 or max(values) < 12 * min(values):
         axes.set(**{f"{which}lim": (0, 1.1 * max(values, default=0) or 1)})
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set_major_formatter("{x:,g}")
         return ""
     axes.set(**{f"{which}scale": "log", f"{which}lim": (min(values) / 1.5, max(values) * 1.5)})

@@ -1,28 +1,28 @@
 """A comparison of two runs, as the table that its page and its summary share."""
 
-from collections.abc import Iterator
-
 from reporting.analysis.two_runs import Comparison, Pair
 from reporting.present.palette import colour_of
-from reporting.present.sections.evidence import DELTA_HEADER, delta_rows
+from reporting.present.sections.changes import delta_rows, delta_table
+from reporting.present.sections.headline import status_cell
+from reporting.present.sections.problems import open_findings, said_beyond_the_reason
 from reporting.present.sections.provenance import provenance_of, started_text
-from reporting.present.tables import Cell, Table, outcome_cell, table
+from reporting.present.sections.variants import describe
+from reporting.present.tables import Cell, Table, outcome_cell
 from reporting.present.templating import render
 from reporting.results import Results
 
 
 def comparison_table(comparison: Comparison) -> Table:
-    def rows() -> Iterator[list[str | Cell]]:
-        for index, pair in enumerate(comparison.pairs):
-            name = Cell(pair.label, _caveat(pair), colour=colour_of(index))
-            if (standing := pair.standing).outcome != "holds":
-                before, after = (entry.variant.status if entry else "absent" for entry in (pair.base, pair.new))
-                yield [name, "status", before, after, "", "", outcome_cell(standing.outcome)]
-                name = Cell("")
-            yield from delta_rows(name, pair.deltas, gated=not comparison.refusals)
-
+    rows: list[list[str | Cell]] = []
+    for index, pair in enumerate(comparison.pairs):
+        name = Cell(pair.label, _caveat(pair), colour=colour_of(index))
+        if (standing := pair.standing).outcome != "holds":
+            sides = [status_cell(entry) if entry else Cell("absent", tone="muted") for entry in (pair.base, pair.new)]
+            rows.append([name, "status", *sides, "", "", outcome_cell(standing.outcome)])
+            name = Cell("")
+        rows += delta_rows(name, pair.deltas, gated=not comparison.refusals)
     caption = "Intervals are 95%. Separate runs did not take turns, so any drift between them counts as a change."
-    return table("", DELTA_HEADER, rows(), caption, prose=(1, 6))
+    return delta_table(rows, caption * any(pair.deltas for pair in comparison.pairs))
 
 
 def describe_run(results: Results) -> str:
@@ -35,6 +35,13 @@ def comparison_html(comparison: Comparison) -> str:
         title="Base against new",
         comparison=comparison,
         table=comparison_table(comparison),
+        key=[
+            Cell(pair.label, describe(entry), colour=colour_of(index))
+            for index, pair in enumerate(comparison.pairs)
+            if (entry := pair.new or pair.base)
+        ],
+        rest=said_beyond_the_reason(comparison.verdict),
+        findings=open_findings(comparison.verdict),
         facts=[f"Base: {describe_run(comparison.base)}", f"New: {describe_run(comparison.new)}"],
         runs={"Base run": list(provenance_of(comparison.base)), "New run": list(provenance_of(comparison.new))},
     )

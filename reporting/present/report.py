@@ -5,24 +5,28 @@ from typing import Any
 import yaml
 
 from reporting.analysis.caveats import warnings_of
-from reporting.analysis.conclusions import advice
 from reporting.analysis.overview import overview_of
 from reporting.analysis.ranking import candidates, contests
 from reporting.analysis.verdict import verdict_of
-from reporting.errors import MissingRequirement
-from reporting.present.sections import evidence, profile, what_ran
+from reporting.present.sections import problems, profile, speed, what_ran
+from reporting.present.sections.accuracy import accuracy_table, group_tables
+from reporting.present.sections.changes import base_table
+from reporting.present.sections.checks import checks_table
 from reporting.present.sections.headline import headline_table
 from reporting.present.sections.own_notebooks import csv_table, markdown_html
 from reporting.present.sections.plots import plots_of
 from reporting.present.sections.provenance import provenance_of, started_text
 from reporting.present.sections.published import published_table
+from reporting.present.sections.shipping import candidates_table
 from reporting.present.sections.transcripts import transcripts_of
+from reporting.present.sections.variants import key_of
+from reporting.present.tables import Table
 from reporting.present.templating import render
 from reporting.results import Results
 
 SECTIONS = (
-    "verdict", "problems", "base_against_head", "recommendation", "published",
-    "speed", "accuracy", "execution", "profile", "notebooks", "provenance",
+    "verdict", "figures", "problems", "base_against_head", "recommendation", "published",
+    "speed", "accuracy", "checks", "execution", "profile", "notebooks", "provenance",
 )  # fmt: skip
 
 
@@ -32,64 +36,71 @@ class Report:
         self.decision = verdict_of(self.overview)
 
     def verdict(self) -> str:
-        overview, model = self.overview, self.results.model
+        model = self.results.model
         facts = [model.name if model else "", started_text(self.results), (self.results.commit or "")[:10]]
-        return self._render(
-            "verdict",
-            verdict=self.decision,
-            facts=list(filter(None, [*facts, self.results.shard and f"shard {self.results.shard}"])),
-            headline=headline_table(overview),
-            warnings=warnings_of(overview),
-        )
+        facts = list(filter(None, [*facts, self.results.shard and f"shard {self.results.shard}"]))
+        return self._render("verdict", verdict=self.decision, facts=facts)
+
+    def figures(self) -> str:
+        table, warnings = headline_table(self.overview), warnings_of(self.overview)
+        if not table.rows and not warnings:
+            return ""
+        return self._render("figures", key=key_of(self.overview), headline=table, warnings=warnings)
 
     def problems(self) -> str:
-        troubled = [entry for entry in self.overview.entries if entry.outcome != "holds"]
-        if not troubled and self.decision.outcome == "holds":
+        found = problems.problems_of(self.overview)
+        if not found and self.decision.outcome == "holds":
             return ""
-        drivers = what_ran.driver_table(self.results) if self._a_driver_may_be_missing else None
-        return self._render("problems", verdict=self.decision, troubled=troubled, drivers=drivers)
+        return self._render(
+            "problems",
+            heading=problems.HEADINGS.get(self.decision.outcome, "Experiments"),
+            rest=problems.said_beyond_the_reason(self.decision),
+            findings=problems.open_findings(self.decision, of_variants=False),
+            never_reached=problems.never_reached(self.overview),
+            problems=found,
+        )
 
     def base_against_head(self) -> str:
-        table = evidence.base_table(self.overview)
-        return self._render("table", anchor="base", heading="Base against head", table=table) if table.rows else ""
+        return self._tables("base", "Base against head", [base_table(self.overview)])
 
     def recommendation(self) -> str:
         fields = [] if self.results.failure else filter(None, map(candidates, contests(self.overview)))
-        sweeps = [(advice(found), evidence.candidates_table(found)) for found in fields]
-        return self._render("recommendation", sweeps=sweeps) if sweeps else ""
+        return self._tables("recommendation", "Which to ship", list(map(candidates_table, fields)))
 
     def published(self) -> str:
-        table, heading = published_table(self.overview), "Beside the published figures"
-        return self._render("table", anchor="published", heading=heading, table=table) if table.rows else ""
+        return self._tables("published", "Beside the published figures", [published_table(self.overview)])
 
     def speed(self) -> str:
-        tables = [
-            make(self.overview) for make in (evidence.race_table, evidence.timing_table, evidence.clip_times_table)
-        ]
+        tables = [make(self.overview) for make in (speed.race_table, speed.timing_table, speed.clip_times_table)]
         return self._render("speed", plots=plots_of(self.overview), tables=tables) if self.overview.timed else ""
 
     def accuracy(self) -> str:
-        checks, transcripts = evidence.checks_table(self.overview), transcripts_of(self.overview)
-        if not checks.rows and not transcripts.diffs and not transcripts.matches:
-            return ""
-        errors = [evidence.accuracy_table(self.overview), *evidence.group_tables(self.overview)]
-        return self._render("accuracy", errors=errors, checks=checks, transcripts=transcripts)
+        errors, heard = [accuracy_table(self.overview), *group_tables(self.overview)], transcripts_of(self.overview)
+        return self._render("accuracy", errors=errors, transcripts=heard) if heard.diffs or heard.matches else ""
+
+    def checks(self) -> str:
+        table = checks_table(self.overview)
+        return self._render("checks", checks=table) if table.rows else ""
 
     def execution(self) -> str:
         partitions, devices = what_ran.partition_table(self.overview), what_ran.device_table(self.overview)
         if not partitions.rows and not devices.rows:
             return ""
+        drivers_matter = any(entry.backend.has_drivers and entry.variant.device for entry in self.overview.entries)
         return self._render(
-            "execution",
+            "what_ran",
             partitions=partitions,
             fallbacks=what_ran.fallback_table(self.overview),
             devices=devices,
-            drivers=None if self._a_driver_may_be_missing else what_ran.driver_table(self.results),
+            drivers=what_ran.driver_table(self.results) if drivers_matter else None,
         )
 
     def profile(self) -> str:
+        floors = profile.floors_table(self.overview)
         traces = [(entry, each, list(profile.operator_tables(each))) for entry, each in profile.profiled(self.overview)]
-        return self._render("profile", floors=profile.floors_table(self.overview), traces=traces) if traces else ""
+        if not floors.rows and not any(tables or each.notes for _, each, tables in traces):
+            return ""
+        return self._render("profile", floors=floors, traces=traces)
 
     def notebooks(self) -> str:
         return self._render("notebooks", markdown_html=markdown_html, csv_table=csv_table)
@@ -98,10 +109,9 @@ class Report:
         params = yaml.safe_dump(self.results.params, sort_keys=False, allow_unicode=True)
         return self._render("provenance", facts=list(provenance_of(self.results)), params=params)
 
-    @property
-    def _a_driver_may_be_missing(self) -> bool:
-        wanted = any(entry.backend.has_drivers for entry in self.overview.entries)
-        return wanted and self.results.exit_code == MissingRequirement.exit_code
+    def _tables(self, anchor: str, heading: str, tables: list[Table]) -> str:
+        has_rows = any(table.rows for table in tables)
+        return self._render("tables", anchor=anchor, heading=heading, tables=tables) if has_rows else ""
 
     def _render(self, section: str, **context: Any) -> str:
         return render(f"{section}.html.j2", results=self.results, overview=self.overview, **context).strip()

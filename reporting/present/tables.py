@@ -1,16 +1,21 @@
 """The one table model that the page and the Markdown summary share."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Literal
 
 from reporting.analysis.entries import Entry
+from reporting.analysis.wording import ABSENT
 from reporting.present.escaping import markdown
 from reporting.present.palette import colour_of
 from reporting.results import Outcome
 
 Tone = Literal["", "good", "bad", "warn", "muted", "best"]
 TONES: dict[Outcome, Tone] = {"holds": "good", "undecided": "warn", "fails": "bad"}
+# Generous for the type and the padding in tables.css.
+LETTER_PIXELS, SMALL_LETTER_PIXELS, PROSE_PIXELS, PADDING_PIXELS = 8, 6.5, 160, 14
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,20 @@ class Cell:
     colour: str = ""
     span: int = 1
     link: str = ""
+    hint: str = ""
+    """What it means. Only the page shows it."""
+
+    @property
+    def least_width(self) -> float:
+        """Words wrap, and a number stays with its unit."""
+        return max(
+            LETTER_PIXELS * (len(self.text) if self.is_number else _longest_word(self.text)),
+            SMALL_LETTER_PIXELS * _longest_word(self.note),
+        )
+
+    @property
+    def is_number(self) -> bool:
+        return bool(re.fullmatch(r"[+−]?\d[\d,.]*[%×]?( \w+)?", self.text))
 
 
 @dataclass
@@ -36,6 +55,24 @@ class Table:
     """The columns that hold words, and so wrap and align left."""
     groups: list[Cell] = field(default_factory=list)
     """Headings that span the columns after the first."""
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """What its figures mean, and which way is better."""
+
+    @property
+    def least_width(self) -> int:
+        """In pixels. With less room than this, the page lays out each row as a card, so that no column is hidden."""
+        widths = []
+        for index, column in enumerate(zip_longest(self.header, *self.rows, fillvalue=Cell(""))):
+            if index in self.prose or not index:
+                longest = max(len(text) for cell in column for text in (cell.text, cell.note, cell.hint))
+                widths.append(min(PROSE_PIXELS, LETTER_PIXELS * longest))
+            else:
+                widths.append(max(cell.least_width for cell in column))
+        return round(sum(widths) + PADDING_PIXELS * len(widths))
+
+    @property
+    def is_by_variant(self) -> bool:
+        return any(cell.colour for cell in self.header)
 
 
 def cells(items: Iterable[str | Cell]) -> list[Cell]:
@@ -48,8 +85,17 @@ def table(
     rows: Iterable[Sequence[str | Cell]],
     caption: str = "",
     prose: tuple[int, ...] = (),
+    terms: Mapping[str, str] | None = None,
 ) -> Table:
-    return Table(cells(header), [cells(row) for row in rows], title, caption, prose)
+    return Table(cells(header), [cells(row) for row in rows], title, caption, prose, terms=terms or {})
+
+
+def without_empty_columns(source: Table) -> Table:
+    """A column in which no variant has a figure says nothing."""
+    columns = range(len(source.header))
+    kept = [i for i in columns if any(row[i].note or row[i].text not in (ABSENT, "reference") for row in source.rows)]
+    header, *rows = ([row[index] for index in kept] for row in (source.header, *source.rows))
+    return replace(source, header=header, rows=rows, prose=tuple(kept.index(i) for i in source.prose if i in kept))
 
 
 def name_cell(entry: Entry) -> Cell:
@@ -73,3 +119,7 @@ def table_markdown(source: Table) -> str:
     rows = [devices, *source.rows] if source.groups else source.rows
     lines = [line(source.header), f"| {' | '.join(rule)} |", *map(line, rows)]
     return "\n".join([*lines, "", markdown(source.caption)]).rstrip()
+
+
+def _longest_word(text: str) -> int:
+    return max(map(len, re.split(r"(?<=[-–])| ", text)))

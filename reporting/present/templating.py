@@ -1,19 +1,27 @@
 """The Jinja environment of every page."""
 
 import re
+from base64 import b64encode
 from functools import cache
+from hashlib import sha256
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from reporting.analysis.verdict import DEVICE_KINDS
-from reporting.analysis.wording import count
+from reporting.analysis.wording import count, split_first_sentence
 from reporting.paths import PACKAGE
 from reporting.present.escaping import printable
 from reporting.present.palette import colour_of
 
 TEMPLATES = PACKAGE / "present" / "templates"
+ONE_PLAYER = Markup(
+    'addEventListener("play", event => document.querySelectorAll("audio")'
+    ".forEach(other => other === event.target || other.pause()), true)"
+)
+"""The only script that a page's security policy lets run."""
+_ONE_PLAYER_HASH = Markup(b64encode(sha256(ONE_PLAYER.encode()).digest()).decode())
 
 
 def render(template: str, **context: Any) -> str:
@@ -21,7 +29,13 @@ def render(template: str, **context: Any) -> str:
 
 
 def stylesheet() -> str:
-    return (TEMPLATES / "style.css").read_text(encoding="utf-8")
+    return "".join((TEMPLATES / name).read_text(encoding="utf-8") for name in ("style.css", "tables.css"))
+
+
+def _with_lead(text: str) -> Markup:
+    """The first sentence holds the answer, and the others its grounds."""
+    lead, grounds = split_first_sentence(text)
+    return Markup("{} <span>{}</span>").format(_with_code(lead), _with_code(grounds))
 
 
 def _with_code(text: str) -> Markup:
@@ -42,5 +56,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(count=count, colour_of=colour_of, device_kinds=DEVICE_KINDS, stylesheet=stylesheet)
-    environment.filters["with_code"] = _with_code
+    environment.globals.update(one_player=ONE_PLAYER, one_player_hash=_ONE_PLAYER_HASH)
+    environment.filters.update(with_code=_with_code, with_lead=_with_lead)
     return environment

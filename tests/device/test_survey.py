@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 
 from reporting.backends.survey import Survey
-from reporting.backends.vulkan import devices, drivers
+from reporting.backends.vulkan import devices, drivers, remedy
 from reporting.errors import MissingRequirement
 from reporting.process.children import child_environment
+from reporting.results import DriverAttempt, Machine
 
 CUDA_DRIVER = r"""
 #include <stdio.h>
@@ -48,6 +49,19 @@ def test_a_missing_library_is_named_with_the_remedy(only, manifest_for, tmp_path
     message = refusal(tmp_path)
     assert "Missing libraries: libno_such_driver.so.0" in message
     assert "doctor --install" in message and "apt-get install -y libvulkan1" in message
+
+
+def test_drivers_that_find_no_gpu_are_not_advised_to_be_installed():
+    machine = Machine(system="Linux", cpu="CPU", cores=1, memory_bytes=1)
+    machine.vulkan_drivers = [DriverAttempt(manifest="radeon.json", library="radeon.so", error="No usable device.")]
+    message = remedy.explain_no_vulkan(machine, "hardware")
+    assert message.startswith("No hardware Vulkan device was found. Use a machine with a GPU.")
+    assert "install" not in message and remedy.install_command(machine, "hardware") is None
+    assert remedy.restate(message, machine) == message
+
+    machine.vulkan_drivers += [DriverAttempt(manifest="nvidia.json", library="libEGL_nvidia.so.0", error="It failed.")]
+    machine.vulkan_drivers[-1].missing_libraries = ["libX11.so.6"]
+    assert "To reach the NVIDIA GPU, install" in remedy.explain_no_vulkan(machine, "hardware")
 
 
 def test_a_missing_dependency_comes_from_ldd(only, manifest_for, library, tmp_path):

@@ -3,7 +3,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from bs4 import BeautifulSoup
-from playwright.sync_api import sync_playwright
 
 import reporting
 from reporting.analysis.judge import judge
@@ -161,14 +160,6 @@ def test_a_build_that_fails_leaves_the_earlier_site(tmp_path, source):
     with pytest.raises(reporting.BadInput, match=source):
         reporting.site([tmp_path / source], tmp_path / "site")
     assert {file: file.read_bytes() for file in (tmp_path / "site").rglob("*.html")} == before
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("no chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
-import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
@@ -15,7 +14,7 @@ from reporting.present.report import Report
 from reporting.present.sections.plots import report_figures
 from reporting.present.sections.what_ran import partition_table
 from reporting.present.write import write_report
-from reporting.results import Block, DriverAttempt, Failure, OperatorTime, Profile, Section
+from reporting.results import Block, OperatorTime, Profile, Section
 from reporting.store import save_results
 from tests.synthetic import judged, make_results
 
@@ -132,13 +131,3 @@ def test_a_long_cause_is_cut_between_words():
         first, last = "a" * shift, "z" * shift + "."
         assert set(brief(f"{first} {'driver ' * 50}{last}").split()) == {first, "driver", "…", last}
     assert brief("x" * 500) == f"{'x' * 110} … {'x' * 110}."
-
-
-@pytest.mark.parametrize(("backend", "listed"), [("vulkan", True), ("cuda", False)])
-def test_vulkan_drivers_explain_only_a_refusal_of_vulkan(backend, listed):
-    results = make_results()
-    for variant in results.variants:
-        variant.backend = backend
-    results.machines[0].vulkan_drivers = [DriverAttempt(manifest="broken.json", library="", error="No device")]
-    results.failure = Failure(stage="device", message="No GPU was found.", exit_code=3)
-    assert ("broken.json" in Report(judge(results)).problems()) is listed

@@ -3,6 +3,7 @@
 from reporting.backends.base import Published
 from reporting.backends.delegate import QUANTIZATION, Delegate
 from reporting.backends.vulkan import caveats
+from reporting.backends.vulkan.remedy import restate
 
 
 class Vulkan(Delegate):
@@ -29,6 +30,7 @@ class Vulkan(Delegate):
     check_device = staticmethod(caveats.check_device)
     check_measured = staticmethod(caveats.check_runtime_version)
     lacks = staticmethod(caveats.lacking_features)
+    restate = staticmethod(restate)
 
 
 BACKEND = Vulkan()

@@ -1,6 +1,7 @@
-"""Says why there is no Vulkan device, and what to install."""
+"""Says why there is no Vulkan device, and what to do about it."""
 
 import os
+import re
 import shlex
 import shutil
 
@@ -12,11 +13,13 @@ _PACKAGES = {
     "dnf": (["install", "-y"], "vulkan-loader", "mesa-vulkan-drivers", "libglvnd-egl libglvnd-glx libX11 libXext"),
     "pacman": (["-S", "--needed", "--noconfirm"], "vulkan-icd-loader", "vulkan-swrast", "libglvnd libx11 libxext"),
 }
+_FIRST_RELEASES_CAUSE = re.compile(r"No hardware Vulkan device was found\.$", re.MULTILINE)
+_FIRST_RELEASES_ADVICE = re.compile(r"\n(To install the|Install the Vulkan|A container also|Without a GPU,) .*")
 
 
 def install_command(machine: Machine, require: str | None) -> list[str] | None:
     manager = next((name for name in _PACKAGES if shutil.which(name)), None)
-    if manager is None:
+    if manager is None or not _installing_may_help(machine, require):
         return None
     arguments, loader, mesa, clients = _PACKAGES[manager]
     if require == "software":
@@ -28,20 +31,41 @@ def install_command(machine: Machine, require: str | None) -> list[str] | None:
 
 def explain_no_vulkan(machine: Machine, require: str | None) -> str:
     wanted = {"hardware": "hardware Vulkan device", "software": "software Vulkan device (lavapipe or SwiftShader)"}
-    lines = [f"No {wanted.get(require or '', 'Vulkan device')} was found."]
+    lines = [f"No {wanted.get(require or '', 'Vulkan device')} was found. {_next_steps(machine, require)}"]
     lines += ["Manifests tried:"] if machine.vulkan_drivers else ["No driver manifest is installed."]
     lines += [f"  {attempt.manifest}: {describe_attempt(attempt)}" for attempt in machine.vulkan_drivers]
     if variable := next((name for name in ("VK_DRIVER_FILES", "VK_ICD_FILENAMES") if os.environ.get(name)), None):
         lines.append(f"{variable} is set, which hides other GPU drivers.")
     if command := install_command(machine, require):
-        lines.append(f"To install the libraries (`parakeet-report doctor --install` runs it): {shlex.join(command)}")
-    else:
-        lines.append("Install the Vulkan loader and a driver with this system's package manager.")
-    if require != "software" and _has_nvidia(machine):
-        lines.append("A container also needs NVIDIA_DRIVER_CAPABILITIES=all, to get NVIDIA's graphics libraries.")
-    if require == "hardware":
-        lines.append("Without a GPU, `device: software` checks transcripts on a software renderer.")
+        lines.append(f"`parakeet-report doctor --install` runs: {shlex.join(command)}")
     return "\n".join(lines)
+
+
+def restate(message: str, machine: Machine) -> str:
+    """The first release ended its refusal with the same advice on every machine."""
+    advised, found = _FIRST_RELEASES_CAUSE.subn(rf"\g<0> {_next_steps(machine, 'hardware')}", message)
+    return _FIRST_RELEASES_ADVICE.sub("", advised) if found else message
+
+
+def _next_steps(machine: Machine, require: str | None) -> str:
+    drivers = "the Vulkan loader and drivers, as `parakeet-report doctor --install` does."
+    may_help = _installing_may_help(machine, require)
+    if require == "software":
+        return f"Install {drivers}"
+    if _has_nvidia(machine):
+        container = "A container needs NVIDIA_DRIVER_CAPABILITIES=all, to get NVIDIA's graphics libraries."
+        return f"To reach the NVIDIA GPU, install {drivers} {container}" if may_help else container
+    steps = ["Use a machine with a GPU.", f"If this one has a GPU, install {drivers}" * may_help]
+    steps += ["Without one, `device: software` checks the words on a software renderer."] * (require == "hardware")
+    return " ".join(filter(None, steps))
+
+
+def _installing_may_help(machine: Machine, require: str | None) -> bool:
+    """Not if the drivers for GPUs are there, lack no library, and still find no GPU."""
+    refused = [attempt for attempt in machine.vulkan_drivers if attempt.library and attempt.error]
+    if _has_nvidia(machine):
+        refused = [attempt for attempt in refused if "_nvidia" in attempt.library]
+    return require == "software" or not refused or any(attempt.missing_libraries for attempt in refused)
 
 
 def describe_attempt(attempt: DriverAttempt) -> str:

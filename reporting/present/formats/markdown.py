@@ -4,30 +4,34 @@ from collections.abc import Iterable, Iterator
 
 from reporting.analysis.causes import LOOK_CLOSER
 from reporting.analysis.caveats import warnings_of
-from reporting.analysis.overview import overview_of
+from reporting.analysis.overview import Overview, overview_of
 from reporting.analysis.two_runs import Comparison
 from reporting.analysis.verdict import DEVICE_KINDS, Verdict, verdict_of
 from reporting.present.comparison import comparison_table, describe_run
-from reporting.present.escaping import markdown, markdown_with_code, one_line
-from reporting.present.sections import evidence
+from reporting.present.escaping import markdown, markdown_with_code, one_line, printable
+from reporting.present.sections.accuracy import group_tables
+from reporting.present.sections.changes import base_table
 from reporting.present.sections.headline import headline_table
+from reporting.present.sections.problems import open_findings, said_beyond_the_reason
 from reporting.present.sections.published import published_table
+from reporting.present.sections.variants import key_of
 from reporting.present.tables import Table, table_markdown
 from reporting.results import Results
 
 
 def summary_markdown(results: Results) -> str:
     overview = overview_of(results)
-    verdict = verdict_of(overview)
+    verdict, headline = verdict_of(overview), headline_table(overview)
     return _document(
         *_verdict(verdict),
         f"# {markdown(results.title)}",
-        table_markdown(headline_table(overview)) if overview.entries else "",
+        table_markdown(headline) if headline.rows else "",
         *_open_findings(verdict),
-        _titled("Base against head", evidence.base_table(overview)),
-        *(_titled(table.title, table) for table in evidence.group_tables(overview)),
+        _titled("Base against head", base_table(overview)),
+        *(_titled(table.title, table) for table in group_tables(overview)),
         _titled("Beside the published figures", published_table(overview)),
         _bullets("Warnings", warnings_of(overview)),
+        _bullets("What the names mean", _explanations(overview, headline)) if headline.rows else "",
     )
 
 
@@ -58,8 +62,13 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
 
 
 def _open_findings(verdict: Verdict) -> Iterator[str]:
-    yield _bullets("What went wrong", (finding.in_full for finding in verdict.having("fails")))
-    yield _bullets("What is undecided", (finding.in_full for finding in verdict.having("undecided")))
+    yield "\n".join(f"    {line}" for line in printable(said_beyond_the_reason(verdict)).splitlines())
+    yield from (_bullets(heading, findings) for heading, findings in open_findings(verdict).items())
+
+
+def _explanations(overview: Overview, headline: Table) -> Iterator[str]:
+    yield from (f"{cell.text}: {cell.note}" for cell in key_of(overview))
+    yield from (f"{row[0].text}: {row[0].hint}" for row in headline.rows if row[0].hint)
 
 
 def _bullets(heading: str, items: Iterable[str]) -> str:

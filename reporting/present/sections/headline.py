@@ -16,6 +16,8 @@ from reporting.stats.speed import Speed, table_clip
 STATUS = {"holds": "passed", "undecided": "undecided", "fails": "failed"}
 # How the names of the checks on a figure start.
 CHECKED_BY = {WER: "WER", DISAGREEMENT: "agreement"}
+SPEED_UP = "The baseline's time over this one's, and its 95% interval. Higher is better."
+ENCODER_TIME = "The encoder alone, on one clip: the median and its 95% interval. Lower is better."
 
 
 def headline_table(overview: Overview) -> Table:
@@ -24,7 +26,16 @@ def headline_table(overview: Overview) -> Table:
     places = groupby(entries, key=lambda entry: (entry.variant.machine, entry.place))
     groups = [Cell(place, span=len(list(members))) for (_, place), members in places]
     header = [Cell(overview.stand_in.capitalize(), tone="warn"), *map(name_cell, entries)]
-    return Table(header, rows, caption=_caption(overview), groups=groups if len(groups) > 1 else [])
+    # Where nothing was measured, the verdict has said all that the row of statuses would.
+    return Table(
+        header, rows if len(rows) > 1 else [], caption=_caption(overview), groups=groups if len(groups) > 1 else []
+    )
+
+
+def status_cell(entry: Entry) -> Cell:
+    if entry.checks[0].outcome == "undecided":
+        return Cell("not measured", tone="muted")
+    return Cell(STATUS[entry.outcome], tone=TONES[entry.outcome])
 
 
 def time_cell(speed: Speed) -> Cell:
@@ -50,12 +61,13 @@ def _rows(overview: Overview) -> Iterator[list[Cell]]:
             continue
         row = {entry: figure_cell(figure, entry) for entry in entries}
         if figure is not TIME:
-            yield [Cell(figure.title), *row.values()]
+            yield [Cell(figure.title, hint=figure.explanation), *row.values()]
             continue
         times = [replace(cell, tone="best") if entry in honours else cell for entry, cell in row.items()]
-        yield [Cell(title_of(figure, entries), "median, 95% interval"), *times]
+        title = title_of(figure, entries)
+        yield [Cell(title, hint=figure.explanation if title == figure.title else ENCODER_TIME), *times]
         if any(entry.speed_up for entry in entries):
-            yield [Cell("Speed-up", "95% interval"), *map(_speed_up, entries)]
+            yield [Cell("Speed-up", hint=SPEED_UP), *map(_speed_up, entries)]
 
 
 def _honours(overview: Overview) -> dict[Entry, str]:
@@ -68,9 +80,8 @@ def _honours(overview: Overview) -> dict[Entry, str]:
 
 
 def _status(entry: Entry, honour: str) -> Cell:
-    if entry.checks[0].outcome == "undecided":
-        return Cell("not measured", tone="muted")
-    return Cell(", ".join(filter(None, [STATUS[entry.outcome], honour])), tone=TONES[entry.outcome])
+    status = status_cell(entry)
+    return replace(status, text=", ".join(filter(None, [status.text, honour])))
 
 
 def _speed_up(entry: Entry) -> Cell:
@@ -87,7 +98,8 @@ def _caption(overview: Overview) -> str:
     if clip is None or not overview.timed:
         return ""
     cold = [speed.cold for _, speed in overview.timed]
-    sentences = [f"Times are of {'first' if all(cold) else 'warm'} calls on one {clip.seconds:.1f} s clip."]
+    calls = "first" if all(cold) else "warm"
+    sentences = [f"Times are of {calls} calls on one {clip.seconds:.1f} s clip, without loading."]
     if any(cold) and not all(cold):
         sentences.append("Cold variants made only first calls, and are not ranked against warm ones.")
     if any(entry.wer is not None for entry in overview.entries):
@@ -99,5 +111,5 @@ def _caption(overview: Overview) -> str:
     if any(entry.agreement for entry in overview.entries):
         references = listing([reference.label for reference in overview.references])
         own = ", each for its own model" * (len(overview.references) > 1)
-        sentences.append(f"Disagreement is the word error rate against {references}{own}.")
+        sentences.append(f"The fp32 reference is {references}{own}.")
     return " ".join(sentences)

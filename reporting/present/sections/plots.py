@@ -1,22 +1,48 @@
 """The report's plots."""
 
-from math import sqrt
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview, overview_of
 from reporting.analysis.ranking import contests, error_rate, frontier
-from reporting.analysis.wording import megabytes, milliseconds, number, percent
-from reporting.present.canvas import INK, MUTED, Plot, finish, label_of, mark_of, new_figure, scale_axis, styled
+from reporting.analysis.wording import listing, megabytes, milliseconds, number, percent
+from reporting.present.canvas import (
+    INK,
+    LINE_INCHES,
+    MUTED,
+    WASH,
+    Plot,
+    finish,
+    label_of,
+    mark_of,
+    new_figure,
+    scale_axis,
+    styled,
+)
 from reporting.present.palette import colour_of
 from reporting.results import Results
 from reporting.stats.intervals import Estimate
-from reporting.stats.speed import speed_of
+from reporting.stats.speed import Speed, speed_of
 
 VECTOR_POINTS = 1500
+# Variants this many times slower than all the others would squeeze those into a corner.
+FAR_SLOWER = 3
+# How far a bar may reach past the longest of the others before it is cut.
+LONGEST_BAR = 1.3
+
+
+@dataclass(frozen=True)
+class Band:
+    """Variants that share a scale of time."""
+
+    speeds: dict[Entry, Speed]
+    is_apart: bool = False
 
 
 def report_figures(results: Results) -> list[Plot]:
@@ -27,125 +53,182 @@ def plots_of(overview: Overview) -> list[Plot]:
     if not overview.timed:
         return []
     with styled():
-        return [plot for draw in (_stages, _trade_off, _lengths, _run_order) if (plot := draw(overview))]
+        bands = _bands(overview)
+        return [plot for draw in (_stages, _trade_off, _lengths, _run_order) if (plot := draw(overview, bands))]
 
 
-def _stages(overview: Overview) -> Plot:
-    timed = overview.timed
-    stages = [speed.stages for _, speed in timed]
-    figure = new_figure(max(2.0, 1.0 + 0.36 * len(timed)))
-    widths = [2 if name == "Encoder" else 1.15 for name in stages[0]]
-    panels = figure.subplots(1, len(widths), sharey=True, squeeze=False, width_ratios=widths)[0]
-    for axes, name in zip(panels, stages[0], strict=True):
-        reach = [1000 * min(each[name].high or each[name].value, 3 * each[name].value) for each in stages]
-        for row, (entry, _) in enumerate(timed):
-            time = stages[row][name]
-            hatch = "////" if entry.outcome == "fails" else None
-            axes.barh(row, time.value * 1000, 0.56, color=colour_of(entry.index), hatch=hatch, edgecolor="white", lw=0)
-            _whisker(axes, time, row, INK)
-            offset = {"xytext": (3, 0), "textcoords": "offset points"}
-            text = axes.annotate(number(time.value * 1000), (reach[row], row), va="center", fontsize=8, **offset)
-            text.set_in_layout(False)
-        axes.set(title=name.replace("Preprocessing", "Features"), xlabel="ms", xticks=[])
-        axes.set_xlim(0, (1.4 if name == "Encoder" else 1.9) * max(reach) or 1)
-        axes.grid(visible=False)
-        axes.spines["bottom"].set_visible(False)
-    panels[0].set_yticks(range(len(timed)), [label_of(entry, "\n") for entry, _ in timed], color=INK, fontsize=8.5)
-    panels[0].invert_yaxis()
+def _bands(overview: Overview) -> list[Band]:
+    """All the variants, or the faster ones and then those that are far slower."""
+    times = sorted(speed.time.value for _, speed in overview.timed)
+    gap, limit = max(((slow / fast, fast) for fast, slow in pairwise(times[1:]) if fast), default=(1, 0))
+    if gap < FAR_SLOWER:
+        return [Band(dict(overview.timed))]
+    return [
+        Band({entry: speed for entry, speed in overview.timed if (speed.time.value > limit) == apart}, apart)
+        for apart in (False, True)
+    ]
+
+
+def _stages(overview: Overview, bands: list[Band]) -> Plot:
+    timed, labels = overview.timed, [label_of(entry) for entry, _ in overview.timed]
+    names, lines = list(timed[0][1].stages), 1 + max(label.count("\n") for label in labels)
+    pitch = 0.3 + LINE_INCHES * lines
+    figure, any_cut = new_figure(0.4 + pitch * len(timed)), False
+    widths = [2 if name == "Encoder" else 1.3 for name in names]
+    panels = figure.subplots(1, len(names), sharey=True, squeeze=False, width_ratios=widths)[0]
+    for axes, name in zip(panels, names, strict=True):
+        reach = 1000 * LONGEST_BAR * max(speed.stages[name].value for speed in bands[0].speeds.values())
+        lengths = [min(1000 * speed.stages[name].value, reach) for _, speed in timed]
+        for row, ((entry, speed), length) in enumerate(zip(timed, lengths, strict=True)):
+            any_cut |= _bar(axes, entry, speed.stages[name], length, row * pitch)
+        axes.set(title=name, xlim=(0, (1.45 if name == "Encoder" else 1.9) * max(lengths) or 1))
+        axes.set_axis_off()
+    for row, label in enumerate(labels):
+        panels[0].text(0, row * pitch - 0.1, label, va="bottom", in_layout=False)
+    panels[0].set_ylim(pitch * (len(timed) - 1) + 0.16, -0.1 - LINE_INCHES * lines)
     alt = "; ".join(
-        f"{label_of(entry)}: {', '.join(f'{name.lower()} {milliseconds(time.value)}' for name, time in each.items())}"
-        for (entry, _), each in zip(timed, stages, strict=True)
+        f"{label}: {', '.join(f'{name.lower()} {milliseconds(time.value)}' for name, time in speed.stages.items())}"
+        for label, (_, speed) in zip(labels, timed, strict=True)
     )
-    caption = "Medians, with 95% intervals drawn up to three times the median. Each stage has its own scale."
-    return finish(figure, "Time by stage", caption, alt, overview.stand_in)
+    caption = "Medians, in ms. Shorter is better. A line under a bar is its 95% interval. Each stage has its own scale."
+    return finish(figure, "Time by stage", caption + " A broken bar is cut short." * any_cut, alt, overview.stand_in)
 
 
-def _trade_off(overview: Overview) -> Plot | None:
-    rates = {entry: error_rate(entry) for entry, _ in overview.timed if overview.weights == "real"}
-    by_errors = bool(rates) and None not in rates.values()
-    measure = "WER" if any(entry.wer is not None for entry in rates) else "Disagreement"
-    heights = {
-        entry: 100 * (rates[entry] or 0) if by_errors else (entry.variant.size_bytes or 0) / 1e6
-        for entry, _ in overview.timed
-        if by_errors or entry.variant.size_bytes
-    }
-    if not heights:
+def _bar(axes: Axes, entry: Entry, time: Estimate, length: float, height: float) -> bool:
+    """Says whether it was cut short."""
+    hatch, is_cut = "////" if entry.outcome == "fails" else None, length < time.value * 1000
+    axes.barh(height, length, 0.15, color=colour_of(entry.index), hatch=hatch, edgecolor="white", lw=0)
+    if is_cut:
+        axes.plot([0.78 * length, 0.84 * length], [height + 0.08, height - 0.08], color="white", lw=3.5)
+    else:
+        _whisker(axes, time, height + 0.115, INK)
+    place: dict[str, Any] = {"xytext": (3, 0), "textcoords": "offset points", "va": "center_baseline"}
+    axes.annotate(number(time.value * 1000), (length, height), color=MUTED, in_layout=False, **place)
+    return is_cut
+
+
+def _trade_off(overview: Overview, bands: list[Band]) -> Plot | None:
+    entries = [entry for entry, _ in overview.timed]
+    rates = {e: rate for e in entries if overview.weights == "real" and (rate := error_rate(e)) is not None}
+    sizes = {entry: entry.variant.size_bytes / 1e6 for entry in entries if entry.variant.size_bytes}
+    measure = "WER" if any(entry.wer is not None for entry in rates) else "disagreement"
+    costs = [(measure, "%", {entry: 100 * rate for entry, rate in rates.items()}), ("size", "MB", sizes)]
+    if not (costs := [cost for cost in costs if len(cost[2]) > 1]):
         return None
-    figure = new_figure(2.9, list(heights))
-    axes, speeds = figure.subplots(), dict(overview.timed)
-    largest = max(entry.variant.size_bytes or 1 for entry in heights)
+    shown = [entry for entry in entries if any(entry in heights for _, _, heights in costs)]
+    bands = [band for band in bands if any(entry in shown for entry in band.speeds)]
+    figure = new_figure(1.1 + 1.3 * len(costs), shown)
+    widths = [1 if band.is_apart else 3 for band in bands]
+    grid = figure.subplots(len(costs), len(bands), sharex="col", sharey="row", squeeze=False, width_ratios=widths)
     best = [entry for field in contests(overview) if len(field) > 2 for entry in frontier(field)]
-    for entry in sorted(heights, key=lambda entry: -(entry.variant.size_bytes or 0)):
-        size = max(5.0, 20 * sqrt((entry.variant.size_bytes or 0) / largest)) if by_errors else 8
-        point = speeds[entry].time.value * 1000, heights[entry]
-        _whisker(axes, speeds[entry].time, heights[entry], colour_of(entry.index))
-        axes.plot(*point, markersize=size, alpha=0.85, clip_on=False, **mark_of(entry))
-        if entry in best:
-            axes.plot(*point, "o", markersize=size * 1.3 + 5, color=MUTED, fillstyle="none", mew=0.7, clip_on=False)
-    axes.set_xlabel(_time_label(overview) + scale_axis(axes, "x", [speeds[e].time.value * 1000 for e in heights]))
-    scale = scale_axis(axes, "y", [*heights.values(), 1.1 * max(heights.values())])
-    axes.set_ylabel((f"{measure} (%)" if by_errors else "Size (MB)") + scale)
+    for row, (name, unit, heights) in zip(grid, costs, strict=True):
+        for axes, band in zip(row, bands, strict=True):
+            for entry in (entry for entry in band.speeds if entry in heights):
+                _point(axes, entry, band.speeds[entry].time, heights[entry], entry in best)
+            times = [speed.time.value * 1000 for entry, speed in band.speeds.items() if entry in shown]
+            axes.set_xlabel(_scale_time(axes, "x", times, band, overview))
+            axes.label_outer()
+        scale = scale_axis(row[0], "y", [*heights.values(), 1.1 * max(heights.values())])
+        row[0].set_ylabel(f"{name[0].upper()}{name[1:]} ({unit}){scale}")
     alt = "; ".join(
-        f"{label_of(entry)}: {milliseconds(speeds[entry].time.value)}, {megabytes(entry.variant.size_bytes)}"
-        + (f", {percent(rates[entry])}" if by_errors else "")
-        for entry in heights
+        f"{label_of(entry)}: {milliseconds(speed.time.value)}, {megabytes(entry.variant.size_bytes)}"
+        + (f", {percent(rates[entry])}" if entry in rates else "")
+        for entry, speed in overview.timed
     )
-    caption = (
-        "Lower left is better." + " Marker area is file size." * by_errors + " Rings mark the frontier." * bool(best)
-    )
-    title = f"Speed against {measure.replace('Dis', 'dis')} and size" if by_errors else "Speed against size"
-    return finish(figure, title, caption, alt, overview.stand_in)
+    caption = "Lower left is better." + " No other beats a ringed one in time, size and errors at once." * bool(best)
+    if len(sizes) > 1 and (no_file := [entry.label for entry in entries if entry not in sizes]):
+        caption += f" No size is drawn for {listing(no_file)}, since no file was exported."
+    title = f"Speed against {listing([name for name, _, _ in costs])}"
+    return finish(figure, title, caption + _apart(bands), alt, overview.stand_in)
 
 
-def _lengths(overview: Overview) -> Plot | None:
+def _point(axes: Axes, entry: Entry, time: Estimate, height: float, ringed: bool) -> None:
+    _whisker(axes, time, height, colour_of(entry.index))
+    axes.plot(time.value * 1000, height, markersize=7, alpha=0.85, clip_on=False, **mark_of(entry))
+    if ringed:
+        axes.plot(time.value * 1000, height, "o", markersize=14, color=MUTED, fillstyle="none", mew=0.7, clip_on=False)
+
+
+def _lengths(overview: Overview, bands: list[Band]) -> Plot | None:
     results = overview.results
     seconds = {clip.id: clip.seconds for clip in results.clips}
     repeated = sorted((clip for clip in results.clips if clip.id in results.timed_clips), key=lambda c: c.samples)
     if len(set(seconds.values())) < 2:
         return None
-    figure = new_figure(2.9, [entry for entry, _ in overview.timed])
-    axes, times = figure.subplots(), []
-    crowded = len(seconds) * len(overview.timed) > VECTOR_POINTS
-    for entry, speed in overview.timed:
-        calls = [timing for timing in entry.variant.timings if timing.phase == "corpus" and timing.clip in seconds]
-        single = [speed.seconds(timing) * 1000 for timing in calls]
-        dots: dict[str, Any] = {"markersize": 2 if crowded else 4, "alpha": 0.45, "mew": 0, "rasterized": crowded}
-        axes.plot([seconds[timing.clip] for timing in calls], single, "o", color=colour_of(entry.index), **dots)
-        warm = [each for clip in repeated if (each := speed_of(results, entry.variant, clip))]
-        medians = [each.time.value * 1000 for each in warm]
-        axes.plot([each.clip.seconds for each in warm], medians, markersize=6, lw=1.2, zorder=3, **mark_of(entry))
-        times += [*single, *medians]
-    axes.set_xlabel("Clip length (s)" + scale_axis(axes, "x", list(seconds.values())))
-    axes.set_ylabel(_time_label(overview) + scale_axis(axes, "y", times))
+    figure, panels = _stacked(overview, bands)
+    crowded, everything = len(seconds) * len(overview.timed) > VECTOR_POINTS, []
+    dots: dict[str, Any] = {"markersize": 2 if crowded else 4, "alpha": 0.45, "mew": 0, "rasterized": crowded}
+    for axes, band in zip(panels, bands, strict=True):
+        times = []
+        for entry, speed in band.speeds.items():
+            calls = [timing for timing in entry.variant.timings if timing.phase == "corpus" and timing.clip in seconds]
+            single = [speed.seconds(timing) * 1000 for timing in calls]
+            axes.plot([seconds[timing.clip] for timing in calls], single, "o", color=colour_of(entry.index), **dots)
+            warm = [each for clip in repeated if (each := speed_of(results, entry.variant, clip))]
+            medians = [each.time.value * 1000 for each in warm]
+            axes.plot([each.clip.seconds for each in warm], medians, markersize=6, lw=1.2, zorder=3, **mark_of(entry))
+            times += [*single, *medians]
+        axes.set_ylabel(_scale_time(axes, "y", times, band, overview))
+        everything += times
+    panels[0].set_xlabel("Clip length (s)" + scale_axis(panels[0], "x", list(seconds.values())))
     alt = (
         f"Clips of {min(seconds.values()):.1f} to {max(seconds.values()):.1f} s "
-        f"took from {number(min(times))} to {number(max(times))} ms."
+        f"took from {number(min(everything))} to {number(max(everything))} ms."
     )
-    caption = "Faint dots are single calls, often the first at their length. Solid markers are medians of repeats."
-    return finish(figure, "Time against clip length", caption, alt, overview.stand_in)
+    caption = "Lower is better. Faint dots are single calls, often the first at their length. Solid ones are medians."
+    return finish(figure, "Time against clip length", caption + _apart(bands), alt, overview.stand_in)
 
 
-def _run_order(overview: Overview) -> Plot:
-    figure = new_figure(2.9, [entry for entry, _ in overview.timed])
-    axes = figure.subplots()
-    crowded = sum(len(speed.timings) for _, speed in overview.timed) > VECTOR_POINTS
-    for entry, speed in overview.timed:
-        turns: list[float] = []
-        times: list[float] = []
-        for turn, timing in enumerate(speed.timings):
-            if turn and timing.process != speed.timings[turn - 1].process:
-                turns.append(float("nan"))
-                times.append(float("nan"))
-            turns.append(turn + 1)
-            times.append(speed.seconds(timing) * 1000)
-        axes.plot(turns, times, markersize=4, lw=0.9, rasterized=crowded, **mark_of(entry))
-    everything = [seconds * 1000 for _, speed in overview.timed for seconds in speed.samples.values()]
-    axes.set(xlabel="Round", ylabel=_time_label(overview) + scale_axis(axes, "y", everything))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.grid(axis="x", visible=False)
+def _run_order(overview: Overview, bands: list[Band]) -> Plot | None:
+    counts = [len(speed.timings) for _, speed in overview.timed]
+    if max(counts) < 2:
+        return None
+    figure, panels = _stacked(overview, bands)
+    for axes, band in zip(panels, bands, strict=True):
+        for entry, speed in band.speeds.items():
+            turns: list[float] = []
+            times: list[float] = []
+            for turn, timing in enumerate(speed.timings):
+                if turn and timing.process != speed.timings[turn - 1].process:
+                    turns.append(float("nan"))
+                    times.append(float("nan"))
+                turns.append(turn + 1)
+                times.append(speed.seconds(timing) * 1000)
+            axes.plot(turns, times, markersize=4, lw=0.9, rasterized=sum(counts) > VECTOR_POINTS, **mark_of(entry))
+        everything = [seconds * 1000 for speed in band.speeds.values() for seconds in speed.samples.values()]
+        axes.set_ylabel(_scale_time(axes, "y", everything, band, overview))
+        axes.grid(axis="x", visible=False)
+    panels[0].set_xlabel("Round")
+    panels[0].xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     alt = "; ".join(_range_of(entry, list(speed.samples.values())) for entry, speed in overview.timed)
-    caption = "Every timed sample. A line joins those of one process."
-    return finish(figure, "Samples in run order", caption, alt, overview.stand_in)
+    caption = "Every timed call. A line joins those of one process, and flat lines mean a steady machine."
+    return finish(figure, "Samples in run order", caption + _apart(bands), alt, overview.stand_in)
+
+
+def _stacked(overview: Overview, bands: list[Band]) -> tuple[Figure, list[Axes]]:
+    """A panel for each band, the faster one at the bottom."""
+    heights = [0.7 if band.is_apart else 2.6 for band in reversed(bands)]
+    figure = new_figure(sum(heights), [entry for entry, _ in overview.timed])
+    panels = figure.subplots(len(bands), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    return figure, list(reversed(panels))
+
+
+def _scale_time(axes: Axes, which: str, times: list[float], band: Band, overview: Overview) -> str:
+    """Returns the axis's label. A band apart has only room for the ticks at its ends."""
+    if not band.is_apart:
+        timed = "Encoder" if overview.weights == "random" else "Inference"
+        return f"{timed} time (ms){scale_axis(axes, which, times)}"
+    least, most = min(times), max(times)
+    ticks = [least, most] if most > 2 * least else [most]
+    margin = 0.3 * max(most - least, most / 3)
+    axes.set(facecolor=WASH, **{f"{which}lim": (least - margin, most + margin)})
+    (axes.xaxis if which == "x" else axes.yaxis).set_ticks(ticks, [number(tick) for tick in ticks])
+    return ""
+
+
+def _apart(bands: list[Band]) -> str:
+    slow = [entry.label for band in bands if band.is_apart for entry in band.speeds]
+    return f" The grey panel has a scale of its own, for the far slower {listing(slow)}." * bool(slow)
 
 
 def _range_of(entry: Entry, samples: list[float]) -> str:
@@ -155,7 +238,3 @@ def _range_of(entry: Entry, samples: list[float]) -> str:
 def _whisker(axes: Axes, time: Estimate, height: float, colour: str) -> None:
     if time.low is not None and time.high is not None:
         axes.plot([time.low * 1000, min(time.high, 3 * time.value) * 1000], [height, height], color=colour, lw=1)
-
-
-def _time_label(overview: Overview) -> str:
-    return "Encoder time (ms)" if overview.weights == "random" else "Inference time (ms)"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.analysis.wording import ABSENT, milliseconds, number, percent
-from reporting.present.tables import Cell, Table, name_cell, table
+from reporting.present.tables import Cell, Table, cells, name_cell, table, without_empty_columns
 from reporting.results import Profile
 
 OPERATORS_SHOWN = 15
@@ -29,9 +29,13 @@ def floors_table(overview: Overview) -> Table:
         floor, bound = max((arithmetic[0], "arithmetic"), (bandwidth[0], "bandwidth"))
         distance = Cell(f"{number(encoder / floor)}×", f"the {bound} floor") if encoder and floor else Cell(ABSENT)
         rows.append([name_cell(entry), milliseconds(encoder), arithmetic[1], bandwidth[1], distance])
-    caption = "A floor is the least time that the encoder's work could take at the device's measured peak rate."
+    caption = (
+        "A floor is the least time that the encoder's work could take at the device's measured peak rate. "
+        "Distance is its time over the higher floor, and lower is better."
+    )
     header = ["Variant", "Encoder", "Arithmetic floor", "Bandwidth floor", "Distance"]
-    return table("Distance from the floors", header, rows, caption)
+    has_a_floor = any(cell.text != ABSENT or cell.note for row in rows for cell in cells(row[2:]))
+    return without_empty_columns(table("Distance from the floors", header, rows * has_a_floor, caption))
 
 
 def operator_tables(profile: Profile) -> Iterator[Table]:

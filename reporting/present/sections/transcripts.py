@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 from reporting.analysis.entries import Entry
@@ -20,7 +21,7 @@ PLAYERS_BYTES = 1_200_000
 
 @dataclass(frozen=True)
 class Reading:
-    """One transcript, and the variants that gave it."""
+    """What some of the variants heard."""
 
     entries: list[Entry]
     text: str
@@ -36,6 +37,7 @@ class ClipView:
     expected: str
     readings: list[Reading]
     player: str = ""
+    why_no_player: str = ""
 
     @property
     def player_is_cut(self) -> bool:
@@ -79,10 +81,10 @@ def _badness(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[int, i
 
 def _expected(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[str, str]:
     if clip.reference is not None and overview.weights == "real":
-        return "Reference text", clip.reference
+        return "Human transcript", clip.reference
     speakers = [entry for entry in heard if clip.id in entry.variant.transcripts]
     speaker = min(speakers, key=lambda entry: not entry.is_reference)
-    return f"From {speaker.label}", speaker.variant.transcripts[clip.id]
+    return f"As {speaker.label} heard it", speaker.variant.transcripts[clip.id]
 
 
 def _view(overview: Overview, heard: list[Entry], clip: Clip) -> ClipView:
@@ -97,7 +99,7 @@ def _view(overview: Overview, heard: list[Entry], clip: Clip) -> ClipView:
             entries,
             _opening(entries[0].variant.transcripts[clip.id]),
             count_errors(expected, words).count,
-            _abridged(align(expected, words)),
+            _abridged(_joined(align(expected, words))),
         )
         for words, entries in groups.items()
     ]
@@ -109,7 +111,20 @@ def _opening(text: str) -> str:
     return text if len(words) <= WORDS_SHOWN else f"{' '.join(words[:WORDS_SHOWN])} … (the rest is in results.json)"
 
 
-def _abridged(spans: tuple[Span, ...]) -> list[Span]:
+def _joined(spans: tuple[Span, ...]) -> list[Span]:
+    """Errors next to each other become one, so that all that was expected comes before all that was heard."""
+    runs = ((equal, list(run)) for equal, run in groupby(spans, key=lambda span: span.kind == "equal"))
+    return [
+        Span(
+            "equal" if equal else "substitute",
+            tuple(word for span in run for word in span.expected),
+            tuple(word for span in run for word in span.heard),
+        )
+        for equal, run in runs
+    ]
+
+
+def _abridged(spans: list[Span]) -> list[Span]:
     """Long stretches lose their middle, and a very long diff its end."""
 
     def shorten(words: Words, keep: int) -> Words:
@@ -130,14 +145,17 @@ def _add_players(views: list[ClipView]) -> None:
     budget = PLAYERS_BYTES
     for view in views:
         if not Path(view.clip.path).is_file():
+            view.why_no_player = "the recording was not found"
             continue
         from reporting.corpus.audio import encode_preview
 
         try:
-            media_type, audio = encode_preview(Path(view.clip.path), PLAYER_SECONDS)
+            media_type, audio = encode_preview(Path(view.clip.path), PLAYER_SECONDS) if budget >= 0 else ("", b"")
         except BadInput:
+            view.why_no_player = "the recording could not be read"
             continue
         budget -= len(audio)
         if budget < 0:
-            return
-        view.player = f"data:{media_type};base64,{b64encode(audio).decode()}"
+            view.why_no_player = "it was left out to keep this page small"
+        else:
+            view.player = f"data:{media_type};base64,{b64encode(audio).decode()}"

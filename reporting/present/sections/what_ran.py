@@ -7,7 +7,7 @@ from reporting.analysis.overview import Overview
 from reporting.analysis.verdict import DEVICE_KINDS
 from reporting.analysis.wording import ABSENT, count, duration, listing, percent
 from reporting.backends.registry import driver_backend
-from reporting.present.tables import Cell, Table, name_cell, table
+from reporting.present.tables import Cell, Table, name_cell, table, without_empty_columns
 from reporting.results import Method, Results
 
 FEATURES = {
@@ -35,8 +35,12 @@ def partition_table(overview: Overview) -> Table:
         took = Cell(duration(export.seconds), "cached" if export.cached else "")
         share = "unknown" if export.quantized_share is None else percent(export.quantized_share, 1)
         rows.append([name_cell(entry), *(methods.get(name, Cell(ABSENT)) for name in names), share, took])
-    caption = "Each method's delegates, and the operators that fall back to the runtime's own CPU kernels."
-    return table("Delegates and CPU fallbacks", ["Variant", *names, "Weights quantized", "Export"], rows, caption)
+    caption = (
+        "A delegate is a piece of the model that the backend runs. Any other operator falls back to the runtime's "
+        "own CPU kernels. Fewer of both is usually faster."
+    )
+    header = ["Variant", *names, "Weights quantized", "Time to export"]
+    return without_empty_columns(table("Delegates and CPU fallbacks", header, rows, caption * bool(names)))
 
 
 def fallback_table(overview: Overview) -> Table:
@@ -53,7 +57,8 @@ def device_table(overview: Overview) -> Table:
     rows = [row for entry in overview.entries if (row := list(_device_row(entry)))]
     caption = "Features are what the device supports. Whether a runtime uses them also depends on how it was built."
     gpus = any(entry.variant.device and entry.variant.device.features for entry in overview.entries)
-    return table("Devices and runtimes", ["Variant", "Device", "Runtime", "Evidence"], rows, caption * gpus, (1, 2, 3))
+    header = ["Variant", "Device", "Runtime", "Evidence"]
+    return without_empty_columns(table("Devices and runtimes", header, rows, caption * gpus, (1, 2, 3)))
 
 
 def driver_table(results: Results) -> Table:
@@ -81,7 +86,7 @@ def _operators(method: Method) -> str:
 
 def _device_row(entry: Entry) -> Iterator[str | Cell]:
     device = entry.variant.device
-    if device is None:
+    if device is None or not (entry.variant.timings or entry.variant.transcripts):
         return
     yield name_cell(entry)
     facts = [DEVICE_KINDS[device.kind], device.driver, pairs(device.details)]

@@ -1,0 +1,80 @@
+"""What each variant is, in a line, for a reader who cannot decode its name."""
+
+import re
+from collections.abc import Iterator
+
+from reporting.analysis.entries import Entry
+from reporting.analysis.overview import Overview
+from reporting.analysis.wording import listing
+from reporting.backends.registry import backend_named
+from reporting.config.choices import ALL_PARTS
+from reporting.present.palette import colour_of
+from reporting.present.tables import Cell
+
+KINDS = {"cpu": "the CPU", "gpu": "the GPU", "software": "a software renderer"}
+
+
+def key_of(overview: Overview) -> list[Cell]:
+    """A device or a model is named only where that tells variants apart."""
+    entries = overview.entries
+    kinds = {entry.place: entry.variant.device.kind for entry in entries if entry.variant.device}
+    places = {
+        name: KINDS.get(kind, name) if [*kinds.values()].count(kind) == 1 else name for name, kind in kinds.items()
+    }
+    models = {entry.model.name for entry in entries if entry.model}
+    key = []
+    for entry in entries:
+        line = describe(entry, places.get(entry.place, ""))
+        line += f" The model is {entry.model.name}." if entry.model and len(models) > 1 else ""
+        key.append(Cell(entry.label, line, colour=colour_of(entry.index)))
+    return key
+
+
+def describe(entry: Entry, place: str = "") -> str:
+    variant = entry.variant
+    if variant.simulated:
+        what = "A simulation in PyTorch"
+    elif entry.is_eager:
+        what = "The original model in PyTorch"
+    else:
+        what = f"{'A ready program' if variant.options.get('program') else 'An export'} for {entry.backend.title}"
+    line = ", ".join([what + f" on {place}" * bool(place), _numbers(variant.precision), *_options(entry)])
+    roles = {
+        "It is the reference.": entry.is_reference,
+        f"Its base is {variant.options.get('base')}.": variant.options.get("base"),
+        "As an experiment, it decides nothing.": entry.is_experiment,
+    }
+    return " ".join([f"{line}.", *(role for role, plays in roles.items() if plays)])
+
+
+def _numbers(precision: str) -> str:
+    if found := re.fullmatch(r"(fp|int)(\d+)", precision):
+        return f"in {found[2]}-bit {'floats' if found[1] == 'fp' else 'integers'}"
+    if found := re.fullmatch(r"(?:(\d+)da)?(\d+)w", precision):
+        return f"with {found[2]}-bit weights" + f" and {found[1]}-bit activations" * bool(found[1])
+    return f"in {precision}"
+
+
+def _options(entry: Entry) -> Iterator[str]:
+    """Those that differ from their defaults."""
+    options = entry.variant.options
+    if options.get("force_fp16"):
+        yield "computing in 16-bit floats"
+    if (size := options.get("group_size", 32)) != 32:
+        yield f"{size} weights to a scale"
+    if (parts := tuple(options.get("quantize", ALL_PARTS))) != ALL_PARTS:
+        yield f"quantizing only {listing([part.replace('_', '-') for part in parts], len(parts))}"
+    if layers := options.get("keep_float"):
+        yield f"leaving layer{'s' * (len(layers) > 1)} {listing([str(layer) for layer in layers], 6)} unquantized"
+    if (embedding := options.get("embedding", "float")) != "float":
+        yield f"storing the embedding in {embedding.removesuffix('w')} bits"
+    if decoder := options.get("decoder_backend"):
+        yield f"decoding on the CPU with {backend_named(decoder).title}"
+    if options.get("graph") == "plain":
+        yield "from the untuned graph"
+    if (split := options.get("split", 1)) != 1:
+        yield f"splitting long sums {split} ways"
+    if partitioner := options.get("partitioner"):
+        yield f"setting the partitioner's {listing(list(partitioner))}"
+    if options.get("export_python") or options.get("executorch"):
+        yield "made by an ExecuTorch of its own"

@@ -1,0 +1,145 @@
+import pytest
+from bs4 import BeautifulSoup
+
+from reporting.analysis.figures import FIGURES
+from reporting.analysis.judge import judge
+from reporting.analysis.two_runs import compare_results
+from reporting.analysis.verdict import verdict_on
+from reporting.present.comparison import comparison_html
+from reporting.present.formats.markdown import comparison_markdown, summary_markdown
+from reporting.present.report import SECTIONS, Report
+from reporting.present.sections import transcripts
+from reporting.present.sections.plots import report_figures
+from reporting.results import UNFINISHED, DriverAttempt, Failure, Profile
+from reporting.runs.run_folder import RunFolder
+from tests.present import scenes
+from tests.synthetic import judged, make_results
+
+
+def soup(html):
+    return BeautifulSoup(html, "html.parser")
+
+
+def sections_of(results):
+    report = Report(results)
+    return {name: soup(html) for name in SECTIONS if name != "speed" and (html := getattr(report, name)())}
+
+
+def test_a_missing_gpu_is_one_cause_and_one_next_step_in_every_output():
+    results = scenes.no_gpu()
+    comparison, sections = compare_results(judged(scenes.GPU_TIMES), results), sections_of(results)
+    assert list(sections) == ["verdict", "problems", "provenance"]
+    page = " ".join(section.text for section in sections.values())
+    for text in (
+        page,
+        summary_markdown(results),
+        comparison_markdown(comparison),
+        soup(comparison_html(comparison)).main.text,
+    ):
+        assert text.count("No hardware Vulkan device") == text.count("Use a machine with a GPU") == 1
+        assert text.count("radeon_icd.json") == 1
+        assert "install" not in text and "failed" not in text and "regression" not in text
+    assert verdict_on(results).line.startswith("FAIL: No hardware Vulkan device was found. Use a machine with a GPU.")
+
+
+def test_a_long_remedy_is_not_cut_with_its_cause():
+    results, remedy = make_results(), "Name your own build. " * 20
+    results.failure = Failure(stage="device", message=f"The runtime has no such backend. {remedy}", exit_code=3)
+    assert verdict_on(results).reason == f"The runtime has no such backend. {remedy.strip()}"
+
+
+def test_variants_that_share_a_problem_share_its_text():
+    results = make_results()
+    for variant in results.variants[1:]:
+        variant.status, variant.error = "skipped", "No device.\nTried: one.json"
+    assert Report(judge(results)).problems().count("one.json") == summary_markdown(results).count("one.json") == 1
+
+
+def test_a_run_that_is_still_going_has_not_failed(tmp_path):
+    RunFolder(tmp_path).post_notice(make_results(), Failure(stage="run", message=UNFINISHED, exit_code=1))
+    assert (tmp_path / "summary.md").read_text().startswith("**UNDECIDED**")
+    assert "FAIL" not in (tmp_path / "report.html").read_text()
+
+
+def test_each_variant_and_figure_is_explained_where_it_stands():
+    results = scenes.gpu()
+    page, summary = soup(Report(results).figures()), summary_markdown(results)
+    key = {name.text: name.find_next("dd").text for name in page.select(".key dt")}
+    assert key["torch-fp32"] == "The original model in PyTorch on the CPU, in 32-bit floats. It is the reference."
+    assert key["vulkan-8da4w-forcefp16-decoder-xnnpack"] == (
+        "An export for Vulkan on the GPU, with 4-bit weights and 8-bit activations, computing in 16-bit floats, "
+        "decoding on the CPU with XNNPACK."
+    )
+    assert all(line in summary for line in key.values())
+    better = {figure.title: figure.better.capitalize() for figure in FIGURES} | {"Speed-up": "Higher"}
+    for heading in page.select("tbody th div")[1:]:
+        assert heading.small.text.endswith(f"{better[heading.contents[0].strip()]} is better.")
+        assert heading.small.text in summary
+
+
+def test_only_the_fp32_model_is_called_the_reference():
+    results = make_results()
+    results.clips[0].reference = None
+    results.warnings = ["WER covers the 7 of 8 clips with a reference transcript."]
+    text = " ".join(section.text for section in sections_of(judge(results)).values()).lower()
+    assert text.count("wer covers the 7 of 8 clips with a human transcript") == 1
+    assert not any(phrase in text for phrase in ("reference transcript", "reference text", "with a reference"))
+
+
+def test_sections_with_nothing_to_say_are_left_out():
+    results = judged(weights="random")
+    results.variants[1].profile = Profile()
+    results.machines[0].vulkan_drivers = [DriverAttempt(manifest="unused.json", error="No device")]
+    sections = sections_of(results)
+    assert list(sections) == ["verdict", "figures", "checks", "execution", "provenance"]
+    assert "unused.json" not in sections["execution"].text
+
+
+def test_a_difference_shows_all_that_was_expected_before_what_was_heard():
+    results = make_results(clips=1)
+    results.clips[0].reference = "open the textbooks now"
+    for variant in results.variants:
+        variant.transcripts = {"clip-0": "open the text books now"}
+    marks = soup(Report(results).accuracy()).select(".clip :is(del, ins)")
+    assert [(mark.name, mark.text) for mark in marks] == [("del", "textbooks"), ("ins", "text books")]
+
+
+def test_every_variant_is_named_beside_what_it_heard():
+    clip = soup(Report(scenes.gpu()).accuracy()).select_one(".clip")
+    assert sorted(name.text for name in clip.select(".name")) == sorted(scenes.GPU_TIMES)
+
+
+def test_a_clip_without_a_player_says_why(tmp_path, monkeypatch):
+    results = scenes.with_recordings(make_results(clips=3), tmp_path)
+    results.clips[2].path = "absent.wav"
+    one_player = len(transcripts.transcripts_of(Report(results).overview).matches[0].player)
+    monkeypatch.setattr(transcripts, "PLAYERS_BYTES", one_player)
+    page = soup(Report(results).accuracy())
+    assert len(page.select("audio")) == 1
+    assert [note.text for note in page.select(".no-player")] == [
+        "No player: it was left out to keep this page small.",
+        "No player: the recording was not found.",
+    ]
+
+
+@pytest.fixture(scope="module")
+def gpu_plots():
+    return report_figures(scenes.gpu())
+
+
+def test_a_slow_reference_leaves_the_gpu_variants_their_own_scale(gpu_plots):
+    stages, trade_off, lengths, order = gpu_plots
+    assert stages.figure.axes[1].get_xlim()[1] < 200 and "1,393" in stages.svg.decode()
+    assert trade_off.figure.axes[0].get_xlim()[1] < 100 < trade_off.figure.axes[1].get_xlim()[0]
+    assert lengths.figure.axes[1].get_ylim()[1] < 500 and order.figure.axes[1].get_ylim()[1] < 120
+
+
+def test_a_variant_with_no_file_is_drawn_with_no_size(gpu_plots):
+    _, slow_errors, _, slow_sizes = gpu_plots[1].figure.axes
+    assert slow_errors.lines and not slow_sizes.lines
+    assert "No size is drawn for torch-fp32" in gpu_plots[1].caption
+
+
+def test_a_stages_label_sits_at_the_end_of_its_bar(gpu_plots):
+    encoder = gpu_plots[0].figure.axes[1]
+    assert [label.xy[0] for label in encoder.texts] == [bar.get_width() for bar in encoder.patches]
