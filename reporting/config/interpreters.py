@@ -9,6 +9,7 @@ from reporting.config.variant import Runtime, Variant
 from reporting.device.installed import has_cpu_torch, own_version
 from reporting.environments.managed import Environment, Purpose
 from reporting.environments.releases import FIRST_STANDALONE, numbers_of
+from reporting.leases import hold
 
 
 def exporter_environment(params: Params, variant: Variant) -> Environment | None:
@@ -47,7 +48,10 @@ def tracer_environment(params: Params, variant: Variant) -> Environment | None:
 
 def runtime_of(params: Params, variant: Variant) -> Runtime:
     runtime, environment = params.runtime_of(variant), runtime_environment(params, variant)
-    return runtime.model_copy(update={"python": environment.python}) if environment else runtime
+    if environment is None:
+        return runtime
+    hold(environment.folder)  # A notebook may reuse the device setup of a process that has ended.
+    return runtime.model_copy(update={"python": environment.python})
 
 
 def predates(version: str | None, release: str) -> bool:

@@ -81,8 +81,8 @@ class Checkout:
         if os.environ.get("PYTHONDONTWRITEBYTECODE"):
             # Many container images set this, and every worker would then compile torch anew.
             progress(Step("Set-up: compiling"))
-            compiling = [python, "-m", "compileall", "-qq", "-j0", "-x", "/tests?/", self.venv / "lib"]
-            subprocess.run(compiling, capture_output=True)
+            options = ["-qq", "-j0", "-x", "/tests?/"]
+            subprocess.run([python, "-m", "compileall", *options, self.venv / "lib"], capture_output=True)
         progress(Step(f"Set-up took {time.monotonic() - started:.0f} s. .venv holds {megabytes(size_of(self.venv))}"))
 
     def _cpu_torch(self, extras: Sequence[str]) -> str | None:

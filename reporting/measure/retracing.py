@@ -20,13 +20,14 @@ def retrace(
 ) -> None:
     """Traces each such program on a release that has the tracer. A failure costs only the operator times."""
     clip = next(clip for clip in results.clips if clip.id == results.timed_clips[0])
-    variants, outcomes = ({each.name: each for each in side.variants} for side in (params, results))
+    variants = {variant.name: variant for variant in params.variants}
+    runtimes = {variant.name: variant.runtime for variant in results.variants}
     window, survey = plan.windows(clip)[0], None
     for index, job in enumerate(plan.jobs):
         trace, environment = traces.get(job.name), tracer_environment(params, variants[job.name])
         if trace is None or trace.etdump or environment is None:
             continue
-        tracer, timed_on = f"ExecuTorch {environment.release.version}", outcomes[job.name].runtime["executorch"]
+        tracer, timed_on = f"ExecuTorch {environment.release.version}", runtimes[job.name]["executorch"]
         survey, runner = survey or Survey(scratch, plan.device), None
         try:
             job = replace(job, runtime=replace(job.runtime, python=str(provide(environment, progress))))

@@ -9,7 +9,7 @@ from reporting.errors import MissingRequirement
 from reporting.measure.assignment import assign_devices, refuse_or_skip
 from reporting.measure.from_params import outline_plan
 from reporting.params import Params, Runtime
-from reporting.process.progress import Progress, silent
+from reporting.process.progress import Progress, Step, announce, silent
 from reporting.provisions import Provisions
 from reporting.results import Results, VariantResult
 
@@ -63,7 +63,9 @@ def leave_out(params: Params, results: Results) -> None:
     # Whoever names a runtime for a device that is here has asked for it.
     named = {variant.name for variant in params.variants if params.runtime_of(variant) != Runtime()}
     leaving = [variant for variant in skipped if not (variant.device and variant.name in named)]
-    results.warnings += [_LEFT_OUT + cause for cause in _causes(leaving)]
+    for cause in _causes(leaving):
+        results.warnings.append(_LEFT_OUT + cause)
+        announce(Step(_LEFT_OUT + cause))
     results.variants = [variant for variant in results.variants if variant not in leaving]
 
 
