@@ -29,6 +29,7 @@ __all__ = [
     "prune",
     "render",
     "run",
+    "ship",
     "site",
     "transcribe",
     "unpack",

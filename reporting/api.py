@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from reporting.commands.bundles import pack, unpack
 from reporting.commands.housekeeping import cache, prune
 from reporting.commands.run import run
+from reporting.commands.ship import ship
 from reporting.commands.stored import compare, load, merge, render, site
 from reporting.commands.validation import check
 from reporting.commands.workspace import Workspace, open_workspace
@@ -16,6 +17,7 @@ from reporting.errors import BadInput, MissingRequirement, ReportError
 from reporting.notebook.cell_progress import show_progress
 from reporting.notebook.views import Compared, Run
 from reporting.params import Params
+from reporting.process.interrupts import deferring_interrupts
 from reporting.runs.project import Overrides, Profile, find_profile, init
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ __all__ = [
     "prune",
     "render",
     "run",
+    "ship",
     "site",
     "transcribe",
     "unpack",
@@ -67,8 +70,10 @@ def transcribe(
 
 def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, overrides: Overrides = ()) -> "Findings":
     """Compares one variant with the fp32 reference, stage by stage and layer by layer."""
-    from reporting.diagnosis.diagnose import diagnose as diagnose_variant
-
     with show_progress("Diagnosis") as progress:
+        # A half-imported torch cannot be imported again until the kernel restarts.
+        with deferring_interrupts():
+            from reporting.diagnosis.diagnose import diagnose as diagnose_variant
+
         params = profile if isinstance(profile, Params) else load_params(find_profile(profile), overrides)
         return diagnose_variant(params, variant, clip, progress=progress)

@@ -1,11 +1,13 @@
 """The fastest variant, the frontier of speed, size and errors, and which export to ship."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
 from reporting.analysis.accuracy import budget_checks, limits_of
 from reporting.analysis.deltas import gate_of
 from reporting.analysis.entries import Entry, worst
+from reporting.analysis.figures import MEMORY, SIZE
 from reporting.analysis.overview import Overview
 from reporting.results import Check, Outcome
 from reporting.stats.intervals import Estimate
@@ -71,13 +73,27 @@ def rank(field: list[Entry]) -> Ranking:
 
 
 def candidates(field: list[Entry]) -> list[Candidate]:
-    """The exports of a contest. A check of their own that is still open keeps them from being recommended."""
-    budget = limits_of(field[0].results).budget
-    return [
-        Candidate(entry, [*budget_checks(entry, budget), *(c for c in entry.checks if c.outcome != "holds")])
-        for entry in field
-        if not entry.is_eager
-    ]
+    """The exports of a contest."""
+    return [candidate_of(entry) for entry in field if entry.variant.export]
+
+
+def candidate_of(entry: Entry) -> Candidate:
+    """A check of its own that is still open keeps it from being recommended."""
+    unsettled = [check for check in entry.checks if check.outcome != "holds"]
+    return Candidate(
+        entry, [*budget_checks(entry, limits_of(entry.results).budget), *shipping_limits(entry), *unsettled]
+    )
+
+
+def shipping_limits(entry: Entry) -> Iterator[Check]:
+    for key, figure in (("max_size_mb", SIZE), ("max_memory_mb", MEMORY)):
+        if (limit := entry.results.params.get(key)) is None:
+            continue
+        if (value := figure.read(entry)) is None:
+            yield Check.of(key, "undecided", f"{figure.title} was not measured", "Measure it, or remove the limit.")
+        else:
+            detail = f"{figure.title} is {figure.show(value)}, and `{key}` is {limit:g}"
+            yield Check.of(key, Estimate.exact(value).at_most(limit * 1e6), detail)
 
 
 def error_rate(entry: Entry) -> float | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from reporting.config.locations import absolute
 from reporting.errors import BadInput
 from reporting.notebook.views import Compared, Run
 from reporting.params import Gate, Params
@@ -20,7 +21,7 @@ Folder = str | Path
 
 def load(path: Folder) -> Run:
     """A run folder, or a results file."""
-    found = Path(path).expanduser()
+    found = absolute(path)
     return Run(load_results(found), found if found.is_dir() else found.parent)
 
 

@@ -1,5 +1,6 @@
 """The sources of parameters, in rising priority: extended profiles, the file, then each override."""
 
+import reprlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,7 +56,10 @@ def override_layers(overrides: Sequence[str] | Mapping[str, Any]) -> Iterator[La
     if isinstance(overrides, Mapping):
         yield from (_override("parameter", str(key), value) for key, value in overrides.items())
         return
-    for override in [overrides] if isinstance(overrides, str) else overrides:
+    texts = [overrides] if isinstance(overrides, str) else overrides
+    if not isinstance(texts, Sequence) or not all(isinstance(text, str) for text in texts):
+        raise BadInput(f'`overrides` takes a mapping such as {{"repeats": 10}}, not {reprlib.repr(overrides)}.')
+    for override in texts:
         key, equals, text = override.partition("=")
         if not equals or not key.strip():
             yield Layer("-p", problems=[f"-p {override[:80]!r}: expected KEY=VALUE, such as repeats=10."])

@@ -24,9 +24,18 @@ _PATH_KEYS = ("model", *AUDIO_KEYS, *_INTERPRETERS, *_FILES)
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@[\w./-]+)?")
 
 
+def project_root() -> Path:
+    """JupyterLab starts a kernel beside its notebook, one level down. Paths start from here, unless they name
+    something in the working folder."""
+    here = Path.cwd()
+    return here.parent if here.name == "notebooks" else here
+
+
 def absolute(path: str | Path, folder: Path = Path()) -> Path:
     """A link at the end stays a link: resolving a virtual environment's interpreter would leave the environment."""
     joined = (folder / os.path.expanduser(path)).absolute()
+    if folder == Path() and not os.path.lexists(joined) and os.path.lexists(project_root() / path):
+        joined = project_root() / path
     if ".." not in joined.parts or "\0" in str(joined):
         return joined
     return Path(os.path.normpath(joined.parent.resolve() / joined.name))

@@ -78,6 +78,10 @@ class Params(Schema):
     """Checks that fail a variant."""
     gate: Gate = Gate()
     """Regression thresholds."""
+    max_size_mb: float | None = Field(default=None, gt=0)
+    """An export whose files are larger is not recommended."""
+    max_memory_mb: float | None = Field(default=None, gt=0)
+    """An export whose peak memory is higher is not recommended."""
     notebooks: tuple[Path, ...] = ()
     """Your own notebooks, each run after measuring and added as a section of the report."""
 

@@ -18,7 +18,7 @@ from reporting.files import write_text
 from reporting.paths import cache_folder
 from reporting.store import load_results
 
-Kind = Literal["run", "comparison", "site", "bundle"]
+Kind = Literal["run", "comparison", "site", "bundle", "shipment"]
 
 MARKER = ".parakeet-report"
 _LOCK = f"{MARKER}.lock"

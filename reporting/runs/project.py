@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from reporting.config.locations import project_root
 from reporting.errors import BadInput
 from reporting.files import replacing
 from reporting.paths import PACKAGE, bundled
@@ -51,12 +52,6 @@ def _workflows(action: str) -> dict[Path, bytes]:
         .replace(b"@REF", parts[2].encode())
         for source in sorted((PACKAGE / "github" / "workflows").glob("*.yml"))
     }
-
-
-def project_root() -> Path:
-    """JupyterLab starts a kernel beside its notebook, one level down."""
-    here = Path.cwd()
-    return here.parent if here.name == "notebooks" else here
 
 
 def find_profile(profile: Profile) -> Profile:

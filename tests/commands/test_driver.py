@@ -108,7 +108,7 @@ def test_a_full_disk_is_named_even_when_the_report_does_not_fit(tmp_path, write_
 def test_bad_input_still_withdraws_the_earlier_pass(tmp_path, earlier_run, start):
     with pytest.raises(reporting.BadInput):
         start(earlier_run)
-    assert [entry.name for entry in earlier_run.iterdir()] == [".parakeet-report"]
+    assert not list(earlier_run.glob("[!.]*"))
     assert load_results(next(tmp_path.glob(".out.earlier/*"))).title == "Earlier"
 
 
