@@ -87,7 +87,7 @@ def _override(label: str, dotted: str, value: Any) -> Layer:
     if steps[0] == "extends":
         return Layer(label, problems=[f"{label}: extends: belongs in a file. Name the profile itself instead."])
     if steps[0] == "variants" and len(steps) > 1:
-        example = "variants=[{backend: xnnpack, precision: 8da4w, group_size: 128}]"
+        example = "variants=[{precision: 8da4w, group_size: 128}]"
         return Layer(label, problems=[f"{label}: {dotted}: variants are set as a whole, such as '{example}'."])
     for step in reversed(steps):
         value = {step: value}

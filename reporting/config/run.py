@@ -1,13 +1,16 @@
 """The schema of a run's parameters. Every key has a default."""
 
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
+from reporting.backends.registry import backend_named
+from reporting.backends.runtime import runtime_from_environment
 from reporting.config.audio_sets import Audio
-from reporting.config.choices import applies
+from reporting.config.choices import REFERENCE, applies
 from reporting.config.executorch import ExecuTorch
 from reporting.config.limits import Accuracy, Gate
 from reporting.config.locations import absolute
@@ -40,8 +43,8 @@ class Params(Schema):
     gpu: str | None = None
     """Selects one of several devices, by index or by part of its name."""
     variants: tuple[Variant, ...] = (
-        Variant(name="torch-fp32", backend="torch"),
-        Variant(name="xnnpack-8da4w", precision="8da4w"),
+        Variant(name=REFERENCE),
+        Variant(precision="8da4w"),
     )
     """Names, or mappings of the keys below. A list in a mapping sweeps."""
     executorch: ExecuTorch | None = None
@@ -120,15 +123,13 @@ class Params(Schema):
 
     def runtime_of(self, variant: Variant) -> Runtime:
         """The variant's own runtime, else the run's, else what the environment names."""
-        if variant.backend == "torch":
+        if "runtime" not in backend_named(variant.backend).options:
             return Runtime()
         runtime = variant.runtime or self.runtime
         if runtime.adb and not (runtime.runner or runtime.helper):
             return runtime.model_copy(update=_environment("PARAKEET_REPORT_", "runner", "helper"))
-        if variant.backend == "vulkan" and variant.runtime is None and runtime == Runtime():
-            prefix = "PARAKEET_REPORT_VULKAN_"
-            named = _environment(prefix, "python", "library") or _environment(prefix, "runner", "helper")
-            return runtime.model_copy(update=named)
+        if variant.runtime is None and runtime == Runtime():
+            return Runtime(**asdict(runtime_from_environment(variant.backend)))
         return runtime
 
 
