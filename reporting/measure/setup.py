@@ -58,7 +58,9 @@ def leave_out(params: Params, results: Results) -> None:
     if skipped and len(skipped) == len(offered):
         earlier = [note.removeprefix(_LEFT_OUT) for note in results.warnings if note.startswith(_LEFT_OUT)]
         titles = dict.fromkeys(backend_named(each.backend).title for each in params.variants if each.if_available)
-        headline = f"This machine can run none of the {' or '.join(titles)} variants."
+        has_a_device = earlier or any(variant.device for variant in skipped)
+        step = "Each cause follows, with its remedy." if has_a_device else "Use a machine with a GPU."
+        headline = f"This machine can run none of the {' or '.join(titles)} variants. {step}"
         raise MissingRequirement("\n\n".join([headline, *earlier, *_causes(skipped)]))
     # Whoever names a runtime for a device that is here has asked for it.
     named = {variant.name for variant in params.variants if params.runtime_of(variant) != Runtime()}

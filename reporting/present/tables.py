@@ -16,6 +16,7 @@ Tone = Literal["", "good", "bad", "warn", "muted", "best"]
 TONES: dict[Outcome, Tone] = {"holds": "good", "undecided": "warn", "fails": "bad"}
 # Generous for the type and the padding in tables.css.
 LETTER_PIXELS, SMALL_LETTER_PIXELS, PROSE_PIXELS, PADDING_PIXELS = 8, 6.5, 160, 14
+_NO_FIGURE = ("", ABSENT, "reference")
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Table:
     @property
     def least_width(self) -> int:
         """In pixels. With less room than this, the page lays out each row as a card, so that no column is hidden."""
-        widths = []
+        widths: list[float] = []
         for index, column in enumerate(zip_longest(self.header, *self.rows, fillvalue=Cell(""))):
             if index in self.prose or not index:
                 longest = max(len(text) for cell in column for text in (cell.text, cell.note, cell.hint))
@@ -69,6 +70,11 @@ class Table:
             else:
                 widths.append(max(cell.least_width for cell in column))
         return round(sum(widths) + PADDING_PIXELS * len(widths))
+
+    @property
+    def card_columns(self) -> int:
+        """Three figures stand side by side, or four where one would otherwise stand alone."""
+        return 4 if len(self.header) - len({0, *self.prose}) == 4 else 3
 
     @property
     def is_by_variant(self) -> bool:
@@ -93,7 +99,7 @@ def table(
 def without_empty_columns(source: Table) -> Table:
     """A column in which no variant has a figure says nothing."""
     columns = range(len(source.header))
-    kept = [i for i in columns if any(row[i].note or row[i].text not in (ABSENT, "reference") for row in source.rows)]
+    kept = [i for i in columns if any(row[i].note or row[i].text not in _NO_FIGURE for row in source.rows)]
     header, *rows = ([row[index] for index in kept] for row in (source.header, *source.rows))
     return replace(source, header=header, rows=rows, prose=tuple(kept.index(i) for i in source.prose if i in kept))
 

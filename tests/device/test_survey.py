@@ -141,5 +141,5 @@ def test_cuda_gpus_are_described_and_selected(library, only, tmp_path, monkeypat
 def test_no_cuda_gpu_gives_the_remedy(only, tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     only(tmp_path)
-    with pytest.raises(MissingRequirement, match=r"No NVIDIA GPU.*Install NVIDIA's driver"):
+    with pytest.raises(MissingRequirement, match=r"No NVIDIA GPU.*Use a machine with.*install NVIDIA's driver"):
         Survey(tmp_path, "hardware").target("cuda")

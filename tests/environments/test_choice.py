@@ -98,7 +98,7 @@ def with_gpus(monkeypatch, *apis):
 def test_without_a_gpu_the_profile_gpu_installs_nothing(published, own, monkeypatch):
     with_gpus(monkeypatch)
     params = load_params("gpu")
-    with pytest.raises(MissingRequirement, match=r"(?s)cuda-4w\. No cuda device.*vulkan-8da4w\. No vulkan device"):
+    with pytest.raises(MissingRequirement, match=r"(?s)with a GPU.*cuda-4w\. No cuda device.*8da4w\. No vulkan device"):
         setup.set_up_devices(params, new_results(params))
     assert not any(cache_folder("environments").iterdir())
 

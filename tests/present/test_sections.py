@@ -77,6 +77,10 @@ def test_each_variant_and_figure_is_explained_where_it_stands():
         assert heading.small.text in summary
 
 
+def test_stand_in_figures_are_labelled_outside_the_tables_header_which_cards_do_not_show():
+    assert "tiny stand-in model" in soup(Report(judged(weights="tiny")).figures()).h2.text
+
+
 def test_only_the_fp32_model_is_called_the_reference():
     results = make_results()
     results.clips[0].reference = None

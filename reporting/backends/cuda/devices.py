@@ -15,7 +15,7 @@ class CudaDevices(Gpus):
 
     def __init__(self, api: str, machine: Machine, scratch: Path, require: str | None) -> None:
         super().__init__(api, machine, scratch, require)
-        self._problem = "The driver lists none."
+        self._problem = "The driver lists no GPU."
         try:
             machine.nvidia_gpus = revive(list[Device], inquire([f"{driver.__name__}:list_devices"], {}, PROBE_SECONDS))
         except MissingRequirement as error:
@@ -24,8 +24,9 @@ class CudaDevices(Gpus):
     def choose(self, gpu: str | None) -> Target:
         if not (gpus := self.machine.nvidia_gpus):
             raise MissingRequirement(
-                f"No NVIDIA GPU was found. {self._problem} Install NVIDIA's driver, give a container the GPU "
-                "(docker run --gpus all), and check CUDA_VISIBLE_DEVICES."
+                "No NVIDIA GPU was found. Use a machine with an NVIDIA GPU. If this one has one, install NVIDIA's "
+                "driver, give a container the GPU (docker run --gpus all), and check CUDA_VISIBLE_DEVICES.\n"
+                f"{self._problem}"
             )
         target = select([Target(device=device, library="libcuda.so.1") for device in gpus], gpu)
         if len(gpus) > 1:

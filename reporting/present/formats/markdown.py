@@ -50,7 +50,8 @@ def comparison_details(comparison: Comparison) -> str:
 
 
 def _verdict(verdict: Verdict) -> Iterator[str]:
-    yield f"**{verdict.word}**: {markdown(f'{verdict.reason} {verdict.scope} {verdict.winner}')}"
+    said = [markdown(verdict.statement), markdown_with_code(verdict.next_step), markdown(verdict.scope)]
+    yield " ".join(filter(None, [f"**{verdict.word}**:", *said, markdown(verdict.winner)]))
     for cause in verdict.causes:
         sentences = [*map(markdown_with_code, cause.sentences), *[LOOK_CLOSER] * bool(cause.command)]
         yield f"**{markdown(cause.subject)}**: {' '.join(sentences)}"

@@ -9,7 +9,7 @@ from reporting.analysis.overview import Overview
 from reporting.analysis.wording import (
     ABSENT,
 )
-from reporting.present.tables import TONES, Cell, Table, name_cell, table
+from reporting.present.tables import TONES, Cell, Table, name_cell, table, without_empty_columns
 
 DELTA_HEADER = ["Variant", "Measure", "Base", "New", "Change", "Threshold", "Outcome"]
 MOVEMENTS = {"regressed": "regression", "improved": "improved", "unchanged": "holds", "inconclusive": "undecided"}
@@ -37,4 +37,5 @@ def base_table(overview: Overview) -> Table:
 def delta_table(rows: list[list[str | Cell]], caption: str) -> Table:
     shown = {row[1] for row in rows}
     measures = {each.gating.metric: each.explanation for each in FIGURES if each.gating and each.gating.metric in shown}
-    return table("", DELTA_HEADER, rows, caption, prose=(1, 6), terms=measures and measures | TERMS)
+    terms = measures | TERMS if measures else {}
+    return without_empty_columns(table("", DELTA_HEADER, rows, caption, prose=(1, 6), terms=terms))
