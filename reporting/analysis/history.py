@@ -10,6 +10,7 @@ from statistics import median
 
 from reporting.analysis import wording
 from reporting.analysis.accuracy import limits_of
+from reporting.analysis.caveats import was_disturbed
 from reporting.analysis.comparability import hardware_of, settings_of
 from reporting.analysis.deltas import gate_of
 from reporting.analysis.entries import Entry, machine_of
@@ -35,6 +36,7 @@ class Run:
     reason: str
     """Empty for a pass."""
     merged: bool
+    disturbed: bool
 
     @property
     def order(self) -> tuple[datetime, str]:
@@ -220,6 +222,7 @@ def _run_of(name: str, overview: Overview) -> Run:
         commit=(results.commit or "")[:10],
         verdict=verdict.word if verdict else "PASS",
         reason=verdict.reason if verdict and verdict.outcome != "holds" else "",
+        disturbed=was_disturbed(results),
         merged=any(variant.run for variant in results.variants),
     )
 

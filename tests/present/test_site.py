@@ -74,9 +74,11 @@ def test_a_hundred_quiet_nights_have_no_change(tmp_path):
 def test_the_same_weights_under_another_name_go_on_in_their_series(tmp_path):
     nights = [night(0), night(1, 1.3)]
     nights[1].model.name = "/elsewhere/weights"
+    nights[1].warnings = ["The CPU was busy: other processes used 1.7 of 2 cores during the timed rounds."]
     index = index_of(tmp_path, nights)
     (change,) = texts(index, "#changes li")
     assert "stepped" in change and "too soon" in change and len(index.select("section.machine")) == 2  # CPU and GPU.
+    assert "Other processes were using the machine" in change
     assert "GPU memory: 500 MB" in texts(index, "figcaption")
 
 
