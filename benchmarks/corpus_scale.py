@@ -18,9 +18,11 @@ from time import perf_counter
 
 TEXT = "a sentence of about the length that read speech has in most corpora"
 # The least that any reader must do: parse every row, and find its file.
-PEER = (
-    "import csv, os, sys; [os.stat(sys.argv[1] + '/clips/' + r[1]) for r in csv.reader(open(sys.argv[2]), 'excel-tab')]"
-)
+PEER = """
+import csv, os, sys
+for row in csv.reader(open(sys.argv[2]), "excel-tab"):
+    os.stat(f"{sys.argv[1]}/clips/{row[1]}")
+"""
 # A file system limits the links to one file.
 LINKS = 50_000
 
