@@ -26,6 +26,7 @@ __all__ = [
     "merge",
     "open_workspace",
     "pack",
+    "preview",
     "prune",
     "render",
     "run",

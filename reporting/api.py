@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from reporting.commands.bundles import pack, unpack
 from reporting.commands.housekeeping import cache, prune
+from reporting.commands.preview import preview
 from reporting.commands.run import run
 from reporting.commands.ship import ship
 from reporting.commands.stored import compare, load, merge, render, site
@@ -42,6 +43,7 @@ __all__ = [
     "merge",
     "open_workspace",
     "pack",
+    "preview",
     "prune",
     "render",
     "run",

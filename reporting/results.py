@@ -215,6 +215,34 @@ class Check:
 
 
 @dataclass(kw_only=True)
+class Divergence:
+    """On one clip, at the steps that the eager fp32 reference took."""
+
+    steps: int
+    kl: float
+    """KL divergence of the variant's token probabilities from the reference's, in nats, summed over the steps."""
+    top_differs: int
+    """The steps at which its likeliest token was not the reference's."""
+
+
+@dataclass(kw_only=True)
+class Simulation:
+    size_bytes: int
+    """An estimate of the same variant's export for XNNPACK."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class Calibration:
+    """The unlabelled audio that guided a variant's quantization."""
+
+    key: str
+    """A hash of that audio and the model's weights."""
+    clips: int
+    seconds: float
+
+
+@dataclass(kw_only=True)
 class VariantResult:
     name: str
     backend: str
@@ -237,6 +265,8 @@ class VariantResult:
     """Null for the run's own model."""
     simulated: bool = False
     """Eager PyTorch imitated the variant's arithmetic, so its times say nothing of an export's."""
+    simulation: Simulation | None = None
+    calibration: Calibration | None = None
     export: Export | None = None
     machine: int = 0
     """An index into `Results.machines`."""
@@ -249,6 +279,8 @@ class VariantResult:
     timings: list[Timing] = field(default_factory=list)
     transcripts: dict[str, str] = field(default_factory=dict)
     """By clip id."""
+    divergence: dict[str, Divergence] = field(default_factory=dict)
+    """By clip id. Empty for the reference, and for a variant that gives no probabilities."""
     non_finite_clips: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     joules_per_audio_second: float | None = None

@@ -26,7 +26,7 @@ def checks_of(entry: Entry, limits: Accuracy) -> list[Check]:
 
 def what_is_missing(results: Results, variant: VariantResult) -> str | None:
     unheard = [] if weights_of(results) == "random" else [c for c in results.clips if c.id not in variant.transcripts]
-    if speed_of(results, variant) is None:
+    if speed_of(results, variant) is None and not variant.simulated:
         return "Not timed."
     return f"No transcript for {count(len(unheard), 'clip')}." if unheard else None
 

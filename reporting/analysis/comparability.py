@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from hashlib import sha256
 from typing import Any
 
 from reporting.analysis.entries import Entry, machine_of
@@ -50,7 +51,9 @@ def hardware_of(entry: Entry) -> str:
 def settings_of(entry: Entry) -> dict[str, str]:
     """Everything besides the hardware that can change a variant's figures: its options, runtime and exporter."""
     variant, params = entry.variant, entry.results.params
-    settings = {key: str(value) for key, value in (_defaults() | variant.options).items() if key not in _NOT_SETTINGS}
+    settings = {key: _spelt(each) for key, each in (_defaults() | variant.options).items() if key not in _NOT_SETTINGS}
+    if variant.calibration:
+        settings["calibration"] = variant.calibration.key[:12]
     settings |= {key: str(params[key]) for key in ("threads", "max_seconds") if params.get(key)}
     if variant.device and variant.device.driver:
         settings["driver"] = variant.device.driver
@@ -63,6 +66,12 @@ def setting_differences(one: Entry, other: Entry) -> dict[str, tuple[str, str]]:
     ours, theirs = settings_of(one), settings_of(other)
     both = {key: (ours.get(key, "unset"), theirs.get(key, "unset")) for key in ours | theirs}
     return {key: values for key, values in both.items() if values[0] != values[1]}
+
+
+def _spelt(option: Any) -> str:
+    if isinstance(option, dict) and "source" in option:
+        return f"{option.get('name')} ({sha256(str(option['source']).encode(errors='replace')).hexdigest()[:8]})"
+    return str(option)
 
 
 @cache

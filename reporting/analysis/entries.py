@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
 
+from reporting.analysis.divergence import Pooled, pooled
 from reporting.analysis.wer import Errors, Score, labels_of, score
 from reporting.backends.base import Backend
 from reporting.backends.registry import backend_named
@@ -82,6 +83,13 @@ class Entry:
             return None
         return score(self.results.clips, self.reference.variant.transcripts, self.variant.transcripts)
 
+    @cached_property
+    def divergence(self) -> Pooled | None:
+        """Over every clip, or not at all."""
+        found = self.variant.divergence
+        whole = self.variant.error is None and all(clip.id in found for clip in self.results.clips)
+        return pooled(found.values()) if whole else None
+
     @property
     def wer(self) -> float | None:
         return self.labelled.total.rate if self.labelled else None
@@ -102,7 +110,9 @@ class Entry:
     def is_fp32(self) -> bool:
         variant = self.variant
         narrowed = variant.options.get("force_fp16") or variant.options.get("embedding") not in (None, "float")
-        return variant.precision == "fp32" and not narrowed and not variant.simulated
+        return (
+            variant.precision == "fp32" and not narrowed and not variant.options.get("edit") and not variant.simulated
+        )
 
     @property
     def is_experiment(self) -> bool:

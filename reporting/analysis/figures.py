@@ -86,6 +86,20 @@ DISAGREEMENT = Figure(
     read=lambda entry: entry.disagreement,
     show=wording.percent,
 )
+DIVERGENCE = Figure(
+    column="kl_divergence",
+    title="KL divergence",
+    meaning="How far its token probabilities are from the fp32 reference's, a step, along the reference's own path",
+    read=lambda entry: entry.divergence.kl.value if entry.divergence else None,
+    show=wording.millinats,
+)
+TOP_TOKEN = Figure(
+    column="top_token_differs",
+    title="Top token differs",
+    meaning="The share of those steps at which its likeliest token is not the reference's",
+    read=lambda entry: entry.divergence.top_differs if entry.divergence else None,
+    show=wording.percent,
+)
 MEMORY = Figure(
     column="peak_memory_bytes",
     title="Peak memory",
@@ -97,6 +111,13 @@ MEMORY = Figure(
 
 FIGURES = (
     SIZE,
+    Figure(
+        column="estimated_size_bytes",
+        title="Estimated size",
+        meaning="What a simulated variant would come to as an export for XNNPACK",
+        read=lambda entry: entry.variant.simulation.size_bytes if entry.variant.simulation else None,
+        show=wording.megabytes,
+    ),
     TIME,
     Figure(
         column="encoder_tokens_per_s",
@@ -128,6 +149,8 @@ FIGURES = (
     ),
     WER,
     DISAGREEMENT,
+    DIVERGENCE,
+    TOP_TOKEN,
     MEMORY,
     Figure(
         column="gpu_memory_bytes",

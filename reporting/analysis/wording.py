@@ -35,6 +35,10 @@ def megabytes(size: float | None) -> str:
     return ABSENT if size is None else f"{number(size / 1e6)} MB"
 
 
+def millinats(nats: float | None) -> str:
+    return ABSENT if nats is None else f"{number(nats * 1000)} mnat"
+
+
 def percent(fraction: float | None, decimals: int = 2) -> str:
     return ABSENT if fraction is None else f"{fraction * 100:.{decimals}f}%"
 

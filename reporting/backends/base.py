@@ -57,6 +57,8 @@ class Backend:
     """Its survey lists the drivers that it tried, and `doctor` shows its device."""
     loader: str
     """The `engine.loader.Loader` that opens its engine in a worker."""
+    simulator: str
+    """The same, for the variants that it `simulates`."""
 
     builder: str
     """A function of (model folder, recipe, output folder, progress) that writes the files and returns a `Built`."""
@@ -71,6 +73,8 @@ class Backend:
     exports_alone = False
     """Two of its exports may not run at once."""
     has_integer_kernels = True
+    shares_weights = False
+    """Two methods with equal weights store them once."""
 
     @property
     def folder(self) -> Path:
@@ -96,6 +100,10 @@ class Backend:
     def api_of(self, options: Mapping[str, Any]) -> str:
         """`cpu`, or the backend whose devices a variant with these options runs on."""
         return self.name if self.devices else "cpu"
+
+    def simulates(self, options: Mapping[str, Any]) -> bool:
+        """Whether a variant with these options only imitates an export's arithmetic."""
+        return False
 
     def missing_packages(self, exporting: bool = False) -> list[str]:
         return [name for name in (*self.packages, *self.export_packages * exporting) if not find_spec(name)]

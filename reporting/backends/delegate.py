@@ -13,7 +13,9 @@ DATA_SUFFIX = ".ptd"
 # ExecuTorch's own kernels, which every runtime has, and the one delegate that can be given another backend's methods.
 KERNELS = "portable"
 _CPU_BACKEND, _CPU_DELEGATE = "xnnpack", "XnnpackBackend"
-QUANTIZATION = ("group_size", "quantize", "keep_float")
+QUANTIZATION = ("group_size", "quantize", "keep_float", "bits")
+# For backends that store symmetric integers with a scale for each group.
+OWN_ROUNDING = ("calibrated", "rounding")
 
 
 class Delegate(Backend):
@@ -35,7 +37,16 @@ class Delegate(Backend):
     simulated_by: str | None = None
     """The backend whose quantization stands in for its own, if PyTorch cannot run that on a CPU."""
 
-    options: tuple[str, ...] = ("embedding", "graph", "stamp", "program", "export_python", "executorch", "runtime")
+    options: tuple[str, ...] = (
+        "embedding",
+        "graph",
+        "edit",
+        "stamp",
+        "program",
+        "export_python",
+        "executorch",
+        "runtime",
+    )
     loader = "reporting.engine.loader:ProgramLoader"
     builder = "reporting.export.build:build_program"
     files = (PROGRAM, f"*{DATA_SUFFIX}")

@@ -1,5 +1,6 @@
 """What the cache holds, and pruning it."""
 
+import shutil
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -18,7 +19,7 @@ class Cache:
     audio_bytes: int
     """Decoded audio."""
     other_bytes: dict[str, int]
-    """By subfolder, such as downloaded corpora. Pruning leaves them."""
+    """By subfolder, such as downloaded corpora. Pruning leaves all but `calibration`."""
     environments: list[Stored] = field(default_factory=list)
 
 
@@ -31,7 +32,7 @@ def cache() -> Cache:
 
 
 def prune(older_than_days: float = 0) -> int:
-    """Removes exports, environments and decoded audio not used for that long, and returns the bytes freed.
+    """Removes exports, calibrations, environments and decoded audio not used for that long. Returns the bytes freed.
 
     What another living process has used stays.
     """
@@ -40,6 +41,10 @@ def prune(older_than_days: float = 0) -> int:
     freed, exports = prune_environments(now, age), cache_folder("exports")
     with held_by_others() as held:
         freed += sum(entry.size_bytes for entry in entries if exports / entry.key not in held and remove(entry))
+        for folder in cache_folder("calibration").iterdir():
+            if folder not in held and now.timestamp() - folder.stat().st_mtime >= age.total_seconds():
+                freed += _size(_files(folder))
+                shutil.rmtree(folder, ignore_errors=True)
         for file in _files(cache_folder("audio")):
             status = file.stat()
             if file not in held and now.timestamp() - max(status.st_atime, status.st_mtime) >= age.total_seconds():

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from reporting.config.schema import is_nothing, printable_text
 
-AUDIO_KEYS = ("audio",)
+AUDIO_KEYS = ("audio", "calibration")
 MAX_SETS = 100
 
 

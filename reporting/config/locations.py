@@ -20,7 +20,9 @@ from reporting.parakeet.names import STANDIN_WEIGHTS
 
 _INTERPRETERS = ("python", "export_python")
 _FILES = ("library", "runner", "helper", "program", "notebooks", "executorch")
-_PATH_KEYS = ("model", *AUDIO_KEYS, *_INTERPRETERS, *_FILES)
+# FILE.py:FUNCTION is anchored as a whole.
+_FUNCTIONS = ("edit", "rounding")
+_PATH_KEYS = ("model", *AUDIO_KEYS, *_INTERPRETERS, *_FILES, *_FUNCTIONS)
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?(@[\w./-]+)?")
 
 

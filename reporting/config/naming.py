@@ -14,18 +14,22 @@ _FLAGS: dict[str, tuple[str, Any]] = {
     "forcefp16": ("force_fp16", True),
     "upstream": ("quantize", UPSTREAM_PARTS),
     "plain": ("graph", "plain"),
+    "calibrated": ("calibrated", True),
     "nostamp": ("stamp", False),
     **{device: ("torch_device", device) for device in _GPUS},
 }
 _DECODER = re.compile("-decoder-", re.IGNORECASE)
 _PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "split": "split", "et": "executorch"}
 _OWN_FILES = {"program": "program", "export_python": "exporter", "runtime": "runtime"}
+_FUNCTIONS = ("edit", "rounding")
 _EXAMPLES = (
     "forcefp16",
     "g128",
     "upstream",
     "emb4w",
     "keep0+23",
+    "calibrated",
+    "450mb",
     f"decoder-{DEFAULT_BACKEND}",
     "plain",
     "split2",
@@ -35,7 +39,7 @@ _EXAMPLES = (
 
 
 def name_of(options: Mapping[str, Any]) -> str:
-    """`options` holds every key of a variant. `base` and `optional` change nothing that is measured."""
+    """`options` holds every key of a variant. `base`, `optional` and `experiment` change nothing that is measured."""
     parts = tuple(options["quantize"])
     suffixes = [
         options["force_fp16"] and "forcefp16",
@@ -43,6 +47,10 @@ def name_of(options: Mapping[str, Any]) -> str:
         parts != ALL_PARTS and ("upstream" if parts == UPSTREAM_PARTS else f"quantize={_spell(parts)}"),
         options["embedding"] != "float" and f"emb{options['embedding']}",
         options["keep_float"] and f"keep{_spell(options['keep_float'])}",
+        options["bits"] and f"bits={_spell([f'{key}:{width}' for key, width in options['bits'].items()])}",
+        options["calibrated"] and "calibrated",
+        options["budget_mb"] and f"{options['budget_mb']:g}mb",
+        *(f"{key}={options[key].name}" for key in _FUNCTIONS if options[key]),
         options["decoder_backend"] and f"decoder-{options['decoder_backend']}",
         options["graph"] == "plain" and "plain",
         options["split"] != 1 and f"split{options['split']}",
@@ -66,7 +74,7 @@ def parse_name(name: str) -> dict[str, Any]:
     partitioner: dict[str, Any] = {}
     for word in words[2:]:
         key, value = _parse_suffix(word)
-        target = options if "=" not in word or key in ("quantize", "decoder_backend") else partitioner
+        target = options if "=" not in word or key in ("quantize", "bits", "decoder_backend") else partitioner
         if key in target:
             raise ValueError(f"{name[:80]!r} sets {key} twice.")
         target[key] = value.split("+") if key in LIST_OPTIONS and isinstance(value, str) else value
@@ -101,12 +109,16 @@ def _is_option(word: str) -> bool:
 def _parse_suffix(word: str) -> tuple[str, Any]:
     key, equals, value = word.partition("=")
     key = key.lower()
+    if equals and key in _FUNCTIONS:
+        raise ValueError(f"-{key} stands for a function of your own, which needs a mapping: {{{key}: FILE.py:NAME}}.")
     if equals:
         return key, value
     if key in _FLAGS:
         return _FLAGS[key]
     if match := re.fullmatch(r"(g|emb|keep|split|et)(\d.*)", key):
         return _PREFIXES[match[1]], match[2]
+    if match := re.fullmatch(r"(\d[\d.]*)mb", key):
+        return "budget_mb", match[1]
     if key in (*_OWN_FILES.values(), "wheel"):
         raise ValueError(f"-{key} stands for a file of your own, which needs a mapping that names it.")
     raise ValueError(f"{word[:80]!r} is no option.{suggest(word, _EXAMPLES)} Options look like {', '.join(_EXAMPLES)}.")

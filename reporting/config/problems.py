@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
+from reporting.config.functions import Function
 from reporting.config.schema import Key, members, suggest
 
 _KINDS: dict[Any, str] = {
@@ -16,6 +17,7 @@ _KINDS: dict[Any, str] = {
     float: "a number",
     str: "text",
     Path: "a path",
+    Function: "FILE.py:FUNCTION, or the function",
     str | tuple[str, ...]: "text, or a list",
 }
 _SHORT = reprlib.Repr()
@@ -45,7 +47,7 @@ def unknown_key(key: object, section: type[BaseModel]) -> str:
     valid = list(section.model_fields)
     for parent, field in section.model_fields.items():
         inner = section_of(field)
-        if inner and key in inner.model_fields:
+        if inner and inner is not Function and key in inner.model_fields:
             place = "an entry of variants" if parent == "variants" else parent
             return f"is not a key here: it belongs in {place}.{suggest(key, valid)}"
     extras = ["extends"] if "variants" in valid else []

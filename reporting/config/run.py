@@ -28,6 +28,8 @@ class Params(Schema):
     """A hub name (`name@revision` pins one), a folder, `tiny`, `tiny-ctc` or `random` (timing). A list runs each."""
     audio: Audio = "sample"
     """`sample`, a recording, a corpus's folder or manifest, or `librispeech:test-clean`. A list names several sets."""
+    calibration: Audio | None = None
+    """Unlabelled speech for `calibrated` and `budget_mb`, named as `audio` is. By default, the bundled sample."""
     audio_split: str | None = None
     """The split to read, such as `test`, from a folder that offers several."""
     reference_column: str | None = None

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from reporting.backends.registry import backend_named, installed
+from reporting.config.bits import read_bits, require_kernels
 from reporting.config.choices import (
     ALL_PARTS,
     BACKEND_OPTIONS,
@@ -22,6 +23,7 @@ from reporting.config.choices import (
     scope_of,
 )
 from reporting.config.executorch import ExecuTorch
+from reporting.config.functions import Function
 from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import validate_options
 from reporting.config.schema import Schema, as_list, is_nothing, refusal, suggest
@@ -59,7 +61,7 @@ class Variant(Schema):
     name: str = ""
     """Its column in the report. By default BACKEND-PRECISION, then each option that differs from its default."""
     backend: str = DEFAULT_BACKEND
-    """Where it runs. `torch` is the eager reference."""
+    """Where it runs. `torch` is the eager reference, or with a quantized precision or an edit, a simulation."""
     precision: str = "fp32"
     """`fp16` takes and returns half. `8da4w` is 8-bit dynamic activations with 4-bit weights, `4w` weights alone."""
     model: str | None = None
@@ -94,6 +96,18 @@ class Variant(Schema):
     """This variant's own ExecuTorch release or wheel, in place of the run's."""
     runtime: Runtime | None = None
     """This variant's own runtime, in place of the run's."""
+    bits: dict[str, Literal["4", "8", "float"]] = Field(default_factory=dict)
+    """4, 8 or `float` for a part, layers, or both, such as `{joint: 8, 20-23: 8, 0.attention: float}`."""
+    calibrated: bool = False
+    """Round the encoder so that the errors cancel on the `calibration` audio. The file's format stays the same."""
+    budget_mb: float | None = Field(default=None, ge=0.001, le=100_000)
+    """The most that the file may weigh. Spare bytes give 8 bits to the parts most sensitive on `calibration`."""
+    rounding: Function | None = None
+    """Your own function that turns groups of weights into integers and scales."""
+    edit: Function | None = None
+    """Your own function that changes the model's modules before they are quantized."""
+    experiment: bool = False
+    """It is judged and shown, and does not fail the run."""
     base: str | None = None
     """Another variant of this run. This one fails if it regresses against it, by the `gate` thresholds."""
     optional: bool = False
@@ -106,6 +120,7 @@ class Variant(Schema):
     def _from_name(cls, entry: Any) -> Any:
         entry = with_named_options(entry)
         backend = entry.get("backend") if isinstance(entry, Mapping) else None
+        backend = str(backend) if type(backend) in (int, float) else backend
         # A ready program may be for any backend that its runtime has registered.
         if isinstance(backend, str) and backend.strip().lower() not in installed() and is_nothing(entry.get("program")):
             known = f"must be one of {', '.join(installed())}, not {backend[:80]!r}.{suggest(backend, installed())}"
@@ -142,6 +157,11 @@ class Variant(Schema):
     def _no_options(cls, value: Any) -> Any:
         return {} if is_nothing(value) else value
 
+    @field_validator("bits", mode="before")
+    @classmethod
+    def _by_selector(cls, value: Any) -> dict[str, str]:
+        return read_bits(value)
+
     @field_validator(*BACKEND_OPTIONS)
     @classmethod
     def _applies(cls, value: Any, info: ValidationInfo) -> Any:
@@ -158,6 +178,19 @@ class Variant(Schema):
         if key == "partitioner":
             return validate_options(known["backend"], value)
         return tuple(sorted(set(value))) if key == "keep_float" else value
+
+    @property
+    def is_simulated(self) -> bool:
+        return backend_named(self.backend).simulates(dict(self))
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.calibrated and self.rounding:
+            raise ValueError("takes `calibrated` or `rounding`, not both: each decides how the weights are rounded.")
+        if self.is_simulated and self.torch_device != "cpu":
+            raise ValueError("is a simulation, and those run on the CPU. Remove `torch_device`.")
+        require_kernels(self.bits, self.backend, self.decoder_backend)
+        return self
 
     @model_validator(mode="after")
     def _named(self) -> Self:

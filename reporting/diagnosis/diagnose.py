@@ -18,6 +18,7 @@ from reporting.diagnosis.findings import Findings
 from reporting.diagnosis.probe import Outputs
 from reporting.engine.job import Job
 from reporting.errors import BadInput, ReportError
+from reporting.export.calibrating import recipe_of
 from reporting.export.recipe import Recipe
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
@@ -55,7 +56,7 @@ def diagnose(params: Params, variant: str, clip: str | None = None, progress: Pr
 
     from reporting.diagnosis.compare import compare_stages
 
-    recipe = Recipe.of(options, params.max_seconds)
+    recipe = recipe_of(outcome, params.max_seconds)
     return Findings(
         variant=chosen.name,
         backend=chosen.backend,
@@ -105,6 +106,8 @@ def _choose_variant(params: Params, name: str) -> Variant:
         raise BadInput(
             f"{name} cannot be diagnosed: only an ExecuTorch program that is exported here can be taken apart."
         )
+    if variant.edit:
+        raise BadInput(f"{name} cannot be diagnosed: after an edit, its layers are not the reference's.")
     if runtime.runner or runtime.helper:
         raise BadInput(f"{name} runs on upstream's binaries, which give no tensors. Name a Python runtime.")
     return variant.model_copy(update={"optional": False, "if_available": False, "base": None})

@@ -28,6 +28,10 @@ class CompiledEngine(ABC):
     def zeros(self, method: str, index: int) -> NDArray[Any]:
         """In the shape and type of one of a method's inputs."""
 
+    def offers(self, method: str) -> bool:
+        """Whether it has a method that its family does not require."""
+        return False
+
     def tensor(self, array: NDArray[Any]) -> Any:
         return self._tensor(array)
 

@@ -29,6 +29,7 @@ class Engine(Protocol):
 @dataclass(frozen=True, kw_only=True)
 class Inference:
     tokens: list[int]
+    encoded: NDArray[Any]
     frames: int
     finite: bool
     preprocess_s: float
@@ -50,6 +51,7 @@ def infer(engine: Engine, audio: NDArray[np.float32], decode: bool = True) -> In
     decoded = perf_counter()
     return Inference(
         tokens=tokens,
+        encoded=frames,
         frames=frames.shape[1],
         finite=bool(np.isfinite(frames).all()) and (not decode or engine.decoder.state_is_finite()),
         preprocess_s=preprocessed - start,

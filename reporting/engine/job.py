@@ -1,6 +1,7 @@
 """One variant as a worker needs it: plain data that a bundle can carry."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from reporting.backends.registry import backend_named
 from reporting.backends.runtime import RuntimePaths
@@ -23,6 +24,12 @@ class Job:
     companions: list[str] = field(default_factory=list)
     """Further files, which the engine expects beside the program under their own names."""
     model_folder: str | None = None
+    recipe: dict[str, Any] | None = None
+    """What a simulation makes of that model."""
+    weights: str = ""
+    """The model's fingerprint. Variants that share it share a reference."""
+    leads: bool = False
+    """It is that reference: the others' divergence is measured along its path."""
     tokenizer: str | None = None
     """Where it is not the plan's."""
 

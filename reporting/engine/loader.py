@@ -57,5 +57,5 @@ class ProgramLoader(Loader):
 def loader_for(job: Job) -> Loader:
     backend = backend_named(job.backend)
     backend.require_packages()
-    loader: Loader = backend.load(backend.loader)(job)
+    loader: Loader = backend.load(backend.simulator if job.recipe else backend.loader)(job)
     return loader

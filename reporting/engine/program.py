@@ -43,6 +43,9 @@ class ProgramEngine(CompiledEngine):
                 self._run(name, [])
         super().__init__(family, bindings.versions | {"threads": str(threads)})
 
+    def offers(self, method: str) -> bool:
+        return method in self.module.method_names()
+
     def constant(self, name: str) -> int:
         if name not in self.module.method_names():
             raise ReportError(f"{self._name} is not a Parakeet program: it has no method {name}.")

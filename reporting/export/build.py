@@ -6,6 +6,7 @@ from pathlib import Path
 from torch import nn
 
 from reporting.backends.delegate import PROGRAM
+from reporting.errors import ReportError
 from reporting.export import contract
 from reporting.export.built import Built
 from reporting.export.contents import inspect_program
@@ -16,13 +17,16 @@ from reporting.export.quantize import count_weights, stored_tensors
 from reporting.export.recipe import Recipe
 from reporting.export.stamping.constants import CannotStamp, Tensors
 from reporting.export.stamping.program import Template
+from reporting.parakeet.decoding import LOGITS
 from reporting.process.progress import Progress, Step, silent
 
 
 def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress = silent) -> Built:
     with lowering_of(recipe).compiling(folder):
-        built = _build(Modules(model, recipe), folder, progress)
-    built.methods = inspect_program(folder / PROGRAM)
+        built = _build(Modules(model, recipe, progress), folder, progress)
+    if recipe.budget_mb and (size := (folder / PROGRAM).stat().st_size) > recipe.budget_mb * 1e6:
+        raise ReportError(f"The program came to {size / 1e6:,.2f} MB, over budget_mb. Lower the budget a little.")
+    built.methods = [method for method in inspect_program(folder / PROGRAM) if not method.name.endswith(LOGITS)]
     return built
 
 
@@ -42,22 +46,26 @@ def _build(modules: Modules, folder: Path, progress: Progress) -> Built:
 
 
 def _lower_every_layer(modules: Modules, folder: Path, progress: Progress) -> Built:
-    methods = contract.methods(modules, map(modules.layer, range(modules.config.layers)))
+    methods = contract.methods(modules, map(modules.layer, range(modules.layer_count)))
     built = Built({name: count_weights(method.module) for name, method in methods.items()})
-    progress(Step(f"lowering {modules.config.layers} layers"))
-    write_program(lower(methods, modules.recipe, contract.constants(modules.config)), folder)
+    progress(Step(f"lowering {modules.layer_count} layers"))
+    write_program(
+        lower(contract.with_logits(modules, methods), modules.recipe, contract.constants(modules.config)), folder
+    )
     return built
 
 
 def _stamp_layers(modules: Modules, folder: Path, progress: Progress) -> Built:
-    indices = range(modules.config.layers)
+    if modules.model.rebuilt:
+        raise CannotStamp("the edit changed how a layer is built")
+    indices = range(modules.layer_count)
     kinds = modules.layer_kinds()
     templates: dict[int, nn.Module] = {index: modules.layer(index) for index, *_ in kinds}
     methods = contract.methods(modules, templates.values())
     built = Built({name: count_weights(method.module) for name, method in methods.items()})
     originals = {index: stored_tensors(layer) for index, layer in templates.items()}
     progress(Step("lowering"))
-    program = lower(methods, modules.recipe, contract.constants(modules.config)).buffer
+    program = lower(contract.with_logits(modules, methods), modules.recipe, contract.constants(modules.config)).buffer
 
     def layers() -> Iterator[tuple[int, Tensors]]:
         for index in indices:

@@ -19,6 +19,10 @@ ERROR_PREFIX = "error: "
 OUTCOME = "outcome.json"
 
 
+def _report(step: object) -> None:
+    print(f"{PROGRESS_PREFIX}{step}", flush=True)
+
+
 def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     if job.get("program"):
         from reporting.export.contents import inspect_program
@@ -28,12 +32,17 @@ def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     import torch
 
     recipe = Recipe(**job["recipe"])
+    if job.get("calibrate"):
+        from reporting.export.modules import Modules
+
+        Modules(Path(job["model"]), recipe, _report).calibrate()
+        return {}
     backend = backend_named(recipe.backend)
     build = backend.load(backend.builder)
     # A partitioner may turn on informational logging for the whole process.
     logging.disable(logging.INFO)
     torch.set_num_threads(job["threads"])
-    built = build(Path(job["model"]), recipe, folder, lambda at: print(f"{PROGRESS_PREFIX}{at}", flush=True))
+    built = build(Path(job["model"]), recipe, folder, _report)
     methods = [asdict(method) for method in built.methods]
     return {"methods": methods, "quantized_share": built.quantized_share, "notes": built.notes}
 

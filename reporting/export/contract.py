@@ -1,14 +1,18 @@
 """A program's methods with their inputs, and its constants. For TDT they are what upstream's runner calls."""
 
 from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any
 
 import torch
 from torch import nn
 
+from reporting.backends.registry import backend_named
 from reporting.engine.inference import MIN_SAMPLES
 from reporting.export.modules import Modules
 from reporting.export.signature import Signature
 from reporting.parakeet.config import HOP, SUBSAMPLING, Config
+from reporting.parakeet.decoding import LOGITS
 from reporting.results import SAMPLE_RATE
 
 
@@ -23,6 +27,25 @@ def methods(modules: Modules, layers: Iterable[nn.Module]) -> dict[str, Signatur
         **modules.decoding(),
     }
     return required | modules.extra_methods(required)
+
+
+class _Logits(nn.Module):
+    def __init__(self, chooser: Any) -> None:
+        super().__init__()
+        # A copy, since lowering repacks some weights in place. A program stores equal weights once.
+        self.chooser = deepcopy(chooser)
+
+    def forward(self, frame: torch.Tensor, prediction: torch.Tensor) -> Any:
+        return self.chooser.logits(frame, prediction)
+
+
+def with_logits(modules: Modules, required: dict[str, Signature]) -> dict[str, Signature]:
+    """Adds a twin for each method that returns only its choice, where the twin adds no weights to the file."""
+    return required | {
+        name + LOGITS: Signature(_Logits(required[name].module), required[name].inputs)
+        for name in modules.config.methods
+        if hasattr(required[name].module, "logits") and backend_named(modules.recipe.backend_of(name)).shares_weights
+    }
 
 
 def constants(config: Config) -> dict[str, int | float]:

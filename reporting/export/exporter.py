@@ -19,7 +19,17 @@ _SKIPPED_FOLDERS = {"__pycache__", "test", "tests", "third-party", "runtime"}
 _PACKAGE = Path(__file__).resolve().parents[1]
 # These decide whether and where an export is made, and nothing that is in it.
 _AROUND_EXPORTS = {
-    _PACKAGE / "export" / f"{name}.py" for name in ("cache", "child_process", "needs", "profiling", "stage", "versions")
+    _PACKAGE / "export" / f"{name}.py"
+    for name in (
+        "cache",
+        "calibrating",
+        "calibration_audio",
+        "child_process",
+        "needs",
+        "profiling",
+        "stage",
+        "versions",
+    )
 }
 
 
@@ -33,7 +43,12 @@ def installed_libraries(backends: Iterable[Backend]) -> dict[str, str]:
 
 def source_folders(backends: Sequence[Backend]) -> list[Path]:
     """Backend engineers edit ExecuTorch in place, and its version does not change when they do."""
-    folders = [_PACKAGE / "export", _PACKAGE / "parakeet", *(backend.folder for backend in backends)]
+    folders = [
+        _PACKAGE / "export",
+        _PACKAGE / "parakeet",
+        _PACKAGE / "quantization",
+        *(backend.folder for backend in backends),
+    ]
     for source in dict.fromkeys(source for backend in backends for source in backend.sources):
         package, _, part = source.partition("/")
         spec = importlib.util.find_spec(package)

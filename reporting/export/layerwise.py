@@ -34,10 +34,10 @@ class _Negated(nn.Module):
 
 def build_layerwise(modules: Modules, folder: Path, progress: Progress) -> None:
     progress(Step("lowering"))
-    if modules.recipe.is_stamped:
+    if modules.recipe.is_stamped and not modules.model.rebuilt:
         with suppress(CannotStamp):
             return _stamp(modules, folder, progress)
-    layers = {f"layer_{index}": modules.layer(index) for index in range(modules.config.layers)}
+    layers = {f"layer_{index}": modules.layer(index) for index in range(modules.layer_count)}
     write_program(lower(_methods(modules, layers), modules.recipe, contract.constants(modules.config)), folder)
 
 
@@ -50,7 +50,7 @@ def _stamp(modules: Modules, folder: Path, progress: Progress) -> None:
     for name, kind in kinds.items():
         template.take(name, [originals[name]])
         for index in kind:
-            progress(Step("layer", index + 1, modules.config.layers))
+            progress(Step("layer", index + 1, modules.layer_count))
             template.stamp(f"layer_{index}", [(0, stored_tensors(modules.layer(index)))])
     template.write(folder / PROGRAM)
 

@@ -1,8 +1,7 @@
 """The model's modules as one recipe wants them: arranged for its backend, quantized and cast."""
 
-import math
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -10,17 +9,20 @@ import torch
 from torch import Tensor, nn
 
 from reporting.backends.registry import backend_named
-from reporting.errors import BadInput
+from reporting.errors import ReportError
 from reporting.export import quantize
 from reporting.export.recipe import Recipe
 from reporting.export.signature import Signature
-from reporting.parakeet import positions
-from reporting.parakeet.config import encoder_frames
-from reporting.parakeet.conformer import Layer, Layout
-from reporting.parakeet.encoder import Encoder, Positions, Projector
+from reporting.parakeet.conformer import Layout
+from reporting.parakeet.encoder import Encoder
 from reporting.parakeet.features import Preprocessor
-from reporting.parakeet.subsampling import Subsampling
-from reporting.parakeet.weights import Checkpoint, Linear, MakeLinear, float_linear
+from reporting.parakeet.weights import Checkpoint
+from reporting.process.progress import Progress, silent
+from reporting.quantization.calibration import Calibration
+from reporting.quantization.float_model import FloatModel, matrices_of
+from reporting.quantization.own_code import OwnFunction
+from reporting.quantization.plan import Plan
+from reporting.quantization.rounding import Rounded, round_by, round_to_nearest
 
 # Room beyond the longest clip, since runtimes have been reported to fault at exactly their bound.
 HEADROOM_SAMPLES = 5120
@@ -41,24 +43,39 @@ class InHalf(nn.Module):
 class Modules:
     """Constructing it gives the subclass of the recipe's backend, as constructing a `Path` gives the system's."""
 
-    def __new__(cls, folder: Path, recipe: Recipe) -> Self:
+    def __new__(cls, folder: Path, recipe: Recipe, progress: Progress = silent) -> Self:
         backend = backend_named(recipe.backend)
         return super().__new__(backend.load(backend.modules) if cls is Modules else cls)
 
-    def __init__(self, folder: Path, recipe: Recipe) -> None:
+    def __init__(self, folder: Path, recipe: Recipe, progress: Progress = silent) -> None:
         self.recipe = recipe
         self.weights = Checkpoint(folder)
         self.config = self.weights.config
-        if beyond := [index for index in recipe.keep_float if index >= self.config.layers]:
-            raise BadInput(f"keep_float names layer {beyond[0]}, but the layers are 0 to {self.config.layers - 1}.")
         self.dtype = torch.float16 if recipe.precision == "fp16" else torch.float32
         self.max_samples = recipe.max_samples + HEADROOM_SAMPLES
         self.notes: set[str] = set()
         if not self.config.methods and (recipe.embedding != "float" or recipe.decoder_backend):
             self.notes.add(f"{self.config.title} has no decoder, so there is none to place and no embedding to store.")
-        table = positions.sinusoids(encoder_frames(self.max_samples), self.config.width)
-        self._basis: Tensor | None
-        self._table, self._basis = positions.factorise(table) if recipe.is_tuned else (table, None)
+        self.model = FloatModel(self.weights, self.layout, self.max_samples, recipe.is_tuned, recipe.edit)
+        self.layer_count = len(self.model.layers)
+        self._rounding = OwnFunction(recipe.rounding) if recipe.rounding else None
+        self._calibration = None
+        if recipe.needs_audio:
+            if not recipe.calibration:
+                raise ReportError("The recipe needs calibration audio, and names none.")
+            self._calibration = Calibration(self.model, Path(recipe.calibration), recipe.group_size, progress)
+
+    @cached_property
+    def plan(self) -> Plan:
+        plan = Plan(self.model, self.recipe)
+        if self.recipe.budget_mb and self._calibration:
+            plan.require_within(self.recipe.budget_mb)
+            self.notes.add(plan.spend(self.recipe.budget_mb, self._calibration.sensitivities()))
+        return plan
+
+    def calibrate(self) -> None:
+        """Does now the long work that the first piece would otherwise wait for."""
+        self.projector()
 
     @property
     def layout(self) -> Layout:
@@ -79,17 +96,39 @@ class Modules:
         return {}
 
     def quantized_linear(self, weight: Tensor, bias: Tensor | None, bits: int, group: int, method: str) -> nn.Module:
-        return quantize.quantized_linear(weight, bias, bits, group, dynamic=self.recipe.precision.startswith("8da"))
+        """Where the recipe does not say how to round."""
+        return self.integer_linear(round_to_nearest(weight, bits, group), bias)
 
-    def _linear(self, weight: Tensor, bias: Tensor | None, part: str, method: str = "encoder") -> nn.Module:
-        bits, backend = self.recipe.weight_bits, backend_named(self.recipe.backend_of(method))
-        if bits is None or not backend.has_integer_kernels or part not in self.recipe.quantize:
-            return Linear(weight, bias)
-        return self.quantized_linear(weight, bias, bits, self._group(weight.shape[1], bits), method)
+    def integer_linear(self, rounded: Rounded, bias: Tensor | None) -> nn.Module:
+        return quantize.linear_of(quantize.as_tensor(rounded, self.recipe.rounds_activations), bias)
+
+    def integer_table(self, rounded: Rounded) -> Tensor:
+        return quantize.as_tensor(rounded, dynamic=False)
+
+    def _piece(self, name: str) -> nn.Module:
+        # In a list, a piece that is itself one linear can be replaced like any other.
+        plan, holder = self.plan, nn.ModuleList([self.model.piece(name)])
+        calibrated = self._calibration.apply(name, holder[0]) if self._calibration and self.recipe.calibrated else {}
+        for matrix, linear in matrices_of(name, holder[0]):
+            if (bits := plan.bits_of(matrix)) is None:
+                continue
+            weight, bias, group = linear.weight.data, linear.bias, self._group(matrix.inputs, bits)
+            if self._rounding:
+                stored = self.integer_linear(round_by(self._rounding, matrix.name, weight, bits, group), bias)
+            elif bits == 4 and matrix.path in calibrated:
+                stored = self.integer_linear(calibrated[matrix.path], bias)
+            else:
+                stored = self.quantized_linear(weight, bias, bits, group, matrix.method)
+            holder.set_submodule(f"0.{matrix.path}".rstrip("."), stored)
+        for table in holder.modules():
+            if isinstance(table, nn.Embedding) and (bits := self.recipe.embedding_bits):
+                weight = table.weight.data.to(self.dtype)
+                rounded = round_to_nearest(weight, bits, self._group(weight.shape[1], bits))
+                table.weight = nn.Parameter(self.integer_table(rounded), requires_grad=False)
+        return holder[0].eval()
 
     def _group(self, inputs: int, bits: int) -> int:
-        """8-bit weights have one scale per row."""
-        group = math.gcd(self.recipe.group_size, inputs) if bits == 4 else inputs
+        group = self.plan.group_of(inputs, bits)
         if bits == 4 and group != self.recipe.group_size:
             self.notes.add(f"Matrices with {inputs} inputs have groups of {group}: group_size does not divide them.")
         return group
@@ -97,29 +136,31 @@ class Modules:
     def _cast(self, module: nn.Module) -> nn.Module:
         return (module if self.dtype == torch.float32 else module.to(self.dtype)).eval()
 
+    def _widths(self, layer: int) -> tuple[int | None, ...]:
+        return tuple(self.plan.bits_of(matrix) for matrix in self.plan.matrices if matrix.layer == layer)
+
     def is_float(self, layer: int) -> bool:
-        return self.recipe.weight_bits is None or layer in self.recipe.keep_float
+        return not any(self._widths(layer))
 
     def layer_kinds(self) -> list[list[int]]:
         """The layers, grouped by structure, in the order in which each structure first appears."""
-        kinds: dict[bool, list[int]] = {}
-        for index in range(self.config.layers):
-            kinds.setdefault(self.is_float(index), []).append(index)
+        kinds: dict[tuple[int | None, ...], list[int]] = {}
+        for index in range(self.layer_count):
+            kinds.setdefault(self._widths(index), []).append(index)
         return list(kinds.values())
 
     def preprocessor(self) -> nn.Module:
         return Preprocessor(self.config.mel_bins, self.dtype)
 
     def subsampling(self) -> nn.Module:
-        subsampling = self._cast(Subsampling(self.weights, self._linear, self.layout))
+        subsampling = self._cast(self._piece("subsampling"))
         return subsampling if self.stream_dtype == self.dtype else InHalf(subsampling)
 
     def positions(self) -> nn.Module:
-        return self._cast(Positions(self._table, self.config.heads if self.layout.gather else None))
+        return self._cast(self.model.piece("positions"))
 
     def layer(self, index: int) -> nn.Module:
-        linear = float_linear if self.is_float(index) else self._linear
-        layer = Layer(self.weights, index, linear, self.layout, self._basis)
+        layer = self._piece(self.model.layers[index])
         if self.stream_dtype == self.dtype:
             return self._cast(layer)
         for name, branch in list(layer.named_children()):
@@ -128,7 +169,7 @@ class Modules:
         return layer.eval()
 
     def projector(self) -> nn.Module:
-        projector = self._cast(Projector(self.weights, self._linear))
+        projector = self._cast(self._piece("projector"))
         return projector if self.stream_dtype == self.dtype else InHalf(projector, returns=self.dtype)
 
     def encoder(self, layers: Iterable[nn.Module]) -> nn.Module:
@@ -136,16 +177,10 @@ class Modules:
 
     def decoding(self) -> dict[str, Signature]:
         """The family's own methods, which follow the encoder."""
-        methods = self.config.decoding_methods(self)
-        return {name: Signature(self._cast(module), inputs) for name, (module, inputs) in methods.items()}
+        return {
+            name: Signature(self._cast(self._piece(name)), tuple(map(self._cast_input, inputs)))
+            for name, (_, inputs) in self.model.decoding.items()
+        }
 
-    def linear_for(self, method: str) -> MakeLinear:
-        return partial(self._linear, method=method)
-
-    def embedding(self, weight: Tensor) -> nn.Module:
-        weight = weight.to(self.dtype)
-        embedding: nn.Module = nn.Embedding.from_pretrained(weight)
-        if bits := {"4w": 4, "8w": 8}.get(self.recipe.embedding):
-            quantized = quantize.quantize_weight(weight, bits, self._group(weight.shape[1], bits), dynamic=False)
-            embedding.weight = nn.Parameter(quantized, requires_grad=False)
-        return embedding
+    def _cast_input(self, example: Tensor) -> Tensor:
+        return example.to(self.dtype) if example.is_floating_point() else example

@@ -25,4 +25,8 @@ def estimate(recipe: Recipe, config: Config) -> Needs:
         file = int(weights * (recipe.weight_bits / 8 + 0.3) + file * min(narrowed, 1))
     # Stamping holds the file and one layer's lowering; lowering every layer holds several copies of the float model.
     working = file + weights * 2 if recipe.is_stamped else weights * 14
+    if recipe.budget_mb:
+        file = max(file, min(int(recipe.budget_mb * 1e6), weights * float_bytes))
+    # An edit holds the whole float model, and so does a budget's backward pass, with its activations.
+    working += weights * 4 * bool(recipe.edit) + weights * 6 * bool(recipe.budget_mb)
     return Needs(file, _INTERPRETER_BYTES + working)

@@ -4,32 +4,21 @@ import torch
 from torch import Tensor, nn
 from torchao.quantization import IntxUnpackedToInt8Tensor
 
-# The scale search passes over its input twenty times; in pieces that fit the cache it is several times faster.
-_PIECE = 2**17
+from reporting.quantization.rounding import Rounded
 
 
-def quantize_weight(weight: Tensor, bits: int, group: int, dynamic: bool) -> Tensor:
-    """4-bit scales are searched for as upstream's script does it. `dynamic` also quantizes each input to 8 bits."""
-    target = getattr(torch, f"int{bits}")
-    algorithm = "hqq_scale_only" if bits == 4 else "affine"
-    pieces = [
-        IntxUnpackedToInt8Tensor.from_hp(rows, (1, group), target, intx_choose_qparams_algorithm=algorithm)
-        for rows in weight.split(max(1, _PIECE // weight.shape[1]))
-    ]
+def as_tensor(rounded: Rounded, dynamic: bool) -> Tensor:
+    """`dynamic` also quantizes each input to 8 bits."""
     quantized: Tensor = IntxUnpackedToInt8Tensor(
-        torch.cat([piece.qdata for piece in pieces]),
-        torch.cat([piece.scale for piece in pieces]),
-        torch.cat([piece.zero_point for piece in pieces]),
-        target,
-        (1, group),
-        weight.dtype,
+        rounded.integers,
+        rounded.scales,
+        torch.zeros_like(rounded.scales, dtype=torch.int8),
+        getattr(torch, f"int{rounded.bits}"),
+        (1, rounded.group_size),
+        rounded.scales.dtype,
         "int8_asym_per_token" if dynamic else None,
     )
     return quantized
-
-
-def quantized_linear(weight: Tensor, bias: Tensor | None, bits: int, group_size: int, dynamic: bool) -> nn.Module:
-    return linear_of(quantize_weight(weight, bits, group_size, dynamic), bias)
 
 
 def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Module:

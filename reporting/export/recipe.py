@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from reporting.backends.registry import backend_named
+from reporting.parakeet.decoding import LOGITS
 from reporting.results import SAMPLE_RATE
 
 
@@ -17,6 +18,14 @@ class Recipe:
     quantize: Sequence[str] = ()
     embedding: str = "float"
     keep_float: Sequence[int] = ()
+    bits: Mapping[str, str] = field(default_factory=dict)
+    calibrated: bool = False
+    budget_mb: float | None = None
+    calibration: str | None = None
+    """The cache's folder with the audio that `calibrated` and `budget_mb` use. Its name is a hash of that audio."""
+    rounding: Mapping[str, str] | None = None
+    edit: Mapping[str, str] | None = None
+    """The name and the source of a user's function, as `rounding` is."""
     decoder_backend: str | None = None
     graph: str = "tuned"
     split: int = 1
@@ -41,6 +50,18 @@ class Recipe:
         return {"4w": 4, "8w": 8}.get(self.precision[-2:])
 
     @property
+    def embedding_bits(self) -> int | None:
+        return {"4w": 4, "8w": 8}.get(self.embedding)
+
+    @property
+    def rounds_activations(self) -> bool:
+        return self.precision.startswith("8da")
+
+    @property
+    def needs_audio(self) -> bool:
+        return self.calibrated or self.budget_mb is not None
+
+    @property
     def is_tuned(self) -> bool:
         return self.graph == "tuned"
 
@@ -49,7 +70,7 @@ class Recipe:
         return self.stamp and backend_named(self.backend).stamps
 
     def backend_of(self, method: str) -> str:
-        return backend_named(self.backend).place(method, self.decoder_backend)
+        return backend_named(self.backend).place(method.removesuffix(LOGITS), self.decoder_backend)
 
     @property
     def backends(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import time
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from reporting.backends.registry import backend_named
 from reporting.device.machine import available_memory, usable_cores
 from reporting.errors import MissingRequirement, ReportError
 from reporting.export import cache
+from reporting.export.calibrating import prepare_calibration, recipe_of
 from reporting.export.child_process import ExportProcess
 from reporting.export.models import record_models, resolve_models
 from reporting.export.needs import Needs, estimate
@@ -50,13 +51,16 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
     exporter_of, provisions = functools.cache(require_exporter), Provisions(params, progress)
     models = resolve_models(params, progress)
     record_models(params, results, models)
+    for variant in results.variants:
+        variant.simulated = backend_named(variant.backend).simulates(variant.options)
+    prepare_calibration(params, results, models, progress)
     tasks = []
     for variant in variants:
         model = models[variant.name]
         if variant.options.get("program"):
             _adopt_program(variant, model.config, params)
             continue
-        recipe = Recipe.of(variant.options, params.max_seconds)
+        recipe = recipe_of(variant, params.max_seconds)
         python = provisions.exporter(variant)
         exporter = exporter_of(python, recipe.backends)
         try:
@@ -79,6 +83,8 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
 def _key_of(variant: VariantResult, recipe: Recipe, model: ModelFiles, exporter: dict[str, str]) -> str:
     """Raises MissingRequirement for an export that is neither stored nor possible here."""
     backend = backend_named(recipe.backend)
+    # The calibration audio counts by its content, wherever the cache lies.
+    recipe = replace(recipe, calibration=variant.calibration and variant.calibration.key)
     key = cache.key_of(recipe, model.info.fingerprint, exporter | backend.export_facts(variant))
     if not cache.is_stored(key):
         backend.require_packages(exporting=True)

@@ -1,6 +1,7 @@
 """From a run's parameters and exports to a plan."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from reporting.backends.registry import backend_named
 from reporting.backends.runtime import RuntimePaths
@@ -8,6 +9,7 @@ from reporting.config.interpreters import runtime_of
 from reporting.corpus.audio import pcm_path
 from reporting.engine.job import Job
 from reporting.export.cache import export_files, program_files
+from reporting.export.calibrating import recipe_of
 from reporting.export.models import resolve_models
 from reporting.measure.plan import Plan
 from reporting.params import Params
@@ -41,9 +43,14 @@ def full_plan(params: Params, results: Results, clips: Sequence[Clip]) -> Plan:
     variants = {variant.name: variant for variant in results.variants}
     for job in plan.jobs:
         model = models[job.name]
+        job.weights = model.info.fingerprint
         job.tokenizer = None if model is first else str(model.tokenizer_file)
         if backend_named(job.backend).is_reference:
             job.model_folder = str(model.folder)
+            if variants[job.name].simulated:
+                job.recipe = asdict(recipe_of(variants[job.name], params.max_seconds))
+            elif job.precision == "fp32" and plan.decode:
+                job.leads = not any(other.leads and other.weights == job.weights for other in plan.jobs)
         else:
             program, data = program_files(variants[job.name])
             job.program, job.data = str(program), str(data) if data else None

@@ -8,7 +8,7 @@ from reporting.device.nvml import gauge_of
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Fault, Trace
 from reporting.process.progress import Progress, Step
-from reporting.results import Clip
+from reporting.results import Clip, Divergence
 
 # NVML's energy counter moves about ten times a second.
 BURST_SECONDS = 1.5
@@ -33,9 +33,37 @@ def measure_energy(recorder: Recorder, clip: Clip) -> None:
 def transcribe_corpus(recorder: Recorder, clips: list[Clip], progress: Progress) -> None:
     for number, clip in enumerate(clips, 1):
         progress(Step(f"{recorder.variant.name}: clip", number, len(clips)))
-        text = recorder.run_clip(clip, "corpus", 0)
+        text = (_lead if recorder.leads else _follow)(recorder, clip)
         if recorder.plan.decode:
             recorder.variant.transcripts[clip.id] = text
+
+
+def _path_key(recorder: Recorder, clip: Clip) -> str:
+    return f"{recorder.job and recorder.job.weights}/{clip.sha256}"
+
+
+def _lead(recorder: Recorder, clip: Clip) -> str:
+    paths: list[str | None] = []
+    text = recorder.run_clip(clip, "corpus", 0, lambda: paths.append(recorder.runner.record_path()))
+    recorder.plan.paths[_path_key(recorder, clip)] = paths
+    return text
+
+
+def _follow(recorder: Recorder, clip: Clip) -> str:
+    """Divergence needs only the decoder again, since the worker still has the window's frames."""
+    paths, found = iter(recorder.plan.paths.get(_path_key(recorder, clip), [])), list[Divergence | None]()
+
+    def follow() -> None:
+        found.append(recorder.runner.divergence_from(path) if (path := next(paths, None)) else None)
+
+    text = recorder.run_clip(clip, "corpus", 0, follow)
+    if len(windows := list(filter(None, found))) == len(found):
+        recorder.variant.divergence[clip.id] = Divergence(
+            steps=sum(each.steps for each in windows),
+            kl=sum(each.kl for each in windows),
+            top_differs=sum(each.top_differs for each in windows),
+        )
+    return text
 
 
 def check_order(recorder: Recorder, clips: list[Clip]) -> None:

@@ -61,6 +61,8 @@ class Plan:
     audio: dict[str, str] = field(default_factory=dict)
     """16 kHz mono float32 files, by the clip's sha256."""
     header_bytes: int = 0
+    paths: dict[str, list[str | None]] = field(default_factory=dict)
+    """What each model's reference recorded of each window, by WEIGHTS/SHA256. It is filled in while measuring."""
 
     def tokenizer_of(self, job: Job) -> Path:
         return Path(job.tokenizer or self.tokenizer)

@@ -1,7 +1,7 @@
 """Makes one variant's calls, and writes down what they gave."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from reporting.measure.plan import Plan, Window
@@ -12,6 +12,7 @@ from reporting.results import Change, Clip, Phase, Timing, VariantResult
 class Recorder:
     def __init__(self, variant: VariantResult, plan: Plan, began: float) -> None:
         self.variant, self.plan, self.began = variant, plan, began
+        self.job = next((job for job in plan.jobs if job.name == variant.name), None)
         self.process = 0
         self.runner: Runner
         self.missing = False
@@ -21,6 +22,10 @@ class Recorder:
     @property
     def in_play(self) -> bool:
         return self.variant.status == "ok"
+
+    @property
+    def leads(self) -> bool:
+        return bool(self.job and self.job.leads)
 
     @contextmanager
     def faults(self) -> Iterator[None]:
@@ -36,10 +41,12 @@ class Recorder:
         if warning and warning not in self.variant.warnings:
             self.variant.warnings.append(warning)
 
-    def run_clip(self, clip: Clip, phase: Phase, round_index: int) -> str:
-        """Window by window, summing the times and joining the text."""
-        started_s = time.monotonic() - self.began
-        calls = [self.run_window(clip, window, phase) for window in self.plan.windows(clip)]
+    def run_clip(self, clip: Clip, phase: Phase, round_index: int, after: Callable[[], None] = lambda: None) -> str:
+        """Window by window, summing the times and joining the text. `after` follows each window, and is not timed."""
+        started_s, calls = time.monotonic() - self.began, []
+        for window in self.plan.windows(clip):
+            calls.append(self.run_window(clip, window, phase))
+            after()
         self.variant.timings.append(
             Timing(
                 process=self.process,

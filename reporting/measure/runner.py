@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reporting.errors import ReportError
 from reporting.measure.plan import Window
-from reporting.results import Device
+from reporting.results import Device, Divergence, Simulation
 
 
 class Fault(ReportError):
@@ -36,6 +36,7 @@ class Identity:
     device: Device
     runtime: dict[str, str]
     load_s: float
+    simulation: Simulation | None = None
 
 
 @dataclass(kw_only=True)
@@ -75,6 +76,14 @@ class Runner(ABC):
 
     def rest(self) -> str | None:
         """Returns once another variant can be timed undisturbed, with a warning if that never came."""
+        return None
+
+    def record_path(self) -> str | None:
+        """Of the last inference: the steps that it took, with their probabilities."""
+        return None
+
+    def divergence_from(self, path: str) -> Divergence | None:
+        """Of the last inference. None from a runner that has no probabilities."""
         return None
 
     def peak_memory(self) -> int | None:

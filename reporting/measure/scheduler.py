@@ -53,11 +53,17 @@ class Scheduler:
         began = time.monotonic()
         teams = [[Recorder(each, self.plan, began) for each in group] for group in groups or [self.results.variants]]
         for process, rounds in enumerate(self.plan.shares()):
-            for team in _rotated(teams, process):
-                with self._started(team, process, rounds[0]):
-                    self._time(team, self._timed, rounds)
-                    if rounds.stop == self.plan.repeats:
-                        self._each(team, self._finish)
+            is_last, order = rounds.stop == self.plan.repeats, _rotated(teams, process)
+            # The last process transcribes, and the references go first, since the others follow their paths.
+            for team in sorted(order, key=lambda team: is_last and not any(each.leads for each in team)):
+                if timed := [each for each in team if not each.variant.simulated]:
+                    with self._started(timed, process, rounds[0]):
+                        self._time(timed, self._timed, rounds)
+                        if is_last:
+                            self._each(sorted(timed, key=lambda each: not each.leads), self._finish)
+        for recorder in (each for team in teams for each in team if each.variant.simulated):
+            with self._started([recorder], 0, 0):
+                self._each([recorder], lambda each: passes.transcribe_corpus(each, self.results.clips, self.progress))
         self._sample_until_decided(teams)
         self._warn(self._cpu.warning())
         self._outcome.missing = [each.variant.name for team in teams for each in team if each.missing]
@@ -106,7 +112,7 @@ class Scheduler:
         runner.load()
         recorder.run_clip(self._timed[0], "first", round_index)
         identity = runner.identify()
-        variant.device, variant.runtime = identity.device, identity.runtime
+        variant.device, variant.runtime, variant.simulation = identity.device, identity.runtime, identity.simulation
         variant.processes.append(Process(index=recorder.process, load_s=identity.load_s, extra=extra))
         if gauge and used_before is not None and runner.pid:
             # Where NVML knows the worker by another id, what the GPU gained during the load stands in.

@@ -14,6 +14,7 @@ from time import perf_counter
 from reporting.backends.registry import devices_of
 from reporting.device.api import Target
 from reporting.device.machine import kilobyte_field, read_system_file
+from reporting.engine.divergence import divergence_from, record_path
 from reporting.engine.inference import infer
 from reporting.engine.job import Job
 from reporting.engine.loader import loader_for
@@ -23,6 +24,7 @@ from reporting.measure.runner import Call, Identity, Trace
 from reporting.parakeet.text import Vocabulary
 from reporting.process.children import reply
 from reporting.process.reviving import revive
+from reporting.results import Divergence
 
 
 class Worker:
@@ -39,14 +41,21 @@ class Worker:
         gc.freeze()
 
     def infer(self, window: dict[str, object]) -> Call:
-        done = asdict(infer(self.engine, revive(Window, window).read(), self.plan.decode))
-        tokens = done.pop("tokens")
+        done = dict(vars(infer(self.engine, revive(Window, window).read(), self.plan.decode)))
+        tokens, self._encoded = done.pop("tokens"), done.pop("encoded")
         return Call(text=self.vocabulary.text(tokens) if self.vocabulary else None, tokens=len(tokens), **done)
+
+    def record_path(self) -> str | None:
+        return record_path(self.engine.decoder, self._encoded)
+
+    def divergence_from(self, path: str) -> Divergence | None:
+        return divergence_from(path, self.engine.decoder, self._encoded)
 
     def identify(self) -> Identity:
         runtime = {"runner": "python"} | self.engine.versions
         device = devices_of(self.target.device.api).prove_own(self.target)
-        return Identity(device=device, runtime=runtime, load_s=self.load_s)
+        simulation = getattr(self.engine, "simulation", None)
+        return Identity(device=device, runtime=runtime, load_s=self.load_s, simulation=simulation)
 
     def peak_memory(self) -> int:
         """Linux's own counter comes first, because rusage inherits the peak of the parent."""
@@ -77,7 +86,7 @@ def serve() -> None:
     for line in sys.stdin:
         request = json.loads(line)
         value = getattr(worker, request.pop("call"))(**request)
-        reply("answer", value=asdict(value) if isinstance(value, Call | Identity | Trace) else value)
+        reply("answer", value=asdict(value) if isinstance(value, Call | Divergence | Identity | Trace) else value)
 
 
 if __name__ == "__main__":

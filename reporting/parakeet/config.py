@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from reporting.parakeet.decoding import Decoder, Program, Reference
 
 if TYPE_CHECKING:
+    from torch import Tensor, nn
+
     from reporting.parakeet.weights import DecodingMethods, Parts
 
 HOP = 160
@@ -77,6 +79,10 @@ class Config(ABC):
 
     def decoding_methods(self, parts: "Parts") -> "DecodingMethods":
         return {}
+
+    @abstractmethod
+    def own_logits(self, methods: Mapping[str, "nn.Module"], frames: "Tensor") -> "Tensor":
+        """The tokens' logits at each step of decoding these frames, with their gradients. [steps, blank + 1]"""
 
     @staticmethod
     @abstractmethod

@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
 from reporting.parakeet.config import Config, Shapes, with_bias
-from reporting.parakeet.decoding import Decoder, Program, Reference
+from reporting.parakeet.decoding import Decoder, Program, Reference, Steps
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,9 @@ class BestPath:
 
     def decode(self, frames: NDArray[Any]) -> list[int]:
         return [token for token, _ in groupby(frames[0].argmax(axis=1).tolist()) if token != self.blank]
+
+    def follow(self, frames: NDArray[Any], steps: Steps | None = None) -> tuple[Steps, NDArray[Any]]:
+        return steps or list(enumerate(frames[0].argmax(axis=1).tolist())), frames[0]
 
     def state_is_finite(self) -> bool:
         """It keeps none."""
@@ -51,6 +57,9 @@ class Ctc(Config):
         # As in speech, most frames are blank.
         weights["ctc_head.bias"][self.blank] += 1.0
         return {"pad_token_id": self.blank}
+
+    def own_logits(self, methods: Mapping[str, "nn.Module"], frames: "Tensor") -> "Tensor":
+        return frames[0]
 
     @staticmethod
     def program_decoder(program: Program) -> Decoder:

@@ -13,6 +13,7 @@ from reporting.present.sections.accuracy import accuracy_table, group_tables
 from reporting.present.sections.changes import base_table
 from reporting.present.sections.checks import checks_table
 from reporting.present.sections.headline import headline_table
+from reporting.present.sections.own_functions import sources_of
 from reporting.present.sections.own_notebooks import csv_table, markdown_html
 from reporting.present.sections.plots import plots_of
 from reporting.present.sections.provenance import provenance_of, started_text
@@ -107,7 +108,8 @@ class Report:
 
     def provenance(self) -> str:
         params = yaml.safe_dump(self.results.params, sort_keys=False, allow_unicode=True)
-        return self._render("provenance", facts=list(provenance_of(self.results)), params=params)
+        facts, sources = list(provenance_of(self.results)), sources_of(self.results)
+        return self._render("provenance", facts=facts, params=params, sources=sources)
 
     def _tables(self, anchor: str, heading: str, tables: list[Table]) -> str:
         has_rows = any(table.rows for table in tables)

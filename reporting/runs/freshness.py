@@ -15,11 +15,13 @@ _JUDGING: dict[str, Any] = {
     "title": True,
     "accuracy": True,
     "gate": True,
+    "max_size_mb": True,
+    "max_memory_mb": True,
     "notebooks": True,
     "language": True,
     "cell_timeout": True,
     "export_timeout": True,
-    "variants": {"__all__": {"base"}},
+    "variants": {"__all__": {"base", "experiment"}},
 }
 
 
@@ -39,6 +41,7 @@ def measurement_key(params: Params, exported: Results) -> str:
             [asdict(machine) for machine in exported.machines],
             [(clip.id, clip.sha256, clip.cuts) for clip in exported.clips],
             [(variant.status, variant.export and variant.export.sha256) for variant in exported.variants],
+            [variant.calibration.key for variant in exported.variants if variant.calibration],
             [variant.model.fingerprint for variant in exported.variants if variant.model],
         ]
     )

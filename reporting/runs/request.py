@@ -3,9 +3,11 @@
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
+from types import FunctionType
 
 from pydantic_core import to_json
 
+from reporting.config.functions import Function
 from reporting.config.load import load_params
 from reporting.params import Params
 from reporting.results import Results
@@ -36,4 +38,8 @@ def _command(profile: Profile, overrides: Overrides, shard: str | None) -> str:
 
 def _as_typed(value: object) -> str:
     """`-p` takes text letter for letter, so quotes would become part of it."""
-    return str(value) if isinstance(value, str | Path) else to_json(value, fallback=str).decode()
+    return str(value) if isinstance(value, str | Path) else to_json(value, fallback=_as_json).decode()
+
+
+def _as_json(value: object) -> object:
+    return Function.model_validate(value).model_dump() if isinstance(value, FunctionType) else str(value)

@@ -35,4 +35,4 @@ def select_shard(params: Params, shard: str | None) -> Params:
 
 
 def _is_reference(variant: Variant) -> bool:
-    return backend_named(variant.backend).is_reference and variant.precision == "fp32"
+    return backend_named(variant.backend).is_reference and variant.precision == "fp32" and not variant.edit

@@ -32,7 +32,10 @@ ANYTHING = st.recursive(
 def variants(draw):
     backend = draw(st.sampled_from(list(PRECISIONS)))
     pair = {"backend": backend, "precision": draw(st.sampled_from(PRECISIONS[backend]))}
-    return Variant(**pair, **{key: draw(values) for key, values in OPTIONS.items() if applies(key, pair)})
+    options = {key: draw(values) for key, values in OPTIONS.items() if applies(key, pair)}
+    if Variant(**pair).is_simulated:
+        del options["torch_device"]
+    return Variant(**pair, **options)
 
 
 @seeded

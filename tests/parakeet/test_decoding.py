@@ -1,12 +1,12 @@
 import numpy as np
 
 from reporting.parakeet.ctc import BestPath
-from reporting.parakeet.tdt.decoding import greedy_decode
+from reporting.parakeet.tdt.decoding import Transducer
 
 BLANK = 9
 
 
-class Scripted:
+class Scripted(Transducer):
     blank = BLANK
 
     def __init__(self, choices):
@@ -22,17 +22,20 @@ class Scripted:
         self.visited.append(frame)
         return next(self.choices)
 
+    def state_is_finite(self):
+        return True
+
 
 def test_durations_skip_frames_and_a_blank_always_moves_on():
     script = Scripted([(1, 0), (2, 3), (BLANK, 0), (BLANK, 2), (3, 4)])
-    assert greedy_decode(script, np.zeros((1, 7, 1))) == [1, 2, 3]
+    assert script.decode(np.zeros((1, 7, 1))) == [1, 2, 3]
     assert script.visited == [0, 0, 3, 4, 6]
     assert script.fed == [BLANK, 1, 2, 3]
 
 
 def test_a_frame_emits_at_most_ten_symbols():
     script = Scripted([(1, 0)] * 100)
-    assert len(greedy_decode(script, np.zeros((1, 2, 1)))) == 20
+    assert len(script.decode(np.zeros((1, 2, 1)))) == 20
     assert script.visited == [0] * 10 + [1] * 10
 
 

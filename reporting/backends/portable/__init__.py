@@ -7,6 +7,7 @@ class Portable(Delegate):
     name, title = "portable", "ExecuTorch's portable kernels"
     is_plain_cpu = True
     has_integer_kernels = False
+    shares_weights = True
 
 
 BACKEND = Portable()

@@ -1,9 +1,10 @@
-"""transformers' own Parakeet, run eagerly: the reference that exports are held against."""
+"""Eager PyTorch: transformers' own Parakeet, which is the reference, and simulations of exports."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from reporting.backends.base import Backend
+from reporting.backends.delegate import OWN_ROUNDING, QUANTIZATION
 from reporting.backends.runtime import RuntimeChecker, RuntimePaths
 from reporting.device.installed import has_cpu_torch
 from reporting.errors import MissingRequirement
@@ -11,11 +12,16 @@ from reporting.errors import MissingRequirement
 
 class Torch(Backend):
     name, title = "torch", "The eager reference"
-    precisions = ("fp32", "fp16")
-    options = ("torch_device",)
+    precisions = ("fp32", "fp16", "8da4w", "8da8w", "4w")
+    options = ("torch_device", *QUANTIZATION, *OWN_ROUNDING, "budget_mb", "embedding", "graph", "edit")
     packages = ("torch", "transformers")
     is_reference = True
     loader = ".engine:EagerLoader"
+    simulator = ".simulation:SimulationLoader"
+    modules = ".simulation:SimulatedModules"
+
+    def simulates(self, options: Mapping[str, Any]) -> bool:
+        return options.get("precision", "fp32") not in ("fp32", "fp16") or bool(options.get("edit"))
 
     def api_of(self, options: Mapping[str, Any]) -> str:
         return str(options.get("torch_device", "cpu"))

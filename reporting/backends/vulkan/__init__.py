@@ -1,7 +1,7 @@
 """Vulkan. Any ExecuTorch wheel can export for it, though none can run it."""
 
 from reporting.backends.base import Published
-from reporting.backends.delegate import QUANTIZATION, Delegate
+from reporting.backends.delegate import OWN_ROUNDING, QUANTIZATION, Delegate
 from reporting.backends.vulkan import caveats
 from reporting.backends.vulkan.remedy import restate
 
@@ -9,12 +9,12 @@ from reporting.backends.vulkan.remedy import restate
 class Vulkan(Delegate):
     name, title, delegate = "vulkan", "Vulkan", "VulkanBackend"
     precisions = ("fp32", "fp16", "8da4w", "4w")
-    options = (*Delegate.options, *QUANTIZATION, "force_fp16", "decoder_backend", "split", "partitioner")
+    options = (*Delegate.options, *QUANTIZATION, *OWN_ROUNDING, "force_fp16", "decoder_backend", "split", "partitioner")
     partitioner = ".partitioner:Options"
     modules = ".modules:VulkanModules"
     lowering = ".lowering:VulkanLowering"
     devices = ".devices:VulkanDevices"
-    has_drivers = True
+    has_drivers = shares_weights = True
     first_release = None
     sources = (*Delegate.sources, "executorch/backends/vulkan")
     remedy = (

@@ -14,6 +14,7 @@ from reporting.measure.quiet import wait_until_idle
 from reporting.measure.runner import Call, Fault, Identity, Runner, Trace
 from reporting.process.children import module_command
 from reporting.process.reviving import revive
+from reporting.results import Divergence
 
 _SETTINGS = {"PYTHONUNBUFFERED": "1", "HF_HUB_OFFLINE": "1"}
 
@@ -22,7 +23,11 @@ class PythonRunner(Runner):
     def __init__(self, job: Job, plan: Plan, target: Target, log: Path) -> None:
         command = module_command("reporting.measure.worker", job.runtime.python)
         self._channel = Channel("The worker", command, _SETTINGS | target.environment, log, plan.timeout)
-        opening = {"job": asdict(job), "plan": asdict(replace(plan, jobs=[], audio={})), "target": asdict(target)}
+        opening = {
+            "job": asdict(job),
+            "plan": asdict(replace(plan, jobs=[], audio={}, paths={})),
+            "target": asdict(target),
+        }
         self._channel.send(json.dumps(opening).encode() + b"\n")
 
     @property
@@ -43,6 +48,14 @@ class PythonRunner(Runner):
 
     def rest(self) -> str | None:
         return wait_until_idle(self.pid)
+
+    def record_path(self) -> str | None:
+        path: str | None = self._call("record_path", "recording its probabilities")
+        return path
+
+    def divergence_from(self, path: str) -> Divergence | None:
+        found = self._call("divergence_from", "following the reference's path", path=path)
+        return Divergence(**found) if found else None
 
     def peak_memory(self) -> int:
         return int(self._call("peak_memory", "reading its peak memory"))

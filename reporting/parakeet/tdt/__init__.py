@@ -12,6 +12,8 @@ from reporting.parakeet.decoding import Decoder, Program, Reference
 from reporting.parakeet.tdt.decoding import DURATIONS, ProgramTransducer
 
 if TYPE_CHECKING:
+    from torch import Tensor, nn
+
     from reporting.parakeet.weights import DecodingMethods, Parts
 
 
@@ -75,6 +77,11 @@ class Tdt(Config):
         from reporting.parakeet.tdt.modules import decoding_methods
 
         return decoding_methods(self, parts)
+
+    def own_logits(self, methods: Mapping[str, "nn.Module"], frames: "Tensor") -> "Tensor":
+        from reporting.parakeet.tdt.modules import own_logits
+
+        return own_logits(self, methods, frames)
 
     @staticmethod
     def program_decoder(program: Program) -> Decoder:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.parakeet.decoding import Program
+from reporting.parakeet.decoding import LOGITS, Program, Steps
 
 DURATIONS = (0, 1, 2, 3, 4)
 MAX_SYMBOLS_PER_FRAME = 10
@@ -32,13 +32,24 @@ class Transducer(ABC):
     def state_is_finite(self) -> bool: ...
 
     def decode(self, frames: NDArray[Any]) -> list[int]:
-        return greedy_decode(self, frames)
+        self._steps = greedy_steps(self, frames)
+        return [token for _, token in self._steps if token != self.blank]
+
+    def follow(self, frames: NDArray[Any], steps: Steps | None = None) -> tuple[Steps, NDArray[Any]] | None:
+        steps = steps or self._steps
+        logits = self.logits_along(frames, steps)
+        return None if logits is None else (steps, logits[:, : self.blank + 1])
+
+    def logits_along(self, frames: NDArray[Any], steps: Steps) -> NDArray[Any] | None:
+        """The joint's outputs at each step."""
+        return None
 
 
 class ProgramTransducer(Transducer):
     def __init__(self, program: Program) -> None:
         self._call, self._tensor, self.blank = program.call, program.tensor, program.constant("blank_id")
         self._zeros = self._tensor(program.zeros("decoder_step", 1))
+        self._has_logits = program.offers("joint" + LOGITS)
         self._token_array = np.zeros((1, 1), np.int64)
         self._token = self._tensor(self._token_array)
 
@@ -54,24 +65,37 @@ class ProgramTransducer(Transducer):
         token, duration = self._call("joint", self._tensor(self._frames[frame]), self.prediction)
         return np.asarray(token).item(), np.asarray(duration).item()
 
+    def logits_along(self, frames: NDArray[Any], steps: Steps) -> NDArray[Any] | None:
+        if not self._has_logits:
+            return None
+        self.start(frames)
+        self.advance(self.blank)
+        rows = []
+        for frame, token in steps:
+            (logits,) = self._call("joint" + LOGITS, self._tensor(self._frames[frame]), self.prediction)
+            rows.append(np.asarray(logits).flatten())
+            if token != self.blank:
+                self.advance(token)
+        return np.stack(rows)
+
     def state_is_finite(self) -> bool:
         # A non-finite value never leaves the cell state, so the last step speaks for all.
         return all(np.isfinite(np.asarray(tensor)).all() for tensor in (self.prediction, self._c))
 
 
-def greedy_decode(transducer: Transducer, frames: NDArray[Any]) -> list[int]:
+def greedy_steps(transducer: Transducer, frames: NDArray[Any]) -> Steps:
     transducer.start(frames)
     transducer.advance(transducer.blank)
-    tokens: list[int] = []
+    steps: Steps = []
     frame = emitted_here = 0
     while frame < frames.shape[1]:
         token, duration_index = transducer.choose(frame)
         duration = DURATIONS[duration_index]
+        steps.append((frame, token))
         if token != transducer.blank:
-            tokens.append(token)
             transducer.advance(token)
             emitted_here += 1
         if duration or token == transducer.blank or emitted_here == MAX_SYMBOLS_PER_FRAME:
             frame += max(duration, 1)
             emitted_here = 0
-    return tokens
+    return steps

@@ -1,10 +1,14 @@
 """The `decoder_step` and `joint` methods."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from reporting.parakeet.tdt import Tdt
-from reporting.parakeet.tdt.decoding import DURATIONS
+from reporting.parakeet.tdt.decoding import DURATIONS, Transducer
 from reporting.parakeet.weights import Checkpoint, DecodingMethods, MakeLinear, Parts, padded
 
 
@@ -58,8 +62,37 @@ class Joint(nn.Module):
             weight = torch.cat([rows - rows.mean(dim=0) for rows in weight.tensor_split([self.tokens])])
         self.head = linear(padded(weight), padded(bias), "joint")
 
+    def logits(self, frame: Tensor, prediction: Tensor) -> Tensor:
+        """Of the tokens, then of the durations, then padding."""
+        logits: Tensor = self.head(torch.relu(frame + prediction))
+        return logits
+
     def forward(self, frame: Tensor, prediction: Tensor) -> tuple[Tensor, Tensor]:
-        logits = self.head(torch.relu(frame + prediction))
+        logits = self.logits(frame, prediction)
         token = logits[..., : self.tokens].argmax(dim=-1)
         duration = logits[..., self.tokens : self.tokens + len(DURATIONS)].argmax(dim=-1)
         return token, duration
+
+
+def own_logits(config: Tdt, methods: Mapping[str, Any], frames: Tensor) -> Tensor:
+    rows, tokens = [], config.blank + 1
+
+    class KeepingLogits(Transducer):
+        blank = config.blank
+
+        def start(self, _: NDArray[Any]) -> None:
+            self._state = [torch.zeros(config.decoder_layers, 1, config.decoder_width)] * 2
+
+        def advance(self, token: int) -> None:
+            self._prediction, *self._state = methods["decoder_step"](torch.tensor([[token]]), *self._state)
+
+        def choose(self, frame: int) -> tuple[int, int]:
+            logits = methods["joint"].logits(frames[:, frame, None], self._prediction).flatten()
+            rows.append(logits[:tokens])
+            return int(logits[:tokens].argmax()), int(logits[tokens : tokens + len(DURATIONS)].argmax())
+
+        def state_is_finite(self) -> bool:
+            return bool(self._prediction.isfinite().all())
+
+    KeepingLogits().decode(frames.detach().numpy())
+    return torch.stack(rows)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 
-from reporting.parakeet.decoding import Reference
+from reporting.parakeet.decoding import Reference, Steps
 from reporting.parakeet.tdt.decoding import Transducer
 
 
@@ -34,6 +34,17 @@ class ReferenceTransducer(Transducer):
         choice = int(logits[: self.blank + 1].argmax()), int(logits[self.blank + 1 :].argmax())
         self._reference.busy_s += perf_counter() - start
         return choice
+
+    @torch.inference_mode()
+    def logits_along(self, frames: NDArray[Any], steps: Steps) -> NDArray[Any]:
+        """With the tokens known, the whole clip takes one call of the decoder and one of the joint."""
+        decoder, (places, tokens) = self._model.decoder, torch.tensor(steps, device=self._device).T
+        emits = tokens != self.blank
+        heard = torch.cat([tokens.new_tensor([self.blank]), tokens[emits]])
+        predictions = decoder.decoder_projector(decoder.lstm(decoder.embedding(heard[None]))[0])[0]
+        looked_at = torch.from_numpy(frames).to(self._device)[0, places]
+        logits: NDArray[Any] = self._model.joint(predictions[emits.cumsum(0) - emits.long()], looked_at).cpu().numpy()
+        return logits
 
     def state_is_finite(self) -> bool:
         return bool(self._prediction.isfinite().all())

@@ -5,11 +5,20 @@ from dataclasses import replace
 from itertools import groupby
 
 from reporting.analysis.entries import Entry
-from reporting.analysis.figures import DISAGREEMENT, FIGURES, TIME, WER, Figure, title_of
+from reporting.analysis.figures import DISAGREEMENT, DIVERGENCE, FIGURES, TIME, TOP_TOKEN, WER, Figure, title_of
 from reporting.analysis.overview import Overview
 from reporting.analysis.ranking import rankings
 from reporting.analysis.wer import labels_of
-from reporting.analysis.wording import ABSENT, count, listing, milliseconds, number, ratio_interval, time_interval
+from reporting.analysis.wording import (
+    ABSENT,
+    count,
+    interval,
+    listing,
+    milliseconds,
+    number,
+    ratio_interval,
+    time_interval,
+)
 from reporting.present.tables import TONES, Cell, Table, Tone, name_cell
 from reporting.stats.speed import Speed, table_clip
 
@@ -45,7 +54,9 @@ def time_cell(speed: Speed) -> Cell:
 def figure_cell(figure: Figure, entry: Entry) -> Cell:
     if figure is TIME and entry.speed:
         return time_cell(entry.speed)
-    if figure is DISAGREEMENT and entry.is_reference:
+    if figure is DIVERGENCE and entry.divergence:
+        return Cell(figure.show(figure.read(entry)), interval(entry.divergence.kl, lambda nats: number(nats * 1000)))
+    if figure in (DISAGREEMENT, DIVERGENCE, TOP_TOKEN) and entry.is_reference:
         return Cell("reference", tone="muted")
     prefix = CHECKED_BY.get(figure) or (figure.gating and figure.gating.metric)
     outcomes = {check.outcome for check in entry.checks if prefix and check.name.startswith(prefix)}

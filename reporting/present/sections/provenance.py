@@ -29,6 +29,8 @@ def provenance_of(results: Results) -> Iterator[tuple[str, str]]:
         audio = results.params.get("audio", "")
         sets = ", ".join(audio) if isinstance(audio, list) else audio
         yield "Audio", f"{sets}: {count(len(results.clips), 'clip')}, {length}{timed}"
+    for heard in {each.calibration.key: each.calibration for each in results.variants if each.calibration}.values():
+        yield "Calibration", f"{count(heard.clips, 'clip')}, {duration(heard.seconds)}, key {heard.key[:12]}"
     for machine in results.machines:
         host = [machine.cpu, count(machine.cores, "core"), f"{machine.memory_bytes / 2**30:.0f} GiB", machine.system]
         yield "Machine", ", ".join([*host, *(f"{gpu.name} (driver {gpu.driver})" for gpu in machine.nvidia_gpus)])

@@ -9,6 +9,7 @@ from reporting.analysis.wording import listing
 from reporting.backends.registry import backend_named
 from reporting.config.choices import ALL_PARTS
 from reporting.present.palette import colour_of
+from reporting.present.sections.own_functions import functions_of
 from reporting.present.tables import Cell
 
 KINDS = {"cpu": "the CPU", "gpu": "the GPU", "software": "a software renderer"}
@@ -66,6 +67,14 @@ def _options(entry: Entry) -> Iterator[str]:
         yield f"quantizing only {listing([part.replace('_', '-') for part in parts], len(parts))}"
     if layers := options.get("keep_float"):
         yield f"leaving layer{'s' * (len(layers) > 1)} {listing([str(layer) for layer in layers], 6)} unquantized"
+    if isinstance(bits := options.get("bits"), dict) and bits:
+        yield f"with bits set for {listing([f'{key} ({width})' for key, width in bits.items()], 6)}"
+    if options.get("calibrated"):
+        yield "rounded to suit the calibration audio"
+    if budget := options.get("budget_mb"):
+        yield f"giving 8 bits to its most sensitive parts, up to {budget} MB"
+    for key, function in functions_of(entry.variant).items():
+        yield f"{'edited' if key == 'edit' else 'rounded'} by your function {function.name}"
     if (embedding := options.get("embedding", "float")) != "float":
         yield f"storing the embedding in {embedding.removesuffix('w')} bits"
     if decoder := options.get("decoder_backend"):

@@ -48,7 +48,8 @@ def fallback_table(overview: Overview) -> Table:
     for entry in overview.entries:
         export = entry.variant.export
         lines = [(m.name, _operators(m)) for m in export.methods if m.cpu_operators] if export else []
-        lines += [("note", note) for note in export.notes] if export else []
+        made = export or entry.variant.simulation
+        lines += [("note", note) for note in made.notes] if made else []
         rows += [["" if position else name_cell(entry), *line] for position, line in enumerate(lines)]
     return table("", ["Variant", "Method", "Operators on the CPU"], rows, prose=(1, 2))
 

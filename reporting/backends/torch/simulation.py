@@ -1,0 +1,83 @@
+"""A quantized or edited variant in eager PyTorch: the modules that an export would lower, called directly."""
+
+import platform
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from reporting.device.machine import usable_cores
+from reporting.engine.compiled import CompiledEngine
+from reporting.engine.job import Job
+from reporting.engine.loader import Loader
+from reporting.export import contract
+from reporting.export.modules import Modules
+from reporting.export.recipe import Recipe
+from reporting.parakeet.conformer import Layout
+from reporting.parakeet.decoding import LOGITS
+from reporting.process.progress import Progress, Step, silent
+from reporting.quantization.rounding import Rounded
+from reporting.quantization.simulation import SimulatedLinear
+from reporting.results import Simulation
+
+
+class SimulatedModules(Modules):
+    """XNNPACK's graph. `4w`, which XNNPACK lacks, is not centred, as on Vulkan."""
+
+    @property
+    def stream_dtype(self) -> torch.dtype:
+        return torch.float32
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(centre=self.recipe.is_tuned and self.recipe.rounds_activations)
+
+    def integer_linear(self, rounded: Rounded, bias: Tensor | None) -> nn.Module:
+        return SimulatedLinear(rounded, bias, self.recipe.rounds_activations)
+
+    def integer_table(self, rounded: Rounded) -> Tensor:
+        return rounded.weight()
+
+
+class SimulatedEngine(CompiledEngine):
+    def __init__(self, folder: Path, recipe: Recipe, threads: int | None = None, progress: Progress = silent) -> None:
+        torch.set_num_threads(threads or len(usable_cores()))
+        modules = Modules(folder, recipe, progress)
+
+        def layer(index: int) -> nn.Module:
+            progress(Step("layer", index + 1, modules.layer_count))
+            return modules.layer(index)
+
+        self._methods = contract.methods(modules, map(layer, range(modules.layer_count)))
+        self._constants, self._tensor = modules.config.constants(), torch.from_numpy
+        self._run = self._call_module
+        self.simulation = Simulation(size_bytes=modules.plan.size_bytes, notes=sorted(modules.notes))
+        versions = {"python": platform.python_version(), "torch": str(torch.__version__)}
+        super().__init__(type(modules.config), versions | {"threads": str(torch.get_num_threads())})
+
+    def _call_module(self, method: str, inputs: Sequence[Any]) -> Any:
+        module: Any = self._methods[method.removesuffix(LOGITS)].module
+        with torch.no_grad():
+            return [module.logits(*inputs)] if method.endswith(LOGITS) else module(*inputs)
+
+    def offers(self, method: str) -> bool:
+        return method.removesuffix(LOGITS) in self._methods
+
+    def constant(self, name: str) -> int:
+        return self._constants[name]
+
+    def zeros(self, method: str, index: int) -> NDArray[Any]:
+        return np.zeros_like(self._methods[method].inputs[index].numpy())
+
+
+class SimulationLoader(Loader):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self.recipe = Recipe(**(job.recipe or {}))
+
+    def load(self, threads: int | None) -> SimulatedEngine:
+        return SimulatedEngine(Path(str(self.job.model_folder)), self.recipe, threads)
