@@ -90,7 +90,10 @@ def _stages(overview: Overview, bands: list[Band]) -> Plot:
         f"{label}: {', '.join(f'{name.lower()} {milliseconds(time.value)}' for name, time in speed.stages.items())}"
         for label, (_, speed) in zip(labels, timed, strict=True)
     )
-    caption = "Medians, in ms. Shorter is better. A line under a bar is its 95% interval. Each stage has its own scale."
+    caption = (
+        "Medians in ms, with a scale for each stage. Shorter is better. "
+        "A line under a bar is its 95% interval, as far as there is room."
+    )
     return finish(figure, "Time by stage", caption + " A broken bar is cut short." * any_cut, alt, overview.stand_in)
 
 
@@ -135,7 +138,8 @@ def _trade_off(overview: Overview, bands: list[Band]) -> Plot | None:
         + (f", {percent(rates[entry])}" if entry in rates else "")
         for entry, speed in overview.timed
     )
-    caption = "Lower left is better." + " No other beats a ringed one in time, size and errors at once." * bool(best)
+    caption = "Lower left is better. Lines are 95% intervals."
+    caption += " No other beats a ringed one in time, size and errors at once." * bool(best)
     if len(sizes) > 1 and (no_file := [entry.label for entry in entries if entry not in sizes]):
         caption += f" No size is drawn for {listing(no_file)}, since no file was exported."
     title = f"Speed against {listing([name for name, _, _ in costs])}"
@@ -237,4 +241,4 @@ def _range_of(entry: Entry, samples: list[float]) -> str:
 
 def _whisker(axes: Axes, time: Estimate, height: float, colour: str) -> None:
     if time.low is not None and time.high is not None:
-        axes.plot([time.low * 1000, min(time.high, 3 * time.value) * 1000], [height, height], color=colour, lw=1)
+        axes.plot([time.low * 1000, time.high * 1000], [height, height], color=colour, lw=1)
