@@ -61,7 +61,7 @@ def _options_for(source: str, variant: Variant, runtime: Runtime) -> dict[str, A
     if Path(source).is_dir():
         if not (program := Path(source, f"{variant.name}.pte")).is_file():
             raise ValueError(f"{source} has no {program.name}. For an environment, name its bin/python.")
-        return {"program": program}
+        return {"program": program, "export_python": None}
     if source.endswith(".pte"):
         raise ValueError(f"takes the folder that holds the program, in which it is named {variant.name}.pte.")
     own = (variant.runtime or runtime).model_dump(mode="json")

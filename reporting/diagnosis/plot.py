@@ -27,7 +27,7 @@ def plot_stages(stages: list[Stage], caption: str, tolerances: list[float], firs
         if stage.name == first_departure:
             errors.axvline(name, color=_RED, label=f"First departure: {stage.name}")
     errors.set(ylabel="Relative L2 error\n(joint: choices that differ)", ylim=(0, None))
-    errors.legend(frameon=False)
+    errors.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize=9)
     sensitivity.bar(names, [stage.sensitivity or 0 for stage in stages], color=_BLUE)
     sensitivity.set(xlabel="Stage or layer", ylabel="Output error when only\nthis layer is quantized", ylim=(0, None))
     for label in sensitivity.get_xticklabels():

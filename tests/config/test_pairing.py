@@ -27,6 +27,12 @@ def test_each_export_runs_as_base_and_head_with_its_own_options(tmp_path):
     assert load_params("params.yaml") == params
 
 
+def test_a_ready_program_takes_the_place_of_the_variants_exporter():
+    overrides = ["variants=[{name: xnnpack-8da4w-g128, export_python: own/python}]", "pair.base=programs"]
+    base, head = load_params("smoke", overrides).variants
+    assert base.program and base.export_python is None and head.export_python
+
+
 def test_a_side_may_be_a_release_or_a_wheel(tmp_path):
     wheel = tmp_path / "executorch-1.7.0a0-cp311-cp311-linux_x86_64.whl"
     wheel.touch()
