@@ -143,8 +143,8 @@ class Backend:
         """Warnings before measuring. Raises MissingRequirement if the variant must not run on this device."""
         return []
 
-    def check_measured(self, variant: VariantResult, longest_seconds: float) -> list[str]:
-        """Warnings about the runtime that has measured the variant."""
+    def check_measured(self, variant: VariantResult, longest_seconds: float, max_seconds: float) -> list[str]:
+        """Warnings about the runtime that has measured the variant, given its longest call and its export's bound."""
         return []
 
     def lacks(self, variant: VariantResult, device: Device) -> list[str]:

@@ -61,7 +61,8 @@ def measure_plan(
         outcome = scheduler.run([[variants[job.name] for job in group] for group in groups])
 
     longest = max(window.seconds for clip in results.clips for window in plan.windows(clip))
+    bound = results.params.get("max_seconds", longest)
     for name in targets:
-        variants[name].warnings += backend_named(jobs[name].backend).check_measured(variants[name], longest)
+        variants[name].warnings += backend_named(jobs[name].backend).check_measured(variants[name], longest, bound)
     refuse_or_skip([variants[name] for name in outcome.missing], plan)
     return outcome.traces

@@ -49,7 +49,7 @@ def lacking_features(variant: VariantResult, device: Device) -> list[str]:
     return [text for needed, feature, text in needs if needed and device.features.get(feature) is False]
 
 
-def check_runtime_version(variant: VariantResult, longest_seconds: float, max_seconds: float = 35) -> list[str]:
+def check_runtime_version(variant: VariantResult, longest_seconds: float, max_seconds: float) -> list[str]:
     if variant.precision != "8da4w" or longest_seconds <= (limit := _safe_seconds(variant, max_seconds)):
         return []
     fault = f"wrong 8da4w results, without an error, on audio from about {limit:.1f} s with this export"
@@ -71,7 +71,7 @@ def _safe_seconds(variant: VariantResult, max_seconds: float) -> float:
     frames = min(_WIDTH, 4 * _WIDTH / ways**2)
     if "attention" in options.get("quantize", ["attention"]):
         tuned = options.get("graph", "tuned") == "tuned" and not options.get("program")
-        narrowed = max(width for bound, width in POSITION_WIDTHS.items() if bound <= max_seconds)
+        narrowed = max(width for bound, width in POSITION_WIDTHS.items() if bound <= max(max_seconds, 1))
         # The projection of positions has two rows for each frame.
         frames = min(frames, (narrowed if tuned else _WIDTH) / 2)
     return float(frames * _FRAME_SECONDS / (2 if _is_half(variant) else 1))
