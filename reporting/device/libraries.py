@@ -27,6 +27,10 @@ def missing_dependencies(library: Path, settings: Mapping[str, str]) -> list[str
     return list(dict.fromkeys(re.findall(r"(\S+) => not found", listing)))
 
 
+def linked_libraries(binary: Path) -> list[Path]:
+    return [Path(path) for path in re.findall(r"=> (/.*) \(0x", _output(["ldd", str(binary)], {}))]
+
+
 def stem(library: str) -> str:
     """`libEGL_nvidia` for both libEGL_nvidia.so.0 and the versioned file behind that link."""
     return Path(library).name.partition(".so")[0]

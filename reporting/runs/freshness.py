@@ -2,13 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from reporting.config.interpreters import runtime_of
 from reporting.params import Params
 from reporting.results import Results
+from reporting.runs.surroundings import surroundings
 
 # These change how measurements are judged and shown, and not the measurements.
 _JUDGING: dict[str, Any] = {
@@ -25,9 +25,10 @@ _JUDGING: dict[str, Any] = {
 }
 
 
-def device_key(params: Params) -> str:
+def device_key(params: Params, notes: Sequence[str] = ()) -> str:
+    """The notes on the audio are stored with this stage, and must not outlive their cause."""
     chosen = params.model_dump(mode="json", include={"device", "gpu", "variants", "executorch"}, exclude=_JUDGING)
-    return _digest([chosen, _runtimes(params)])
+    return _digest([chosen, notes, surroundings(params)])
 
 
 def measurement_key(params: Params, exported: Results) -> str:
@@ -35,8 +36,9 @@ def measurement_key(params: Params, exported: Results) -> str:
     return _digest(
         [
             params.model_dump(mode="json", exclude=_JUDGING),
-            _runtimes(params),
+            surroundings(params),
             exported.tool_version,
+            exported.warnings,
             exported.model and exported.model.fingerprint,
             [asdict(machine) for machine in exported.machines],
             [(clip.id, clip.sha256, clip.cuts) for clip in exported.clips],
@@ -45,12 +47,6 @@ def measurement_key(params: Params, exported: Results) -> str:
             [variant.model.fingerprint for variant in exported.variants if variant.model],
         ]
     )
-
-
-def _runtimes(params: Params) -> list[Any]:
-    """A runtime that is rebuilt in place is a new runtime."""
-    values = [value for variant in params.variants for value in runtime_of(params, variant).model_dump().values()]
-    return [(str(v), isinstance(v, Path) and v.exists() and v.stat().st_mtime_ns) for v in values]
 
 
 def _digest(value: Any) -> str:
