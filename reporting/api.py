@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from reporting.commands.bundles import pack, unpack
+from reporting.commands.diagnose import diagnose
 from reporting.commands.housekeeping import cache, prune
 from reporting.commands.preview import preview
 from reporting.commands.run import run
@@ -13,17 +14,13 @@ from reporting.commands.stored import compare, load, merge, render, site
 from reporting.commands.validation import check
 from reporting.commands.workspace import Workspace, open_workspace
 from reporting.config.choices import REFERENCE
-from reporting.config.load import load_params
 from reporting.errors import BadInput, MissingRequirement, ReportError
-from reporting.notebook.cell_progress import show_progress
 from reporting.notebook.views import Compared, Run
 from reporting.params import Params
-from reporting.process.interrupts import deferring_interrupts
-from reporting.runs.project import Overrides, Profile, find_profile, init
+from reporting.runs.project import Overrides, init
 
 if TYPE_CHECKING:
     from reporting.commands.doctor import Checkup
-    from reporting.diagnosis.findings import Findings
 
 __all__ = [
     "BadInput",
@@ -68,14 +65,3 @@ def transcribe(
     from reporting.commands.transcription import transcripts
 
     return list(transcripts([audio] if isinstance(audio, str | Path) else audio, variant, overrides))
-
-
-def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, overrides: Overrides = ()) -> "Findings":
-    """Compares one variant with the fp32 reference, stage by stage and layer by layer."""
-    with show_progress("Diagnosis") as progress:
-        # A half-imported torch cannot be imported again until the kernel restarts.
-        with deferring_interrupts():
-            from reporting.diagnosis.diagnose import diagnose as diagnose_variant
-
-        params = profile if isinstance(profile, Params) else load_params(find_profile(profile), overrides)
-        return diagnose_variant(params, variant, clip, progress=progress)

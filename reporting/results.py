@@ -215,6 +215,13 @@ class Check:
 
 
 @dataclass(kw_only=True)
+class DecodingStep:
+    frame: int
+    piece: str
+    """The token's text, which is empty for a blank."""
+
+
+@dataclass(kw_only=True)
 class Divergence:
     """On one clip, at the steps that the eager fp32 reference took."""
 
@@ -279,6 +286,8 @@ class VariantResult:
     timings: list[Timing] = field(default_factory=list)
     transcripts: dict[str, str] = field(default_factory=dict)
     """By clip id."""
+    steps: list[DecodingStep] = field(default_factory=list)
+    """How the fp32 reference of a transducer decoded the first timed clip."""
     divergence: dict[str, Divergence] = field(default_factory=dict)
     """By clip id. Empty for the reference, and for a variant that gives no probabilities."""
     non_finite_clips: list[str] = field(default_factory=list)

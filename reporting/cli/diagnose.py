@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from reporting.cli.common import OverridesOption, ProfileArgument, show
+from reporting.errors import BadInput
 
 
 def diagnose(
@@ -17,11 +18,11 @@ def diagnose(
 
     Exits 1 if a stage departs from PyTorch with the same quantization.
     """
-    from reporting import api
+    from reporting.commands.diagnose import diagnose as diagnose_variant
 
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
-        raise api.BadInput(f"--plot takes a .png, .svg or .pdf file in a folder that exists, not {plot}.")
-    findings = api.diagnose(profile, variant, clip, overrides or ())
+        raise BadInput(f"--plot takes a .png, .svg or .pdf file in a folder that exists, not {plot}.")
+    findings = diagnose_variant(profile, variant, clip, overrides or ())
     show("\n".join([*findings.summary(), "", findings.table()]))
     if plot:
         findings.plot().savefig(plot)

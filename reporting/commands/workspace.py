@@ -2,17 +2,19 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
 from copy import deepcopy
 from pathlib import Path
 
 from reporting.commands import stages
 from reporting.config.load import dump_params, load_params
+from reporting.config.locations import absolute, project_root
 from reporting.errors import BadInput, ReportError
 from reporting.files import write_text
-from reporting.notebook.cell_progress import notebook_shell, show_progress
-from reporting.notebook.reading import refuse_stray_parameters
+from reporting.notebook.cell_progress import notebook_shell, shorten_traceback, show_progress
+from reporting.notebook.reading import refuse_stray_parameters, unread_names
 from reporting.notebook.views import Run
 from reporting.params import Params
 from reporting.process.progress import Progress, Step, announcing_to
@@ -22,6 +24,7 @@ from reporting.runs.environments import record_environments
 from reporting.runs.failures import failure_of
 from reporting.runs.folders import OutputFolder, claim
 from reporting.runs.project import Overrides, Profile, default_folder, find_profile
+from reporting.runs.remembered import recall, remember
 from reporting.runs.request import params_of
 from reporting.runs.run_folder import DEVICE, EXPORT, FAILED, JUDGED, REQUEST, RUN, RunFolder, new_results
 
@@ -72,6 +75,7 @@ class Workspace:
         """Times and transcribes, unless the folder holds measurements of the same programs, audio and settings."""
         results = self._handed_over(EXPORT) or self.export().results
         key = freshness.measurement_key(self.params, results)
+        playing = {variant.name for variant in results.variants if variant.status == "ok"}
         stored = None if afresh else self._stored(RUN, key)
         with self._stage("Reusing the measurements" if stored else "Measuring", results) as progress:
             if stored:
@@ -80,14 +84,16 @@ class Workspace:
                 self._set_report_aside()
                 stages.measure(self.params, results, progress, self.folder.logs)
             record_environments(self.params, results, self.folder.path / "environments")
-            return self._finish(RUN, results, key)
+            # A crash or a time-out may not happen again, so such a measurement is never reused.
+            crashed = any(variant.status == "failed" and variant.name in playing for variant in results.variants)
+            return self._finish(RUN, results, "" if crashed else key)
 
-    def report(self) -> Run:
+    def report(self, afresh: bool = False) -> Run:
         """Judges the measurements, runs the user's own notebooks, and writes results.json and the report."""
         from reporting.analysis.judge import judge
         from reporting.notebook.own_notebooks import add_sections
 
-        results = self._handed_over(RUN) or self.measure().results
+        results = self._handed_over(RUN) or self.measure(afresh).results
         with self._stage("Report", results) as progress:
             if self.params.notebooks:
                 self.folder.save_stage(JUDGED, judge(deepcopy(results)))
@@ -147,16 +153,38 @@ class Workspace:
         return self.folder.stage_file(stage).with_suffix(".key")
 
 
-def open_workspace(profile: Profile = "smoke", overrides: Overrides = (), out: str | Path | None = None) -> Workspace:
-    """Validates a notebook's parameters. The folder is `output/PROFILE-notebook` unless `out` names another."""
+def open_workspace(
+    profile: Profile | None = "smoke", overrides: Overrides | None = (), out: str | Path | None = None
+) -> Workspace:
+    """Validates a notebook's parameters. The folder is `output/PROFILE-notebook` unless `out` names another.
+
+    A `profile` or `overrides` of None stands for what a notebook last set. With no `profile`, so does no `out`.
+    """
     try:
         _check_parameters_cell()
-        folder = Path(out or default_folder(profile, "-notebook")).expanduser().resolve()
-        return Workspace(_requested(folder, overrides) or load_params(find_profile(profile), overrides), folder)
+        if out and (requested := _requested(folder := absolute(out).resolve(), overrides or ())):
+            return Workspace(requested, folder)
+        last = recall() if profile is None or overrides is None else {}
+        if profile is None:
+            profile, out = last["profile"], out or last["out"]
+        overrides = last["overrides"] if overrides is None else overrides
+        # A notice is no error, and Jupyter would paint it as one.
+        with redirect_stderr(sys.stdout if notebook_shell() else sys.stderr):
+            params = load_params(find_profile(profile), overrides)
+        folder = (project_root() / Path(out or default_folder(profile, "-notebook")).expanduser()).resolve()
+        if last or notebook_shell():
+            remember(profile, overrides, folder if out else None, params)
+        if last:
+            print(_describe(profile, overrides, folder))
+        return Workspace(params, folder)
     except ReportError as error:
-        message = str(error)
-        error._render_traceback_ = lambda: [message]  # type: ignore[attr-defined]
+        shorten_traceback(error)
         raise
+
+
+def _describe(profile: Profile, overrides: Overrides, folder: Path) -> str:
+    changed = f", with its own {', '.join(overrides)}" if overrides else ""
+    return f"The profile is {profile}{changed}. The run folder is {folder}"
 
 
 def _requested(folder: Path, overrides: Overrides) -> Params | None:
@@ -174,3 +202,5 @@ def _check_parameters_cell() -> None:
     history = shell.user_ns.get("In", []) if (shell := notebook_shell()) else []
     if cells := [cell for cell in history if cell.startswith("# Parameters")]:
         refuse_stray_parameters(cells[-1], "The parameters cell")
+        for name in unread_names(cells[-1], history[-1]):
+            print(f"Note: the parameters cell sets `{name}`, which has no effect on this stage.")

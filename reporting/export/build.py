@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from torch import nn
 
@@ -14,7 +15,8 @@ from reporting.export.layerwise import build_layerwise
 from reporting.export.lowering import lower, lowering_of, write_program
 from reporting.export.modules import Modules
 from reporting.export.quantize import count_weights, stored_tensors
-from reporting.export.recipe import Recipe
+from reporting.export.recipe import LAYER_GRAPH, Recipe
+from reporting.export.signature import Signature
 from reporting.export.stamping.constants import CannotStamp, Tensors
 from reporting.export.stamping.program import Template
 from reporting.parakeet.decoding import LOGITS
@@ -45,13 +47,16 @@ def _build(modules: Modules, folder: Path, progress: Progress) -> Built:
     return built
 
 
+def _lower(modules: Modules, methods: dict[str, Signature], folder: Path) -> Any:
+    constants = contract.constants(modules.config)
+    return lower(contract.with_logits(modules, methods), modules.recipe, constants, folder / LAYER_GRAPH)
+
+
 def _lower_every_layer(modules: Modules, folder: Path, progress: Progress) -> Built:
     methods = contract.methods(modules, map(modules.layer, range(modules.layer_count)))
     built = Built({name: count_weights(method.module) for name, method in methods.items()})
     progress(Step(f"lowering {modules.layer_count} layers"))
-    write_program(
-        lower(contract.with_logits(modules, methods), modules.recipe, contract.constants(modules.config)), folder
-    )
+    write_program(_lower(modules, methods, folder), folder)
     return built
 
 
@@ -65,7 +70,7 @@ def _stamp_layers(modules: Modules, folder: Path, progress: Progress) -> Built:
     built = Built({name: count_weights(method.module) for name, method in methods.items()})
     originals = {index: stored_tensors(layer) for index, layer in templates.items()}
     progress(Step("lowering"))
-    program = lower(contract.with_logits(modules, methods), modules.recipe, contract.constants(modules.config)).buffer
+    program = _lower(modules, methods, folder).buffer
 
     def layers() -> Iterator[tuple[int, Tensors]]:
         for index in indices:

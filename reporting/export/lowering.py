@@ -14,6 +14,7 @@ from reporting.backends.delegate import PROGRAM
 from reporting.backends.registry import delegate_named
 from reporting.export.recipe import Recipe
 from reporting.export.signature import Signature
+from reporting.export.sketch import first_layer, write_sketch
 from reporting.export.stamping.instructions import stamp_instructions
 
 
@@ -42,16 +43,25 @@ def lowering_of(recipe: Recipe, method: str = "encoder") -> Lowering:
     return lowering
 
 
-def lower(methods: Mapping[str, Signature], recipe: Recipe, constants: Mapping[str, Any] | None = None) -> Any:
-    """Returns ExecuTorch's program manager."""
+def lower(
+    methods: Mapping[str, Signature],
+    recipe: Recipe,
+    constants: Mapping[str, Any] | None = None,
+    sketch: Path | None = None,
+) -> Any:
+    """Returns ExecuTorch's program manager. `sketch` is a file for what became of the encoder's first layer."""
     lowerings = {name: lowering_of(recipe, name) for name in methods}
     with torch.no_grad():
+        traced = {name: lowerings[name].trace(name, signature) for name, signature in methods.items()}
+        before = first_layer(traced["encoder"]) if sketch else []
         edge = to_edge_transform_and_lower(
-            {name: lowerings[name].trace(name, signature) for name, signature in methods.items()},
+            traced,
             partitioner={name: lowering.partitioners(name) for name, lowering in lowerings.items()},
             constant_methods=dict(constants) if constants else None,
             compile_config=EdgeCompileConfig(_check_ir_validity=False, _skip_dim_order=True),
         )
+        if sketch and before:
+            write_sketch(before, edge.exported_program("encoder"), sketch)
         return edge.to_executorch(
             ExecutorchBackendConfig(
                 memory_planning_pass=MemoryPlanningPass(alloc_graph_input=False),

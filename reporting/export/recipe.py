@@ -8,6 +8,9 @@ from reporting.backends.registry import backend_named
 from reporting.parakeet.decoding import LOGITS
 from reporting.results import SAMPLE_RATE
 
+LAYER_GRAPH = "layer-graph.json"
+"""Beside an export: one layer's operators, before and after lowering."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reporting.errors import ReportError
 from reporting.measure.plan import Window
-from reporting.results import Device, Divergence, Simulation
+from reporting.results import DecodingStep, Device, Divergence, Simulation
 
 
 class Fault(ReportError):
@@ -81,6 +81,10 @@ class Runner(ABC):
     def record_path(self) -> str | None:
         """Of the last inference: the steps that it took, with their probabilities."""
         return None
+
+    def decoding_steps(self) -> list[DecodingStep]:
+        """Of the last inference, if it was a transducer's."""
+        return []
 
     def divergence_from(self, path: str) -> Divergence | None:
         """Of the last inference. None from a runner that has no probabilities."""

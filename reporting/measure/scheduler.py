@@ -113,6 +113,8 @@ class Scheduler:
         recorder.run_clip(self._timed[0], "first", round_index)
         identity = runner.identify()
         variant.device, variant.runtime, variant.simulation = identity.device, identity.runtime, identity.simulation
+        if recorder.leads and not variant.processes and not self._timed[0].cuts:
+            variant.steps = runner.decoding_steps()
         variant.processes.append(Process(index=recorder.process, load_s=identity.load_s, extra=extra))
         if gauge and used_before is not None and runner.pid:
             # Where NVML knows the worker by another id, what the GPU gained during the load stands in.

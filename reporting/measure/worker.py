@@ -21,6 +21,7 @@ from reporting.engine.loader import loader_for
 from reporting.errors import MissingRequirement, ReportError
 from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Identity, Trace
+from reporting.parakeet.tdt.decoding import Transducer, greedy_steps
 from reporting.parakeet.text import Vocabulary
 from reporting.process.children import reply
 from reporting.process.reviving import revive
@@ -47,6 +48,15 @@ class Worker:
 
     def record_path(self) -> str | None:
         return record_path(self.engine.decoder, self._encoded)
+
+    def decoding_steps(self) -> list[dict[str, object]]:
+        decoder, vocabulary = self.engine.decoder, self.vocabulary
+        if not isinstance(decoder, Transducer) or vocabulary is None:
+            return []
+        steps = greedy_steps(decoder, self._encoded)
+        return [
+            {"frame": frame, "piece": vocabulary.text([token]) * (token != decoder.blank)} for frame, token in steps
+        ]
 
     def divergence_from(self, path: str) -> Divergence | None:
         return divergence_from(path, self.engine.decoder, self._encoded)

@@ -1,8 +1,10 @@
 """Progress inside a notebook: one output that updates in place, so the saved notebook holds only its last state."""
 
 import sys
+from contextlib import redirect_stderr
 from dataclasses import asdict
 from html import escape
+from io import StringIO
 from time import monotonic
 from types import TracebackType
 from typing import Any, Self
@@ -11,9 +13,11 @@ from uuid import uuid4
 from reporting.errors import ReportError
 from reporting.process.progress import Step, Throttle
 from reporting.process.terminal import TerminalProgress
+from reporting.runs.redaction import redactor
 
 # The command reads this entry of an output's metadata, and relays it to the terminal.
 METADATA_KEY = "parakeet_report_progress"
+LONGEST_MESSAGES = 20_000
 
 
 class CellProgress:
@@ -21,17 +25,21 @@ class CellProgress:
         self._title, self._id, self._started = title, uuid4().hex, monotonic()
         self._throttle = Throttle(0.5)
         self._shown = False
+        # Jupyter paints standard error red, and libraries write their chatter there.
+        self._messages = StringIO()
+        self._capture = redirect_stderr(self._messages)
 
     def __enter__(self) -> Self:
+        self._capture.__enter__()
         self._show(Step(self._title), None, "open")
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self._capture.__exit__(None, None, None)
         outcome = "stopped after" if error else "done in"
         self._show(Step(f"{self._title}: {outcome} {monotonic() - self._started:.1f} s"), int(not error), "close")
-        if isinstance(error, ReportError):
-            # IPython shows this in place of a traceback.
-            error._render_traceback_ = lambda: [str(error)]  # type: ignore[attr-defined]
+        if error:
+            shorten_traceback(error)
 
     def __call__(self, step: Step) -> None:
         if self._throttle.admits(step):
@@ -42,6 +50,8 @@ class CellProgress:
 
         line, fill = str(step), "" if share is None else f' value="{share:.3f}"'
         html = f'<progress{fill}></progress> <span class="tex2jax_ignore mathjax_ignore">{escape(line)}</span>'
+        if event == "close" and (messages := redactor()(self._messages.getvalue().strip())[-LONGEST_MESSAGES:]):
+            html += f"<details><summary>Messages</summary><pre>{escape(messages)}</pre></details>"
         display(
             {"text/html": html, "text/plain": line},
             raw=True,
@@ -50,6 +60,13 @@ class CellProgress:
             update=self._shown,
         )
         self._shown = True
+
+
+def shorten_traceback(error: BaseException) -> None:
+    """IPython shows `_render_traceback_` in place of a traceback, which only a fault of ours deserves."""
+    if isinstance(error, ReportError | KeyboardInterrupt):
+        line = str(error) or "Interrupted. Run the cell again to go on: finished exports are kept."
+        error._render_traceback_ = lambda: [line]  # type: ignore[union-attr]
 
 
 def notebook_shell() -> Any:

@@ -61,6 +61,12 @@ def refuse_stray_parameters(cell: str, where: str) -> None:
             raise BadInput(f'{where}: `{name}` would have no effect. Write overrides = {{"{near[0]}": ...}}.')
 
 
+def unread_names(cell: str, reader: str) -> list[str]:
+    """What a parameters cell assigns, and neither it nor the cell that opens the workspace reads."""
+    read = {*STAGE_PARAMETERS, *_names(cell, ast.Load), *_names(reader, ast.Load)}
+    return [name for name in dict.fromkeys(_names(cell, ast.Store)) if name not in read]
+
+
 def _refuse_derived(cell: str, injected: Collection[str], path: Path) -> None:
     for name in _names(cell, ast.Load):
         if name in injected:

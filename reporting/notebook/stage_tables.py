@@ -1,13 +1,16 @@
 """The tables that the notebooks show of a stage's results."""
 
 from collections.abc import Callable, Iterator
+from math import isnan
 from typing import Any
 
 import pandas as pd
 
 from reporting.analysis.overview import overview_of
 from reporting.analysis.rates import Group, groups_of
+from reporting.analysis.wording import number
 from reporting.errors import BadInput
+from reporting.notebook.views import COLOURS
 from reporting.present.formats.records import accuracy_record
 from reporting.results import Results
 
@@ -15,12 +18,31 @@ Rows = Iterator[dict[str, Any]]
 MEGABYTE = 1e6
 
 
+_MARKS = {"fails": "FAIL", "failed": "FAIL", "undecided": "UNDECIDED"}
+
+
 class Table(pd.DataFrame):  # type: ignore[misc]
-    """Jupyter would typeset the text between two dollar signs of a transcript or a name."""
+    """The data as it is, displayed for reading."""
 
     def _repr_html_(self) -> str:
+        shown = pd.DataFrame(self).drop(columns=["passed"], errors="ignore").dropna(axis=1, how="all").map(_readable)
+        shown = shown.loc[:, (shown != "").any()].rename(columns=lambda name: str(name).replace("_", " "))
+        if shown.empty:
+            return "<p>Nothing to show for this run.</p>"
+        # Jupyter would typeset the text between two dollar signs of a transcript or a name.
         with pd.option_context("display.html.use_mathjax", False, "display.max_colwidth", 200):
-            return str(super()._repr_html_())
+            html = str(shown.to_html(index=False, max_rows=pd.get_option("display.max_rows"), border=0))
+        for value, word in _MARKS.items():
+            html = html.replace(f"<td>{value}</td>", f'<td style="color: {COLOURS[word]}"><b>{value}</b></td>')
+        return html
+
+
+def _readable(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return "" if isnan(value) else f"{value:,.0f}" if value.is_integer() else number(value)
+    return ", ".join(value) if isinstance(value, list) else "" if value is None else str(value)
 
 
 def table(results: Results, name: str) -> pd.DataFrame:

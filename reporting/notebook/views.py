@@ -14,6 +14,25 @@ if TYPE_CHECKING:
     from reporting.analysis.two_runs import Comparison
     from reporting.analysis.verdict import Verdict
 
+COLOURS = {"PASS": "#1a8a5f", "UNDECIDED": "#b27700", "FAIL": "#d1342a"}
+
+
+@dataclass(frozen=True, repr=False)
+class Page:
+    """JupyterLab serves nothing outside its root, and may run on another machine, so the page itself is embedded."""
+
+    file: Path
+
+    def __repr__(self) -> str:
+        return str(self.file)
+
+    def _repr_html_(self) -> str:
+        frame = (
+            'sandbox="allow-scripts" title="The report" style="width: 100%; height: 720px; border: 1px solid #aab1b9"'
+        )
+        source = escape(self.file.read_text(encoding="utf-8"))
+        return f'<p>{escape(str(self.file))}</p><iframe {frame} srcdoc="{source}"></iframe>'
+
 
 @dataclass(frozen=True, repr=False)
 class Run:
@@ -65,6 +84,16 @@ class Run:
 
         return table(self.results, name)
 
+    def picture(self, name: str, variant: str | None = None) -> Any:
+        """`audio`, `rounding`, `sizes`, `graph` or `tokens`. `variant` chooses whose graph, by default the last one's."""
+        from reporting.notebook.pictures import picture
+
+        return picture(self.results, name, variant)
+
+    def page(self) -> "Page":
+        """report.html, for a notebook to show in place."""
+        return Page(self.report)
+
     def figures(self) -> list[Any]:
         """The report's plots."""
         from reporting.present.sections.plots import report_figures
@@ -75,7 +104,9 @@ class Run:
         return f"{self.results.title}\n{self.verdict}"
 
     def _repr_html_(self) -> str:
-        return _page(self.results.title, self.verdict, self.to_frame().set_index("name").dropna(axis=1, how="all").T)
+        from reporting.present.formats.markdown import summary_markdown
+
+        return _summary_html(summary_markdown(self.results), self.outcome)
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,10 +138,16 @@ class Compared:
         return self.verdict
 
     def _repr_html_(self) -> str:
-        return _page(f"{self.comparison.new.title} against {self.comparison.base.title}", self.verdict, self.to_frame())
+        from reporting.present.formats.markdown import comparison_markdown
+
+        return _summary_html(comparison_markdown(self.comparison), self.outcome)
 
 
-def _page(title: str, verdict: str, frame: "DataFrame") -> str:
-    table = frame.to_html(na_rep="", float_format="{:.4g}".format, border=0)
-    heading = f'<p><strong>{escape(title)}</strong></p><p style="white-space: pre-wrap">{escape(verdict)}</p>'
-    return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}</div>'
+def _summary_html(summary: str, word: Word) -> str:
+    """The summary that CI shows, whose users' text is already escaped, in its verdict's colour."""
+    from markdown_it import MarkdownIt
+
+    html = MarkdownIt("js-default").render(summary).replace("h1>", "h3>").replace("h2>", "h4>")
+    html = html.replace("<strong>", f'<strong style="color: {COLOURS[word]}; font-size: 1.4em">', 1)
+    style = f"border-left: 5px solid {COLOURS[word]}; padding-left: 1em"
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{html}</div>'

@@ -7,22 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, WINDOW
+from reporting.parakeet.filters import LOG_GUARD, STD_GUARD, slaney_filters
 from reporting.parakeet.weights import Linear, frozen
-from reporting.results import SAMPLE_RATE
-
-_LOG_GUARD = 2.0**-24
-_STD_GUARD = 1e-5
-
-
-def slaney_filters(bins: int) -> Tensor:
-    """Triangles of equal area, [bins, FFT_SIZE / 2 + 1], on a scale that is linear to 1 kHz and logarithmic above."""
-    step = math.log(6.4) / 27
-    mels = torch.linspace(0, 15 + math.log(SAMPLE_RATE / 2000) / step, bins + 2, dtype=torch.float64)
-    edges = torch.where(mels < 15, mels * 200 / 3, 1000 * torch.exp(step * (mels - 15)))[:, None]
-    hertz = torch.linspace(0, SAMPLE_RATE / 2, FFT_SIZE // 2 + 1, dtype=torch.float64)
-    low, centre, high = edges[:-2], edges[1:-1], edges[2:]
-    triangles = torch.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre)).clamp(min=0)
-    return (triangles * 2 / (high - low)).float()
 
 
 def _hops(audio: Tensor, spare: int) -> Tensor:
@@ -43,7 +29,7 @@ class Preprocessor(nn.Module):
         self.dtype = dtype
         self.window = frozen(nn.functional.pad(torch.hann_window(WINDOW, periodic=False), (0, FFT_SIZE - WINDOW)))
         # Each filter weight stands twice, for the real and the imaginary square, so one product also sums them.
-        self.filters = frozen(slaney_filters(bins).repeat_interleave(2, dim=1).T)
+        self.filters = frozen(torch.from_numpy(slaney_filters(bins)).repeat_interleave(2, dim=1).T)
 
     def forward(self, audio: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
         count = audio.shape[0] // HOP
@@ -51,11 +37,11 @@ class Preprocessor(nn.Module):
         frames = torch.cat([hops[:-3], hops[1:-2], hops[2:-1], hops[3:, : FFT_SIZE - 3 * HOP]], dim=1)
         spectrum = torch.view_as_real(torch.fft.rfft(frames * self.window)).view(-1, FFT_SIZE + 2)
         # Without a delegate `mm` has a fast CPU kernel, and the `addmm` that a linear becomes has none.
-        mel = torch.log(torch.mm(spectrum * spectrum, self.filters) + _LOG_GUARD).permute(1, 0)
+        mel = torch.log(torch.mm(spectrum * spectrum, self.filters) + LOG_GUARD).permute(1, 0)
         centred = mel - mel.mean(dim=1, keepdim=True)
         squares = (centred * centred).sum(dim=1, keepdim=True)
         deviation = torch.sqrt(squares / (count - 1))
-        features = (centred / (deviation + _STD_GUARD)).unsqueeze(0).contiguous()
+        features = (centred / (deviation + STD_GUARD)).unsqueeze(0).contiguous()
         return features.to(self.dtype), torch.div(length, HOP, rounding_mode="floor")
 
 
@@ -70,7 +56,9 @@ class MatrixPreprocessor(nn.Module):
         angles = frequencies[:, None] * torch.arange(WINDOW) * (2 * math.pi / FFT_SIZE)
         window = torch.hann_window(WINDOW, periodic=False, dtype=torch.float64)
         self.transform = Linear((torch.cat([angles.cos(), angles.sin()]) * window).float(), None)
-        self.filters = Linear(slaney_filters(bins)[:, :-1].repeat(1, 2), torch.full((bins,), _LOG_GUARD))
+        self.filters = Linear(
+            torch.from_numpy(slaney_filters(bins))[:, :-1].repeat(1, 2), torch.full((bins,), LOG_GUARD)
+        )
 
     def forward(self, audio: Tensor, length: Tensor) -> tuple[Tensor, Tensor]:
         hops = _hops(audio, 2)
@@ -80,4 +68,4 @@ class MatrixPreprocessor(nn.Module):
         # Vulkan cannot divide by a size, so the frames are counted by a sum.
         count = (mel * 0.0 + 1.0).sum(dim=2, keepdim=True)
         deviation = torch.sqrt((centred * centred).sum(dim=2, keepdim=True) / (count - 1.0))
-        return (centred / (deviation + _STD_GUARD)).to(self.dtype), torch.div(length, HOP, rounding_mode="floor")
+        return (centred / (deviation + STD_GUARD)).to(self.dtype), torch.div(length, HOP, rounding_mode="floor")

@@ -44,6 +44,18 @@ def test_progress_goes_to_stderr_and_does_not_flood_the_notebooks(smoke):
         assert nbformat.writes(notebook).count("<progress") == 1
 
 
+def test_the_notebooks_draw_their_stages_without_red_boxes(smoke):
+    def shown(name):
+        cells = nbformat.read(smoke.out / "notebooks" / name, 4).cells
+        outputs = [output for cell in cells for output in cell.get("outputs", [])]
+        assert not any(output.get("name") == "stderr" for output in outputs)
+        return " ".join(output.data.get("text/html", "") for output in outputs if "data" in output)
+
+    setup, export, run, compare = map(shown, STAGE_NOTEBOOKS)
+    assert "The timed clip" in setup and "What torch-fp32 decoded" in run and "<iframe" in compare
+    assert all(text in export for text in ("4-bit rounding", "Size by part", "layer_norm", "<b>XnnpackBackend</b>"))
+
+
 def test_a_markup_title_stays_text(smoke):
     assert load_results(smoke.out).title == smoke.title
     assert smoke.title in visible_text(smoke.out / "report.html")

@@ -13,7 +13,8 @@ import pytest
 import reporting
 from reporting.notebook.execution import execute
 from reporting.notebook.kernel import start_kernel
-from reporting.notebook.reading import STAGE_NOTEBOOKS, read_stage_notebooks
+from reporting.notebook.reading import STAGE_NOTEBOOKS, read_section_notebook, read_stage_notebooks
+from reporting.process.progress import silent
 from reporting.store import load_results
 
 
@@ -48,6 +49,7 @@ def test_each_notebook_runs_alone_and_pays_only_for_what_changed(bench, tmp_path
         run(STAGE_NOTEBOOKS[3])
         run(STAGE_NOTEBOOKS[3], overrides={"title": "Renamed", "accuracy": {"floor_words": 3}})
         assert "Measuring" not in lines and "Checking devices and runtimes" not in lines
+        run(STAGE_NOTEBOOKS[0])  # With its defaults, it leaves that report in place.
         with pytest.raises(reporting.ReportError, match="`repeats` would have no effect"):
             run(STAGE_NOTEBOOKS[2], repeats=3)
         with pytest.raises(reporting.ReportError, match="repeats"):
@@ -56,6 +58,21 @@ def test_each_notebook_runs_alone_and_pays_only_for_what_changed(bench, tmp_path
     assert (results.title, results.params["accuracy"]["floor_words"]) == ("Renamed", 3)
     assert results.variants[0].timings == timings
     assert len(list(out.parent.glob(".smoke-notebook.earlier/*/report.html"))) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "said"), [("idea.ipynb", "xnnpack-8da4w-rounding=fit_extremes"), ("diagnose.ipynb", "keep_float")]
+)
+def test_the_further_notebooks_run_as_they_are(tmp_path, name, said):
+    reporting.init(tmp_path)
+    (tmp_path / "params" / "quick.yaml").write_text("{repeats: 1, processes: 1}")
+    with start_kernel(tmp_path / "kernel.log") as kernel:
+        notebook = read_section_notebook(tmp_path / "notebooks" / name)
+        options = {"cell_timeout": 300, "progress": silent, "cwd": tmp_path / "notebooks"}
+        executed = execute(notebook, kernel, {}, tmp_path / name, **options)
+    outputs = [output for cell in executed.cells for output in cell.get("outputs", [])]
+    assert said in str(outputs[-1]) and not any(output.get("name") == "stderr" for output in outputs)
 
 
 @pytest.fixture
@@ -97,6 +114,7 @@ def test_changing_a_parameter_in_jupyterlab_draws_a_new_plot(bench, lab_url, tmp
         page.screenshot(path=tmp_path / "lab.png")
         expect(outputs.filter(has_text="Measuring: done").locator("progress")).to_be_visible()
         expect(outputs.locator("table", has_text="from-the-lab").first).to_be_visible()
+        expect(page.frame_locator(".jp-OutputArea-output iframe").locator("#verdict")).to_contain_text("PASS")
         plot = outputs.locator("img").first
         expect(plot).to_be_visible()
         assert plot.evaluate("image => image.naturalWidth") > 100

@@ -14,7 +14,7 @@ from reporting.measure.quiet import wait_until_idle
 from reporting.measure.runner import Call, Fault, Identity, Runner, Trace
 from reporting.process.children import module_command
 from reporting.process.reviving import revive
-from reporting.results import Divergence
+from reporting.results import DecodingStep, Divergence
 
 _SETTINGS = {"PYTHONUNBUFFERED": "1", "HF_HUB_OFFLINE": "1"}
 
@@ -52,6 +52,9 @@ class PythonRunner(Runner):
     def record_path(self) -> str | None:
         path: str | None = self._call("record_path", "recording its probabilities")
         return path
+
+    def decoding_steps(self) -> list[DecodingStep]:
+        return revive(list[DecodingStep], self._call("decoding_steps", "listing its decoding steps"))
 
     def divergence_from(self, path: str) -> Divergence | None:
         found = self._call("divergence_from", "following the reference's path", path=path)

@@ -1,0 +1,23 @@
+"""`diagnose`: the layer in which a variant goes wrong."""
+
+from typing import TYPE_CHECKING
+
+from reporting.config.load import load_params
+from reporting.notebook.cell_progress import show_progress
+from reporting.params import Params
+from reporting.process.interrupts import deferring_interrupts
+from reporting.runs.project import Overrides, Profile, find_profile
+
+if TYPE_CHECKING:
+    from reporting.diagnosis.findings import Findings
+
+
+def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, overrides: Overrides = ()) -> "Findings":
+    """Compares one variant with the fp32 reference, stage by stage and layer by layer."""
+    with show_progress("Diagnosis") as progress:
+        # A half-imported torch cannot be imported again until the kernel restarts.
+        with deferring_interrupts():
+            from reporting.diagnosis.diagnose import diagnose as diagnose_variant
+
+        params = profile if isinstance(profile, Params) else load_params(find_profile(profile), overrides)
+        return diagnose_variant(params, variant, clip, progress=progress)
