@@ -1,7 +1,9 @@
 """The graph as XNNPACK wants it."""
 
 import torch
+from torch import nn
 
+from reporting.backends.xnnpack.blocks import in_blocks
 from reporting.export.modules import Modules
 from reporting.parakeet.conformer import Layout
 
@@ -15,3 +17,7 @@ class XnnpackModules(Modules):
     @property
     def layout(self) -> Layout:
         return Layout(centre=self.recipe.is_tuned and self.recipe.weight_bits is not None)
+
+    def layer(self, index: int) -> nn.Module:
+        layer = super().layer(index)
+        return in_blocks(layer) if self.recipe.is_tuned and self.recipe.precision == "8da8w" else layer
