@@ -26,8 +26,10 @@ def _report(step: object) -> None:
 def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     if job.get("program"):
         from reporting.export.contents import inspect_program
+        from reporting.export.precision import read_precision
 
-        return {"methods": [asdict(method) for method in inspect_program(Path(job["program"]))]}
+        methods = [asdict(method) for method in inspect_program(Path(job["program"]))]
+        return {"methods": methods, "holds": read_precision(Path(job["program"]), job["backend"])}
 
     import torch
 

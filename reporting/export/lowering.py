@@ -36,6 +36,14 @@ class Lowering:
     def partitioners(self, method: str) -> list[Any]:
         return []
 
+    @staticmethod
+    def read_options(delegates: list[tuple[bytes, dict[str, bytes]]]) -> dict[str, Any] | None:
+        """A variant's keys, as these delegates' data and compile specs show them. None if they cannot be read.
+
+        It gives `precision` only where the weights are quantized.
+        """
+        return None
+
 
 def lowering_of(recipe: Recipe, method: str = "encoder") -> Lowering:
     backend = delegate_named(recipe.backend_of(method))

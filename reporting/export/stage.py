@@ -109,7 +109,13 @@ def _methods(outcome: dict[str, Any]) -> list[Method]:
 def _adopt_program(variant: VariantResult, config: Config, params: Params) -> None:
     program, data = cache.program_files(variant)
     with tempfile.TemporaryDirectory() as folder, ExitStack() as held:
-        job = ExportProcess({"program": str(program)}, Path(folder), None, params.export_timeout, {})
+        job = ExportProcess(
+            {"program": str(program), "backend": variant.backend},
+            Path(folder),
+            None,
+            params.export_timeout,
+            backend_named(variant.backend).environment,
+        )
         held.callback(job.stop)
         try:
             while (outcome := job.poll()) is None:
@@ -123,10 +129,26 @@ def _adopt_program(variant: VariantResult, config: Config, params: Params) -> No
         return
     digest = sha256_of(program)
     variant.size_bytes = sum(file.stat().st_size for file in (program, data) if file)
-    note = "A ready program: its precision and weights are as the parameters declare them."
+    note = _check_label(variant, program, outcome["holds"])
     variant.export = Export(
         key=digest[:24], sha256=digest, size_bytes=variant.size_bytes, methods=_methods(outcome), notes=[note]
     )
+
+
+def _check_label(variant: VariantResult, program: Path, holds: dict[str, Any]) -> str:
+    """Fails a program that is not what its variant declares. Returns a note on what was verified."""
+    declared, inputs = variant.options | {"precision": variant.precision}, holds.pop("inputs")
+    # Weights that cannot be read may be quantized, but the type of the inputs still has to fit a float precision.
+    known = holds or ({"precision": inputs} if variant.precision in ("fp32", "fp16") else {})
+    if wrong := [key for key, value in known.items() if declared.get(key, value) != value]:
+        has, says = (", ".join(f"{key}: {str(each[key]).lower()}" for key in wrong) for each in (known, declared))
+        variant.fail(f"{program.name} has {has}, but the variant declares {says}. Declare what the file has.")
+    if holds:
+        return "A ready program: its precision was read from the file, and its weights are as the parameters declare."
+    variant.warnings.append(
+        f"Its precision, {variant.precision}, is as declared and unverified: the file does not show it."
+    )
+    return "A ready program: its precision and weights are as the parameters declare them."
 
 
 class _Queue:

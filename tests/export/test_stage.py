@@ -161,3 +161,17 @@ def test_the_step_outlasts_a_talkative_exporter(tmp_path, monkeypatch):
         while True:
             exporting.poll()
     assert exporting.step == "lowering" and "progress" not in exporting.log_tail
+
+
+@pytest.mark.parametrize(
+    ("held", "declared"),
+    [
+        ("fp32", "8da4w"),
+        *(pytest.param(*pair, marks=pytest.mark.slow) for pair in [("fp16", "fp32"), ("8da4w", "fp32")]),
+    ],
+)
+def test_a_ready_program_fails_under_a_false_precision(held, declared, export_tiny):
+    program = str(cache.program_files(export_tiny(f"xnnpack-{held}")[f"xnnpack-{held}"])[0])
+    [variant] = export_tiny({"precision": declared, "program": program}).values()
+    assert variant.status == "failed"
+    assert f"has precision: {held}, but the variant declares precision: {declared}" in variant.error

@@ -1,13 +1,47 @@
-"""Partitions a method for XNNPACK."""
+"""Partitions a method for XNNPACK, and reads a ready program's delegates."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+from executorch.backends.xnnpack.serialization.xnnpack_graph_schema import XNNDatatype
+from executorch.backends.xnnpack.serialization.xnnpack_graph_serialize import XNNHeader
+from flatbuffers.number_types import Int16Flags, Uint8Flags
+from flatbuffers.table import Table
 
 from reporting.export.lowering import Lowering
+
+# Places in a table of the schema: its first two fields, and XNNGraph.xvalues. Then XValueUnion's quantized member.
+_FIRST, _SECOND, _VALUES = 4, 6, 8
+_QUANTIZED = 2
 
 
 class XnnpackLowering(Lowering):
     def partitioners(self, method: str) -> list[Any]:
         """The general partitioner takes dynamically quantized linears too, in far fewer delegates than upstream's."""
         return [XnnpackPartitioner(**(self.recipe.partitioner if self.recipe.backend == "xnnpack" else {}))]
+
+    @staticmethod
+    def read_options(delegates: list[tuple[bytes, dict[str, bytes]]]) -> dict[str, Any]:
+        types = {kind for data, _ in delegates for kind in _quantized_types(data)}
+        if not types:
+            return {}
+        weights = "4w" if types & {"qbint4", "qcint4"} else "8w"
+        activations = "8da" if "qdint8" in types else "8a" if types & {"qint8", "quint8"} else ""
+        return {"precision": activations + weights}
+
+
+def _quantized_types(data: bytes) -> Iterator[str]:
+    """Reads the flatbuffer in place: flatc would take a second for each of a program's hundreds of delegates."""
+    graph = data[XNNHeader.from_bytes(data[: XNNHeader.EXPECTED_LENGTH]).flatbuffer_offset :]
+    root = Table(graph, int.from_bytes(graph[:4], "little"))
+
+    def inner(table: Table, field: int) -> Table:
+        return Table(graph, table.Indirect(table.Pos + table.Offset(field)))
+
+    values = root.Offset(_VALUES)
+    for index in range(root.VectorLen(values)):
+        value = Table(graph, root.Indirect(root.Vector(values) + 4 * index))
+        if value.GetSlot(_FIRST, 0, Uint8Flags) == _QUANTIZED:
+            tensor = inner(inner(value, _SECOND), _FIRST)
+            yield XNNDatatype(tensor.GetSlot(_FIRST, 0, Int16Flags)).name.removeprefix("xnn_datatype_")
