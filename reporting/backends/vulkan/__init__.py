@@ -13,6 +13,8 @@ class Vulkan(Delegate):
     partitioner = ".partitioner:Options"
     modules = ".modules:VulkanModules"
     lowering = ".lowering:VulkanLowering"
+    loader = ".engine:VulkanLoader"
+    decoding_methods = (*Delegate.decoding_methods, "step", "joint_logits")
     devices = ".devices:VulkanDevices"
     has_drivers = shares_weights = True
     first_release = None
@@ -30,6 +32,10 @@ class Vulkan(Delegate):
     check_device = staticmethod(caveats.check_device)
     check_measured = staticmethod(caveats.check_runtime_version)
     lacks = staticmethod(caveats.lacking_features)
+
+    def place(self, method: str, decoder_backend: str | None) -> str:
+        return self.name if method == "preprocessor" else super().place(method, decoder_backend)
+
     restate = staticmethod(restate)
 
 

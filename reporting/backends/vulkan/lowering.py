@@ -32,6 +32,10 @@ class VulkanLowering(Lowering):
 
     def partitioners(self, method: str) -> list[Any]:
         recipe = self.recipe
+        if method == "preprocessor":
+            # Always in fp32. The shaders' division of integers is not exact, and their cast to half cannot resize.
+            on_the_cpu = [ops.edge.aten.div.Tensor_mode, ops.edge.aten._to_copy.default]
+            return [VulkanPartitioner({"require_dynamic_shapes": True}, operator_blocklist=on_the_cpu)]
         # Unless required, the partitioner also takes operators that cannot resize, and the encoder's length varies.
         options = {"require_dynamic_shapes": method not in BACKEND.decoding_methods, **recipe.partitioner}
         options["force_fp16"] = recipe.force_fp16

@@ -1,10 +1,64 @@
 """The graph as Vulkan wants it."""
 
+from collections.abc import Mapping
+from copy import deepcopy
+
+import torch
+from torch import Tensor, nn
+
 from reporting.export.modules import Modules
+from reporting.export.signature import Signature
 from reporting.parakeet.conformer import Layout
+from reporting.parakeet.features import MatrixPreprocessor
+
+_ROOT = 2.0**12
+
+
+def log_by_powers(x: Tensor) -> Tensor:
+    """Vulkan has no logarithm. A high root gives a first guess, and the series for what is left takes it to 1e-5."""
+    guess = (x ** (1 / _ROOT) - 1.0) * _ROOT
+    ratio = x * torch.exp(-guess)
+    logarithm: Tensor = guess + (ratio - 1.0) * 2.0 / (ratio + 1.0)
+    return logarithm
+
+
+class JointLogits(nn.Module):
+    """The joint without its two argmaxes, which numpy does sooner."""
+
+    def __init__(self, joint: nn.Module) -> None:
+        super().__init__()
+        self.head = joint.get_submodule("head")
+
+    def forward(self, frame: Tensor, prediction: Tensor) -> Tensor:
+        logits: Tensor = self.head(torch.relu(frame + prediction))
+        return logits
+
+
+class Step(nn.Module):
+    def __init__(self, decoder_step: nn.Module, joint: nn.Module) -> None:
+        super().__init__()
+        self.decoder_step, self.joint = decoder_step, JointLogits(joint)
+
+    def forward(self, token: Tensor, h: Tensor, c: Tensor, frame: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        prediction, h, c = self.decoder_step(token, h, c)
+        return prediction, h, c, self.joint(frame, prediction)
 
 
 class VulkanModules(Modules):
     @property
     def layout(self) -> Layout:
         return Layout(wide=self.recipe.is_tuned, split=self.recipe.split, gather=self.recipe.is_tuned, pad=True)
+
+    def preprocessor(self) -> nn.Module:
+        return MatrixPreprocessor(self.config.mel_bins, self.dtype, log_by_powers)
+
+    def extra_methods(self, methods: Mapping[str, Signature]) -> dict[str, Signature]:
+        if "joint" not in methods or not self.recipe.is_tuned or self.recipe.layerwise:
+            return {}
+        # Copies, since lowering repacks some weights in place. A program stores equal weights once.
+        decoder, joint = methods["decoder_step"], methods["joint"]
+        step = Step(deepcopy(decoder.module), deepcopy(joint.module))
+        return {
+            "step": Signature(step, (*decoder.inputs, joint.inputs[0])),
+            "joint_logits": Signature(JointLogits(deepcopy(joint.module)), joint.inputs),
+        }

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 class ProgramEngine:
     busy_s = 0.0
+    module = SimpleNamespace(method_names=list)
     decoder = SimpleNamespace(decode=lambda frames: [1, 1], state_is_finite=lambda: True)
 
     def __init__(self, bindings, program, data=None, threads=None):
