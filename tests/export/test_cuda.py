@@ -4,15 +4,18 @@ from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
+from torch._higher_order_ops import triton_kernel_wrap
 from torch._inductor import config
 from torch._inductor.virtualized import V
 
+from reporting.backends.cuda.engine import ABANDONED, WholeClip
 from reporting.backends.cuda.inductor import compiling
 from reporting.backends.cuda.lowering import CudaLowering
 from reporting.backends.cuda.toolchain import require_cuda_toolchain
-from reporting.errors import MissingRequirement
+from reporting.errors import MissingRequirement, ReportError
 from reporting.export import build, contract
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
@@ -23,8 +26,8 @@ class TracedOnCpu(CudaLowering):
     device = "cpu"
 
 
-def test_the_encoder_is_traced_at_a_typical_length_and_takes_any(tiny_model):
-    modules = Modules(tiny_model.folder, Recipe(backend="cuda", precision="fp16"))
+def test_the_plain_encoder_is_traced_at_a_typical_length_and_takes_any(tiny_model):
+    modules = Modules(tiny_model.folder, Recipe(backend="cuda", precision="fp16", graph="plain"))
     signature = contract.methods(modules, [modules.layer(0)])["encoder"]
     program = TracedOnCpu(modules.recipe).trace("encoder", signature)
     [lengths] = program.range_constraints.values()
@@ -38,15 +41,15 @@ def test_the_encoder_is_traced_at_a_typical_length_and_takes_any(tiny_model):
 
 def test_methods_are_placed_as_the_name_says():
     methods = ("preprocessor", "encoder", "decoder_step", "joint")
-    assert [Recipe(backend="cuda").backend_of(method) for method in methods] == ["portable", "cuda", "cuda", "cuda"]
+    assert [Recipe(backend="cuda").backend_of(method) for method in methods] == ["cuda"] * 4
     placed = Recipe(backend="cuda", decoder_backend="xnnpack")
-    assert [placed.backend_of(method) for method in methods] == ["xnnpack", "cuda", "xnnpack", "xnnpack"]
+    assert [placed.backend_of(method) for method in methods] == ["cuda", "cuda", "xnnpack", "xnnpack"]
     assert not placed.is_stamped
 
 
 def test_no_two_methods_share_a_weights_name():
     methods = {name: Signature(torch.nn.Linear(2, 2), (torch.zeros(1, 2),)) for name in ("layer_0", "layer_1")}
-    programs = [TracedOnCpu(Recipe(backend="cuda")).trace(*method) for method in methods.items()]
+    programs = [TracedOnCpu(Recipe(backend="cuda", graph="plain")).trace(*method) for method in methods.items()]
     names = [name for program in programs for name in program.state_dict]
     assert names == ["layer_0.weight", "layer_0.bias", "layer_1.weight", "layer_1.bias"]
 
@@ -72,6 +75,29 @@ def test_the_compilers_output_is_the_exports_own(tiny_model, tmp_path, monkeypat
     with pytest.raises(InterruptedError):
         build.build_program(tiny_model.folder, Recipe(backend="cuda"), tmp_path)
     assert seen["output"].parent == tmp_path and not seen["output"].exists()
+
+
+def test_a_kernel_is_translated_once_for_each_set_of_constants(tmp_path, monkeypatch):
+    translated, kernel = [], SimpleNamespace(fn="linear")
+    monkeypatch.setattr(
+        triton_kernel_wrap, "generate_ttir", lambda _, arguments, tma: translated.append(arguments["N"])
+    )
+    with compiling(tmp_path):
+        for outputs in (8, 8, 16, 8):
+            triton_kernel_wrap.generate_ttir(kernel, {"x": torch.zeros(outputs), "N": outputs}, {})
+    assert translated == [8, 16]
+
+
+def test_a_whole_clips_tokens_are_read_unless_the_kernel_gave_up():
+    def decoder(*first_output):
+        outputs = np.array(first_output, np.int32), np.array([0.0, np.nan])
+        lambdas = {"call": lambda *_: outputs, "tensor": np.asarray, "constant": len, "zeros": lambda *_: 0}
+        return WholeClip(SimpleNamespace(**lambdas, offers=bool))
+
+    finished = decoder(516, 2, 7, 9, 0, 0)
+    assert finished.decode(np.zeros((1, 1, 4))) == [7, 9] and not finished.state_is_finite()
+    with pytest.raises(ReportError, match="Export on this GPU"):
+        decoder(ABANDONED + 3, 2, 7, 9).decode(np.zeros((1, 1, 4)))
 
 
 def test_each_missing_tool_is_named_with_its_remedy(tmp_path, monkeypatch):

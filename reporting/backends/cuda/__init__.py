@@ -11,6 +11,7 @@ class Cuda(Delegate):
     options = (*Delegate.options, *QUANTIZATION, "decoder_backend")
     modules = ".modules:CudaModules"
     lowering = ".lowering:CudaLowering"
+    loader = ".engine:CudaLoader"
     devices = ".devices:CudaDevices"
     sources = (*Delegate.sources, "executorch/backends/cuda", "executorch/backends/aoti")
     first_release, exports_on_gpu = "1.6.0", True
@@ -19,11 +20,14 @@ class Cuda(Delegate):
         "`pip install executorch==1.6.0` for the interpreter that measures."
     )
     data_names = (f"aoti_cuda_blob{DATA_SUFFIX}",)
-    # The whole graph becomes one library, which has no layers left to copy, and tuning needs the GPU to itself.
+    # The whole graph becomes one library, which has no layers left to copy, and its weights fill much of a small GPU.
     stamps, exports_alone = False, True
     quantized_tolerance, simulated_by = 0.25, "vulkan"
 
     require_toolchain = staticmethod(toolchain.require_cuda_toolchain)
+
+    def place(self, method: str, decoder_backend: str | None) -> str:
+        return self.name if method == "preprocessor" else super().place(method, decoder_backend)
 
     def export_facts(self, variant: VariantResult) -> dict[str, str]:
         """A program holds machine code, tuned on the GPU that exported it."""

@@ -1,11 +1,13 @@
 """The compiler behind CUDA exports: how much it tunes, and where it writes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
+from torch._higher_order_ops import triton_kernel_wrap
 from torch._inductor import config
 from torch._inductor.choices import InductorChoices
 from torch._inductor.virtualized import V
@@ -29,12 +31,32 @@ class BoundedTuning(InductorChoices):
         return sorted(super()._finalize_template_configs(*arguments, **options), key=_preference)[:_CANDIDATES]
 
 
+def _once_per_kernel(generate: Callable[..., Any]) -> Callable[..., Any]:
+    """torch translates a Triton kernel anew at each use, only to learn what it writes: a minute for 24 layers."""
+    known: dict[tuple[Any, ...], Any] = {}
+
+    def remembered(kernel: Any, arguments: dict[str, Any], *rest: Any) -> Any:
+        key = kernel.fn, *((name, value) for name, value in arguments.items() if isinstance(value, int))
+        if key not in known:
+            known[key] = generate(kernel, arguments, *rest)
+        return known[key]
+
+    return remembered
+
+
 @contextmanager
-def compiling(folder: Path) -> Iterator[None]:
-    """Left alone, Inductor names its output by the graph only, so two models' exports could swap their weights."""
+def compiling(folder: Path, own_kernels: bool = False) -> Iterator[None]:
+    # With no CPU kernels to compile, there is no need to try out the CPU's vector instructions.
+    settings = {"cpp.vec_isa_ok": False}
+    if own_kernels:
+        settings |= {"pattern_matcher": False, "triton.autotune_pointwise": False}
     with (
         TemporaryDirectory(dir=folder) as private,
-        config.patch({"aot_inductor.output_path": private}),
+        # Left alone, Inductor names its output by the graph only, so two models' exports could swap their weights.
+        config.patch(settings | {"aot_inductor.output_path": private}),
         V.set_choices_handler(BoundedTuning()),
+        patch.object(triton_kernel_wrap, "generate_ttir", _once_per_kernel(triton_kernel_wrap.generate_ttir)),
+        # Older releases spend half a minute on a script that reproduces the graph, for a log that is not kept.
+        patch("torch._dynamo.repro.after_aot.save_graph_repro"),
     ):
         yield

@@ -1,0 +1,1 @@
+"""Triton kernels, each an operator that the exporter traces as one node and compiles without tuning."""
