@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 from harness import prepare
+from rapidfuzz.distance import Levenshtein
 
 from reporting.backends.torch.engine import EagerEngine
 from reporting.config.load import load_params
@@ -38,7 +39,7 @@ def distance(found, wanted):
 
 
 def record_calls(job, clips, folder):
-    """For each clip and method, the (inputs, outputs) of every call, from a process that has the variant's runtime."""
+    """For each clip, what `Recording.record` returns, from a process that has the variant's runtime."""
     exchange = folder / "calls.pickle"
     exchange.write_bytes(pickle.dumps((job.program, job.data, clips)))
     finished = capture([job.runtime.python or sys.executable, Path(__file__).with_name("recording.py"), exchange], 600)
@@ -72,20 +73,22 @@ def compare(name, overrides, folder):
     methods = contract.methods(modules, map(modules.layer, range(LAYERS)))
     reference, tolerance = EagerEngine(folder, "fp32", device), TOLERANCES[variant.precision]
     matched = True
-    for seconds, audio, calls in zip(SECONDS, clips, record_calls(job, clips, folder), strict=True):
-        encoder, decoder, joint = (
+    for seconds, audio, (calls, timed, stepwise) in zip(SECONDS, clips, record_calls(job, clips, folder), strict=True):
+        features, encoder, decoder, joint = (
             list(repeat_eagerly(methods[method].module, calls[method], device))
-            for method in ("encoder", "decoder_step", "joint")
+            for method in ("preprocessor", "encoder", "decoder_step", "joint")
         )
-        gaps = [worst_distance(encoder), worst_distance(decoder)]
+        gaps = [worst_distance(pairs) for pairs in (features, encoder, decoder)]
+        changed = Levenshtein.distance(timed, stepwise)
         agreeing = sum(np.array_equal(*pair) for pair in joint)
         from_reference = distance(encoder[0][0][0], reference.encode(reference.preprocess(audio)))
         # Quantization itself moves the output far from the reference's, so only float variants are held to that too.
         held = gaps if modules.recipe.weight_bits else [*gaps, from_reference]
         passed = all(gap <= tolerance for gap in held) and agreeing >= LEAST_AGREEMENT * len(joint)
+        passed &= changed <= (1 - LEAST_AGREEMENT) * len(stepwise)
         matched &= passed
         cells = [variant.name, str(seconds), *map("{:.1e}".format, [from_reference, *gaps]), f"{agreeing}/{len(joint)}"]
-        print(f"| {' | '.join(cells)} | {'yes' if passed else 'NO'} |", flush=True)
+        print(f"| {' | '.join(cells)} | {changed}/{len(stepwise)} | {'yes' if passed else 'NO'} |", flush=True)
     return matched
 
 
@@ -94,7 +97,8 @@ def main():
     parser.add_argument("variants", nargs="+")
     parser.add_argument("-p", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
-    header = ["Variant", "Clip, s", "Encoder, from transformers", "Encoder", "Decoder step", "Same choices", "Matches"]
+    header = ["Variant", "Clip, s", "Encoder, from transformers", "Features", "Encoder", "Decoder step"]
+    header += ["Same choices", "Tokens that `decode` changes", "Matches"]
     print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
     with TemporaryDirectory() as scratch:
         write_standin(replace(STANDINS["random"], layers=LAYERS), Path(scratch))

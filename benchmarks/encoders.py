@@ -18,19 +18,28 @@ from reporting.stats.intervals import median_estimate, ratio_estimate
 from reporting.stats.speed import speed_of
 from reporting.store import save_results
 
-PEERS = ("torch-fp16-cuda-graph",)
+PEERS = {"torch-fp16-cuda-graph": "graphed", "torch-fp16-cuda-compiled": "compiled"}
 
 
 def add_peer(name, model, results, plan):
     job = Job(name=name, backend="torch", precision="fp16", torch_device="cuda", model_folder=str(model.folder))
     plan.jobs.append(job)
     results.variants.append(VariantResult(name=name, backend=job.backend, precision=job.precision))
-    return ["cuda-graph"]
+    return [PEERS[name]]
 
 
 def with_interval(estimate, scale, digits):
     numbers = [f"{value * scale:,.{digits}f}" for value in (estimate.value, estimate.low, estimate.high) if value]
     return numbers[0] + (f" ({numbers[1]}–{numbers[2]})" if len(numbers) == 3 else "")
+
+
+def whole_seconds(timing):
+    return timing.preprocess_s + timing.encoder_s + (timing.decode_s or 0)
+
+
+def time_and_ratios(samples, name, bases):
+    ratios = (ratio_estimate(samples[base], samples[name], paired=True) for base in bases)
+    return with_interval(median_estimate(samples[name]), 1e3, 2), *(with_interval(ratio, 1, 2) for ratio in ratios)
 
 
 def print_tables(results, against):
@@ -39,20 +48,22 @@ def print_tables(results, against):
         speeds = {variant.name: speed_of(results, variant, clip) for variant in measured}
         encoders = {name: speed.samples_of(lambda timing: timing.encoder_s) for name, speed in speeds.items()}
         bases = [name for name in against if name in encoders]
-        header = ["Variant", "Device", "MB", "Encoder, ms", *(f"× {name}" for name in bases), "ms a token", "Outside"]
+        wholes = {name: speed.samples_of(whole_seconds) for name, speed in speeds.items()}
+        ratios = [f"× {name}" for name in bases]
+        header = ["Variant", "Device", "MB", "Encoder, ms", *ratios, "Whole, ms", *ratios, "Tokens", "ms a token"]
         print(f"\n{clip.seconds:.1f} s clip, {results.model.weights} weights; medians with 95% intervals\n")
         print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
         for variant in measured:
-            speed, samples = speeds[variant.name], encoders[variant.name]
+            speed = speeds[variant.name]
             per_token = [timing.decode_s / timing.tokens for timing in speed.timings if timing.tokens]
             cells = [
                 variant.name,
                 variant.device.name,
                 f"{variant.size_bytes / 1e6:,.0f}" if variant.size_bytes else "",
-                with_interval(median_estimate(samples), 1e3, 1),
-                *(with_interval(ratio_estimate(encoders[name], samples, paired=True), 1, 2) for name in bases),
+                *time_and_ratios(encoders, variant.name, bases),
+                *time_and_ratios(wholes, variant.name, bases),
+                str(speed.timings[0].tokens or ""),
                 f"{median(per_token) * 1e3:.3f}" if per_token else "",
-                f"{speed.outside_runtime:.1%}" if per_token else "",
             ]
             print(f"| {' | '.join(cells)} |")
     for variant in results.variants:

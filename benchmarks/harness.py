@@ -17,6 +17,7 @@ from reporting.measure.runners.python import PythonRunner
 from reporting.measure.scheduler import Scheduler
 from reporting.measure.session import open_runner
 from reporting.params import Params
+from reporting.provisions import Provisions
 from reporting.results import Results, VariantResult
 
 
@@ -52,6 +53,8 @@ def prepare(params: Params, seconds: list[float]) -> tuple[Results, Plan]:
         variants=variants,
     )
     export_variants(params, results, say)
+    for variant in variants:
+        Provisions(params, say).runtime(variant)
     return results, full_plan(params, results, clips)
 
 

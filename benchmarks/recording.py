@@ -10,16 +10,16 @@ import numpy as np
 # Only the package is wanted from the checkout, for interpreters that do not have it installed.
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
+from reporting.backends.cuda.engine import CudaEngine
 from reporting.engine.bindings import load_bindings
-from reporting.engine.inference import infer
-from reporting.engine.program import ProgramEngine
+from reporting.parakeet.tdt.decoding import ProgramTransducer
 
 
 def copies(tensors):
     return [np.asarray(tensor).copy() for tensor in tensors]
 
 
-class Recording(ProgramEngine):
+class Recording(CudaEngine):
     def call(self, method, *inputs):
         given = copies(inputs)
         outputs = super().call(method, *inputs)
@@ -27,9 +27,10 @@ class Recording(ProgramEngine):
         return outputs
 
     def record(self, audio):
+        """Also the tokens from the path that is timed, and from upstream's methods."""
         self.calls = defaultdict(list)
-        infer(self, audio)
-        return self.calls
+        frames = self.encode(self.preprocess(audio))
+        return self.calls, self.decoder.decode(frames), ProgramTransducer(self).decode(frames)
 
 
 if __name__ == "__main__":
