@@ -19,7 +19,6 @@ from reporting.export.recipe import LAYER_GRAPH, Recipe
 from reporting.export.signature import Signature
 from reporting.export.stamping.constants import CannotStamp, Tensors
 from reporting.export.stamping.program import Template
-from reporting.parakeet.decoding import LOGITS
 from reporting.process.progress import Progress, Step, silent
 
 
@@ -28,7 +27,7 @@ def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress 
         built = _build(Modules(model, recipe, progress), folder, progress)
     if recipe.budget_mb and (size := (folder / PROGRAM).stat().st_size) > recipe.budget_mb * 1e6:
         raise ReportError(f"The program came to {size / 1e6:,.2f} MB, over budget_mb. Lower the budget a little.")
-    built.methods = [method for method in inspect_program(folder / PROGRAM) if not method.name.endswith(LOGITS)]
+    built.methods = inspect_program(folder / PROGRAM)
     return built
 
 

@@ -7,6 +7,7 @@ from executorch.exir import schema
 from executorch.exir._serialize._program import _flatbuffer_to_program, _get_extended_header
 
 from reporting.errors import BadInput
+from reporting.parakeet.decoding import LOGITS
 from reporting.parakeet.families import SHARED_METHODS, family_of_program
 from reporting.results import Method
 
@@ -22,7 +23,7 @@ def inspect_program(file: Path) -> list[Method]:
         program = _flatbuffer_to_program(start + stream.read(header.program_size - len(start) if header else -1))
     plans = {plan.name: plan for plan in program.execution_plan}
     required = (*SHARED_METHODS, *family_of_program(plans, file).methods)
-    methods = [describe_method(plans[name]) for name in dict.fromkeys([*required, *plans])]
+    methods = [describe_method(plans[name]) for name in dict.fromkeys([*required, *plans]) if not name.endswith(LOGITS)]
     return [method for method in methods if method.delegates or method.cpu_operators]
 
 

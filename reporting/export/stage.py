@@ -67,9 +67,9 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
             key = _key_of(variant, recipe, model, exporter)
         except MissingRequirement as error:
             variant.fail(str(error))
+            variant.status = "skipped"
             if not variant.options.get("optional"):
                 raise
-            variant.status = "skipped"
             continue
         tasks.append(_Task(variant, model, recipe, python, exporter, key, estimate(recipe, model.config)))
     _check_disk(tasks)

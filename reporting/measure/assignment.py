@@ -49,9 +49,8 @@ def refuse_or_skip(lacking: list[VariantResult], plan: Plan) -> None:
     optional = {job.name for job in plan.jobs if job.optional}
     causes: dict[str, list[str]] = {}
     for variant in lacking:
-        if variant.name in optional:
-            variant.status = "skipped"
-        else:
+        variant.status = "skipped"
+        if variant.name not in optional:
             causes.setdefault(str(variant.error), []).append(variant.name)
     if causes:
         raise MissingRequirement("\n\n".join(f"{', '.join(names)}: {cause}" for cause, names in causes.items()))

@@ -85,7 +85,7 @@ class Run:
         return table(self.results, name)
 
     def picture(self, name: str, variant: str | None = None) -> Any:
-        """`audio`, `rounding`, `sizes`, `graph` or `tokens`. `variant` chooses whose graph, by default the last one's."""
+        """`audio`, `rounding`, `sizes`, `graph` or `tokens`. `variant` says whose graph, by default the last one's."""
         from reporting.notebook.pictures import picture
 
         return picture(self.results, name, variant)

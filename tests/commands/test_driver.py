@@ -58,7 +58,7 @@ def test_a_signal_ends_every_child_and_leaves_a_failed_report(tmp_path, write_no
     cause = "killed" if number == signal.SIGKILL else number.name
     assert victim.returncode == (-number if number == signal.SIGKILL else 128 + number) and "Traceback" not in errors
     assert cause in results.failure.message and cause in (earlier_run / "report.html").read_text()
-    assert {variant.status for variant in results.variants} == {"failed"}
+    assert {variant.status for variant in results.variants} == {"skipped"}
     assert [file.read_text() for file in tmp_path.glob(".out.earlier/*/report.html")] == ["earlier pass"]
 
 

@@ -155,7 +155,7 @@ def test_no_hardware_exits_3_before_any_export(command, tmp_path, earlier_run):
     assert done.returncode == 3 and "Traceback" not in done.stderr
     assert "libgone.so" in done.stderr and "libgone.so" in visible_text(earlier_run / "report.html")
     assert not list(tmp_path.rglob("*.pte"))
-    assert {variant.status for variant in load_results(earlier_run).variants} == {"failed"}
+    assert {variant.status for variant in load_results(earlier_run).variants} == {"skipped"}
     assert "libgone.so" in nbformat.read(earlier_run / "notebooks" / "01_device_setup.ipynb", 4).cells[0].source
 
 

@@ -84,5 +84,5 @@ def test_without_a_gpu_run_gpu_sets_nothing_up(clone, wheels):
     hidden = {"PYTHON": sys._base_executable, "CUDA_VISIBLE_DEVICES": "", "VK_DRIVER_FILES": str(clone / "none.json")}
     refused = subprocess.run([command, "run", "gpu"], env=os.environ | hidden, capture_output=True, text=True)
     assert refused.returncode == 3
-    assert "no GPU" in refused.stderr and "Install NVIDIA's driver" in refused.stderr
+    assert "no GPU" in refused.stderr and "install NVIDIA's driver" in refused.stderr
     assert not (clone / ".venv").exists()

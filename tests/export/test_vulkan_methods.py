@@ -20,7 +20,7 @@ def test_the_logarithm_holds_from_silence_to_full_scale():
 
 def test_step_gives_the_same_tokens_in_fewer_calls(tiny_model):
     modules = Modules(tiny_model.folder, Recipe(backend="vulkan"))
-    methods, calls = contract.methods(modules, []), []
+    methods, calls = contract.with_logits(modules, contract.methods(modules, [])), []
     program = SimpleNamespace(
         call=lambda name, *inputs: calls.append(name) or torch.utils._pytree.tree_leaves(methods[name].module(*inputs)),
         tensor=torch.from_numpy,

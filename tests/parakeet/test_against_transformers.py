@@ -33,6 +33,7 @@ class OurModel:
         self.preprocessor, self.methods = modules.preprocessor(), modules.decoding()
         self.encoder = modules.encoder(map(modules.layer, range(modules.config.layers)))
         self.constant = modules.config.constants().get
+        self.offers = self.methods.__contains__
         self.decode = modules.config.program_decoder(self).decode
 
     def features(self, audio):

@@ -32,11 +32,10 @@ class Vulkan(Delegate):
     check_device = staticmethod(caveats.check_device)
     check_measured = staticmethod(caveats.check_runtime_version)
     lacks = staticmethod(caveats.lacking_features)
+    restate = staticmethod(restate)
 
     def place(self, method: str, decoder_backend: str | None) -> str:
         return self.name if method == "preprocessor" else super().place(method, decoder_backend)
-
-    restate = staticmethod(restate)
 
 
 BACKEND = Vulkan()

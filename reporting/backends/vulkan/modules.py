@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -22,26 +23,16 @@ def log_by_powers(x: Tensor) -> Tensor:
     return logarithm
 
 
-class JointLogits(nn.Module):
-    """The joint without its two argmaxes, which numpy does sooner."""
-
-    def __init__(self, joint: nn.Module) -> None:
-        super().__init__()
-        self.head = joint.get_submodule("head")
-
-    def forward(self, frame: Tensor, prediction: Tensor) -> Tensor:
-        logits: Tensor = self.head(torch.relu(frame + prediction))
-        return logits
-
-
 class Step(nn.Module):
-    def __init__(self, decoder_step: nn.Module, joint: nn.Module) -> None:
+    """A decoder step, and the joint without its two argmaxes, which numpy does sooner."""
+
+    def __init__(self, decoder_step: nn.Module, joint: Any) -> None:
         super().__init__()
-        self.decoder_step, self.joint = decoder_step, JointLogits(joint)
+        self.decoder_step, self.joint = decoder_step, joint
 
     def forward(self, token: Tensor, h: Tensor, c: Tensor, frame: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         prediction, h, c = self.decoder_step(token, h, c)
-        return prediction, h, c, self.joint(frame, prediction)
+        return prediction, h, c, self.joint.logits(frame, prediction)
 
 
 class VulkanModules(Modules):
@@ -58,7 +49,4 @@ class VulkanModules(Modules):
         # Copies, since lowering repacks some weights in place. A program stores equal weights once.
         decoder, joint = methods["decoder_step"], methods["joint"]
         step = Step(deepcopy(decoder.module), deepcopy(joint.module))
-        return {
-            "step": Signature(step, (*decoder.inputs, joint.inputs[0])),
-            "joint_logits": Signature(JointLogits(deepcopy(joint.module)), joint.inputs),
-        }
+        return {"step": Signature(step, (*decoder.inputs, joint.inputs[0]))}
