@@ -19,7 +19,7 @@ _POLL_S = 0.1
 
 
 def recipe_of(variant: VariantResult, max_seconds: float) -> Recipe:
-    folder = variant.calibration and str(cache_folder("calibration") / variant.calibration.key)
+    folder = str(cache_folder("calibration") / variant.calibration.key) if variant.calibration else None
     return replace(Recipe.of(variant.options, max_seconds), calibration=folder)
 
 

@@ -84,7 +84,7 @@ def _key_of(variant: VariantResult, recipe: Recipe, model: ModelFiles, exporter:
     """Raises MissingRequirement for an export that is neither stored nor possible here."""
     backend = backend_named(recipe.backend)
     # The calibration audio counts by its content, wherever the cache lies.
-    recipe = replace(recipe, calibration=variant.calibration and variant.calibration.key)
+    recipe = replace(recipe, calibration=variant.calibration.key if variant.calibration else None)
     key = cache.key_of(recipe, model.info.fingerprint, exporter | backend.export_facts(variant))
     if not cache.is_stored(key):
         backend.require_packages(exporting=True)

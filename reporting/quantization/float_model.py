@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -90,10 +90,10 @@ class FloatModel:
         if model["encoder"] is not encoder or _frame(model) != frame:
             pieces = ", ".join(["encoder.subsampling", "encoder.layers", "encoder.projector", *self.decoding])
             raise BadInput(f"Your function {edit.name} changed what joins the pieces. It may change {pieces}.")
-        if not len(encoder.layers):
+        layers = {f"layers.{index}": layer for index, layer in enumerate(cast(Any, encoder).layers)}
+        if not layers:
             raise BadInput(f"Your function {edit.name} left the encoder no layers.")
         model.eval().requires_grad_(False)
-        layers = {f"layers.{index}": layer for index, layer in enumerate(encoder.layers)}
         self.layers, self.rebuilt = list(layers), {name for name in layers if _structure(layers[name]) != plain}
         self._edited = {name: getattr(encoder, name) for name in ("subsampling", "positions", "projector")}
         self._edited |= layers | {name: model[name] for name in self.decoding}

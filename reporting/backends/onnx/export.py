@@ -11,6 +11,7 @@ import onnx
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import nn
+from torch.onnx.utils import register_custom_op_symbolic
 
 from reporting.backends.onnx import CONSTANTS, PROVIDER
 from reporting.export import contract
@@ -40,7 +41,7 @@ class OnnxModules(Modules):
 def build(model: Path, recipe: Recipe, folder: Path, progress: Progress) -> Built:
     """The graph is the plain one, as someone who exports the model for ONNX Runtime would have it."""
     modules, built = Modules(model, replace(recipe, graph="plain")), Built()
-    torch.onnx.register_custom_op_symbolic("aten::bitwise_right_shift", _shift_right, _OPSET)
+    register_custom_op_symbolic("aten::bitwise_right_shift", _shift_right, _OPSET)
     methods = contract.methods(modules, map(modules.layer, range(modules.config.layers)))
     for name in list(methods):
         file = folder / f"{name}.onnx"

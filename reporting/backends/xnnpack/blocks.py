@@ -56,7 +56,7 @@ class BlockedFeedForward(nn.Module):
         self.reduce = nn.ModuleList(_block(reduce, _ALL, units, biased=units is cuts[0]) for units in cuts)
 
     def forward(self, x: Tensor) -> Tensor:
-        x, shares = round_activations(x), []
+        x, shares = round_activations(x), list[Tensor]()
         for expand, reduce in zip(self.expand, self.reduce, strict=True):
             hidden = expand(x)
             shares.append(reduce(round_activations(hidden * torch.sigmoid(hidden))))

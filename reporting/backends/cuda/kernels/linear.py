@@ -15,7 +15,7 @@ def in_strips(weight: Tensor) -> Tensor:
     """[outputs, inputs] as [strips, inputs, columns], so that each program reads one unbroken run of memory."""
     columns = _TILE_SIDES[weight.itemsize]
     padded = torch.nn.functional.pad(weight, (0, 0, 0, -len(weight) % columns))
-    return padded.unflatten(0, (-1, columns)).transpose(1, 2)
+    return torch.unflatten(padded, 0, (-1, columns)).transpose(1, 2)
 
 
 @triton.jit
