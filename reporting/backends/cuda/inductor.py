@@ -50,6 +50,8 @@ def compiling(folder: Path, own_kernels: bool = False) -> Iterator[None]:
     settings = {"cpp.vec_isa_ok": False}
     if own_kernels:
         settings |= {"pattern_matcher": False, "triton.autotune_pointwise": False}
+        # Inductor names a kernel's file by its bytes, so two uses that compile alike would be linked twice.
+        settings["triton.unique_user_kernel_names"] = True
     with (
         TemporaryDirectory(dir=folder) as private,
         # Left alone, Inductor names its output by the graph only, so two models' exports could swap their weights.
