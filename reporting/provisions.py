@@ -47,7 +47,7 @@ class Provisions:
     def _provide(self, environment: Environment, outcome: VariantResult) -> Path:
         if environment.purpose == "gpu-exporter" and not environment.is_ready:
             # Gigabytes are not fetched for an export that has no GPU or no compiler.
-            backend_named(outcome.backend).export_facts(outcome)
+            backend_named(outcome.backend).export_facts(self._params.gpu)
             backend_named(outcome.backend).require_toolchain({"torch": environment.release.torch or ""})
         if environment not in self._failures:
             try:

@@ -60,6 +60,10 @@ class Machine:
     nvidia_gpus: list[Device] = field(default_factory=list)
     vulkan_drivers: list[DriverAttempt] = field(default_factory=list)
 
+    @property
+    def drivers(self) -> list[DriverAttempt]:
+        return self.vulkan_drivers
+
 
 @dataclass(kw_only=True)
 class Model:
@@ -112,6 +116,8 @@ class Export:
     quantized_share: float | None = None
     """Of the model's weights, by count. Null for a ready program."""
     libraries: dict[str, str] = field(default_factory=dict)
+    made_for: dict[str, str] = field(default_factory=dict)
+    """The device that it was compiled for, where it runs on no other kind."""
     notes: list[str] = field(default_factory=list)
 
 

@@ -126,11 +126,11 @@ class Backend:
         """The backend that runs this method of its program."""
         return self.name
 
-    def export_facts(self, variant: VariantResult) -> dict[str, str]:
-        """What an export depends on besides its recipe, model and code."""
+    def export_facts(self, gpu: str | None) -> dict[str, str]:
+        """What an export depends on besides its recipe, model and code. `gpu` is the run's parameter."""
         return {}
 
-    def export_environment(self, variant: VariantResult) -> dict[str, str]:
+    def export_environment(self, gpu: str | None) -> dict[str, str]:
         return self.environment
 
     def require_toolchain(self, exporter: Mapping[str, str]) -> None:

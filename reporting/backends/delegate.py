@@ -28,6 +28,8 @@ class Delegate(Backend):
     """Its export needs a torch that can use the GPU."""
     lowering = "reporting.export.lowering:Lowering"
     """The `Lowering` that partitions its methods."""
+    computes_features = False
+    """Its modules have a preprocessor without the FFT, which only the CPU has a kernel for."""
     decoding_methods: tuple[str, ...] = ("decoder_step", "joint")
     """The methods that follow `decoder_backend`."""
     data_names: tuple[str, ...] = ()
@@ -59,8 +61,7 @@ class Delegate(Backend):
     stamps = True
 
     def place(self, method: str, decoder_backend: str | None) -> str:
-        """The preprocessor's FFT has no GPU kernel, so it stays on the CPU, as it does upstream."""
-        if method == "preprocessor":
+        if method == "preprocessor" and not self.computes_features:
             return _CPU_BACKEND if _CPU_BACKEND in (self.name, decoder_backend) else KERNELS
         return (decoder_backend or self.name) if method in self.decoding_methods else self.name
 

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from reporting.backends.delegate import Delegate
 from reporting.backends.registry import backend_named
+from reporting.config.choices import DEFAULT_BACKEND
 from reporting.config.locations import is_release
 from reporting.config.problems import explain
 from reporting.config.schema import Schema, refusal
@@ -29,7 +30,7 @@ def paired(variants: Sequence[Variant], pair: Pair, runtime: Runtime) -> Iterato
     if gated := next((variant for variant in variants if variant.base), None):
         raise refusal([(("pair",), f"cannot apply, since {gated.name} has a `base` already.")])
     if not any(map(_is_pairable, variants)):
-        raise refusal([(("pair",), "needs an ExecuTorch variant, such as xnnpack-8da4w.")])
+        raise refusal([(("pair",), f"needs an ExecuTorch variant, such as {DEFAULT_BACKEND}-8da4w.")])
     for variant in variants:
         if _is_pairable(variant):
             base = _side(variant, "base", pair.base, runtime)

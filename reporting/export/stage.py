@@ -40,6 +40,7 @@ class _Task:
     recipe: Recipe
     python: Path | None
     exporter: dict[str, str]
+    made_for: dict[str, str]
     key: str
     needs: Needs
     job: ExportProcess | None = None
@@ -64,14 +65,15 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
         python = provisions.exporter(variant)
         exporter = exporter_of(python, recipe.backends)
         try:
-            key = _key_of(variant, recipe, model, exporter)
+            made_for = backend_named(recipe.backend).export_facts(params.gpu)
+            key = _key_of(variant, recipe, model, exporter | made_for)
         except MissingRequirement as error:
             variant.fail(str(error))
             variant.status = "skipped"
             if not variant.options.get("optional"):
                 raise
             continue
-        tasks.append(_Task(variant, model, recipe, python, exporter, key, estimate(recipe, model.config)))
+        tasks.append(_Task(variant, model, recipe, python, exporter, made_for, key, estimate(recipe, model.config)))
     _check_disk(tasks)
     try:
         _Queue(tasks, params, progress).run()
@@ -85,7 +87,7 @@ def _key_of(variant: VariantResult, recipe: Recipe, model: ModelFiles, exporter:
     backend = backend_named(recipe.backend)
     # The calibration audio counts by its content, wherever the cache lies.
     recipe = replace(recipe, calibration=variant.calibration.key if variant.calibration else None)
-    key = cache.key_of(recipe, model.info.fingerprint, exporter | backend.export_facts(variant))
+    key = cache.key_of(recipe, model.info.fingerprint, exporter)
     if not cache.is_stored(key):
         backend.require_packages(exporting=True)
         backend.require_toolchain(exporter)
@@ -207,7 +209,7 @@ class _Queue:
         folder = cache.scratch_folder(task.key)
         task.held.callback(shutil.rmtree, folder, ignore_errors=True)
         request = {"model": str(task.model.folder), "recipe": asdict(task.recipe), "threads": self.threads}
-        settings = backend.export_environment(task.variant)
+        settings = backend.export_environment(self.params.gpu)
         task.job = ExportProcess(request, folder, task.python, self.params.export_timeout, settings)
         task.held.callback(task.job.stop)
         return None
@@ -223,6 +225,7 @@ class _Queue:
             methods=_methods(outcome),
             quantized_share=outcome["quantized_share"],
             libraries=task.exporter,
+            made_for=task.made_for,
             notes=outcome["notes"],
         )
         return cache.commit(job.folder, export, task.variant, task.model.info.name)

@@ -80,7 +80,7 @@ def _devices(results: Results) -> Rows:
 
 
 def _drivers(results: Results) -> Rows:
-    for attempt in (attempt for machine in results.machines for attempt in machine.vulkan_drivers):
+    for attempt in (attempt for machine in results.machines for attempt in machine.drivers):
         for device in attempt.devices:
             yield {"manifest": attempt.manifest, "device": device.name, "kind": device.kind, **device.features}
         if not attempt.devices:

@@ -30,7 +30,7 @@ def redact_results(results: Results) -> None:
         variant.log_tail = variant.log_tail and redact(variant.log_tail)
         variant.warnings = [redact(warning) for warning in variant.warnings]
     for machine in results.machines:
-        for attempt in machine.vulkan_drivers:
+        for attempt in machine.drivers:
             attempt.error = attempt.error and redact(attempt.error)
 
 

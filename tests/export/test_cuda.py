@@ -11,6 +11,7 @@ from torch._higher_order_ops import triton_kernel_wrap
 from torch._inductor import config
 from torch._inductor.virtualized import V
 
+from reporting.backends.cuda import BACKEND, driver
 from reporting.backends.cuda.engine import ABANDONED, WholeClip
 from reporting.backends.cuda.inductor import compiling
 from reporting.backends.cuda.lowering import CudaLowering
@@ -20,6 +21,7 @@ from reporting.export import build, contract
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
 from reporting.export.signature import Signature
+from reporting.results import Device, Export, VariantResult
 
 
 class TracedOnCpu(CudaLowering):
@@ -98,6 +100,30 @@ def test_a_whole_clips_tokens_are_read_unless_the_kernel_gave_up():
     assert finished.decode(np.zeros((1, 1, 4))) == [7, 9] and not finished.state_is_finite()
     with pytest.raises(ReportError, match="Export on this GPU"):
         decoder(ABANDONED + 3, 2, 7, 9).decode(np.zeros((1, 1, 4)))
+
+
+@pytest.fixture
+def two_gpus(monkeypatch):
+    gpus = [
+        Device(name=name, kind="gpu", api="cuda", details={"uuid": name.lower(), "compute_capability": capability})
+        for name, capability in (("A100", "8.0"), ("H100", "9.0"))
+    ]
+    monkeypatch.setattr(driver, "list_devices", lambda: gpus)
+    return gpus
+
+
+def test_an_export_is_made_on_the_chosen_gpu(two_gpus):
+    assert BACKEND.export_environment("H100")["CUDA_VISIBLE_DEVICES"] == "GPU-h100"
+    assert BACKEND.export_facts("H100") == {"gpu": "H100", "compute_capability": "9.0"}
+    assert BACKEND.export_facts(None)["gpu"] == "A100"
+
+
+def test_a_program_is_refused_on_another_architecture(two_gpus):
+    export = Export(key="", sha256="", size_bytes=1, made_for=BACKEND.export_facts("H100"))
+    variant = VariantResult(name="cuda-fp16", backend="cuda", precision="fp16", export=export)
+    assert BACKEND.check_device(variant, two_gpus[1]) == []
+    with pytest.raises(MissingRequirement, match=r"compiled for H100, of compute capability 9\.0, and A100 has 8\.0"):
+        BACKEND.check_device(variant, two_gpus[0])
 
 
 def test_each_missing_tool_is_named_with_its_remedy(tmp_path, monkeypatch):

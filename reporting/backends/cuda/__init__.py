@@ -1,8 +1,12 @@
 """CUDA: each method compiled by AOTInductor, on the GPU that will run it."""
 
 from reporting.backends.cuda import driver, toolchain
+from reporting.backends.cuda.devices import target_among
 from reporting.backends.delegate import DATA_SUFFIX, QUANTIZATION, Delegate
-from reporting.results import VariantResult
+from reporting.errors import MissingRequirement
+from reporting.results import Device, VariantResult
+
+_ARCHITECTURE = "compute_capability"
 
 
 class Cuda(Delegate):
@@ -11,6 +15,7 @@ class Cuda(Delegate):
     options = (*Delegate.options, *QUANTIZATION, "decoder_backend")
     modules = ".modules:CudaModules"
     lowering = ".lowering:CudaLowering"
+    computes_features = True
     loader = ".engine:CudaLoader"
     devices = ".devices:CudaDevices"
     sources = (*Delegate.sources, "executorch/backends/cuda", "executorch/backends/aoti")
@@ -26,18 +31,26 @@ class Cuda(Delegate):
 
     require_toolchain = staticmethod(toolchain.require_cuda_toolchain)
 
-    def place(self, method: str, decoder_backend: str | None) -> str:
-        return self.name if method == "preprocessor" else super().place(method, decoder_backend)
+    def export_facts(self, gpu: str | None) -> dict[str, str]:
+        """A program holds machine code for the GPU that exported it."""
+        device = target_among(driver.list_devices(), gpu).device
+        return {"gpu": device.name, _ARCHITECTURE: device.details[_ARCHITECTURE]}
 
-    def export_facts(self, variant: VariantResult) -> dict[str, str]:
-        """A program holds machine code, tuned on the GPU that exported it."""
-        return {"gpus": " ".join(gpu.name for gpu in driver.list_devices())}
-
-    def export_environment(self, variant: VariantResult) -> dict[str, str]:
+    def export_environment(self, gpu: str | None) -> dict[str, str]:
         """Tuning results outlive the export that found them."""
         from reporting.paths import cache_folder
 
-        return {"TORCHINDUCTOR_CACHE_DIR": str(cache_folder("tuning"))}
+        tuning = {"TORCHINDUCTOR_CACHE_DIR": str(cache_folder("tuning"))}
+        return target_among(driver.list_devices(), gpu).environment | tuning
+
+    def check_device(self, variant: VariantResult, device: Device) -> list[str]:
+        made_for, found = variant.export.made_for if variant.export else {}, device.details.get(_ARCHITECTURE)
+        if made_for and made_for[_ARCHITECTURE] != found:
+            raise MissingRequirement(
+                f"It was compiled for {made_for['gpu']}, of compute capability {made_for[_ARCHITECTURE]}, and "
+                f"{device.name} has {found}. Export it on that kind of GPU, or choose another with `gpu`."
+            )
+        return []
 
 
 BACKEND = Cuda()

@@ -10,6 +10,13 @@ from reporting.process.reviving import revive
 from reporting.results import Device, Machine
 
 
+def target_among(gpus: list[Device], gpu: str | None) -> Target:
+    target = select([Target(device=device, library="libcuda.so.1") for device in gpus], gpu)
+    if len(gpus) > 1:
+        target.environment = {"CUDA_VISIBLE_DEVICES": f"GPU-{target.device.details['uuid']}"}
+    return target
+
+
 class CudaDevices(Gpus):
     listed_how = "and holds a CUDA context on it"
 
@@ -28,10 +35,7 @@ class CudaDevices(Gpus):
                 "driver, give a container the GPU (docker run --gpus all), and check CUDA_VISIBLE_DEVICES.\n"
                 f"{self._problem}"
             )
-        target = select([Target(device=device, library="libcuda.so.1") for device in gpus], gpu)
-        if len(gpus) > 1:
-            target.environment = {"CUDA_VISIBLE_DEVICES": f"GPU-{target.device.details['uuid']}"}
-        return target
+        return target_among(gpus, gpu)
 
     @classmethod
     def list_here(cls, device: Device) -> list[Device]:

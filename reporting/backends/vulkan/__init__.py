@@ -16,7 +16,7 @@ class Vulkan(Delegate):
     loader = ".engine:VulkanLoader"
     decoding_methods = (*Delegate.decoding_methods, "step", "joint_logits")
     devices = ".devices:VulkanDevices"
-    has_drivers = shares_weights = True
+    has_drivers = shares_weights = computes_features = True
     first_release = None
     sources = (*Delegate.sources, "executorch/backends/vulkan")
     remedy = (
@@ -33,9 +33,6 @@ class Vulkan(Delegate):
     check_measured = staticmethod(caveats.check_runtime_version)
     lacks = staticmethod(caveats.lacking_features)
     restate = staticmethod(restate)
-
-    def place(self, method: str, decoder_backend: str | None) -> str:
-        return self.name if method == "preprocessor" else super().place(method, decoder_backend)
 
 
 BACKEND = Vulkan()
