@@ -20,7 +20,11 @@ def factorise(table: Tensor) -> tuple[Tensor, Tensor]:
     Most of the sinusoids are too slow to tell apart within one clip, so the table's rank is about a quarter of its
     width. With the basis folded into each layer's projection, that projection shrinks by the same factor.
     """
+    # The signs of singular vectors vary with the number of threads, and an export must not.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     _, strengths, directions = torch.linalg.svd(table)
+    torch.set_num_threads(threads)
     rank = int((strengths > strengths[0] * _TOLERANCE).sum())
     basis = directions[: -(-rank // _ALIGNMENT) * _ALIGNMENT]
     # A fixed rotation evens out the directions, whose strengths span six orders of magnitude, for quantization.

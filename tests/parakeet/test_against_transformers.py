@@ -15,6 +15,7 @@ from reporting.backends.torch.engine import EagerEngine
 from reporting.engine.inference import infer
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
+from reporting.parakeet.positions import factorise, sinusoids
 from reporting.parakeet.source import resolve_model
 from reporting.parakeet.text import Vocabulary
 from reporting.params import Params
@@ -120,6 +121,16 @@ def test_a_fine_tuned_folder_with_biases_and_scaled_input(tiny_model, sample_spe
     assert model.info.fingerprint != tiny_model.info.fingerprint
     for recipe in ({"backend": "xnnpack"}, CENTRED, {"backend": "vulkan", "split": 2}):
         assert_same_model(OurModel(folder, **recipe), EagerEngine(folder, "fp32", "cpu"), sample_speech[0][1])
+
+
+def test_the_position_basis_does_not_depend_on_the_threads():
+    before, bases = torch.get_num_threads(), []
+    for threads in (1, 2):
+        torch.set_num_threads(threads)
+        bases.append(factorise(sinusoids(442, 128))[1])
+        assert torch.get_num_threads() == threads
+    torch.set_num_threads(before)
+    torch.testing.assert_close(*bases, rtol=0, atol=1e-12)
 
 
 @pytest.mark.slow
