@@ -200,7 +200,8 @@ def _requested(folder: Path, overrides: Overrides) -> Params | None:
 def _check_parameters_cell() -> None:
     """The cell that ran last, and an injected one after it, both start with this comment."""
     history = shell.user_ns.get("In", []) if (shell := notebook_shell()) else []
-    if cells := [cell for cell in history if cell.startswith("# Parameters")]:
-        refuse_stray_parameters(cells[-1], "The parameters cell")
-        for name in unread_names(cells[-1], history[-1]):
+    if places := [place for place, cell in enumerate(history) if cell.startswith("# Parameters")]:
+        unread = unread_names(*history[places[-1] :])
+        refuse_stray_parameters(unread, "The parameters cell")
+        for name in unread:
             print(f"Note: the parameters cell sets `{name}`, which has no effect on this stage.")

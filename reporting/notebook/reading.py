@@ -38,7 +38,7 @@ def read_stage_notebooks(names: Collection[str], folder: Path | None) -> list[No
         cells = notebook.parameter_cells()
         if len(cells) != 1:
             raise BadInput(f"{notebook.path} needs exactly one cell tagged `parameters`, and has {len(cells)}.")
-        refuse_stray_parameters(cells[0], str(notebook.path))
+        refuse_stray_parameters(_names(cells[0], ast.Store), str(notebook.path))
         _refuse_derived(cells[0], STAGE_PARAMETERS, notebook.path)
     return notebooks
 
@@ -50,9 +50,9 @@ def read_section_notebook(path: Path) -> Notebook:
     return notebook
 
 
-def refuse_stray_parameters(cell: str, where: str) -> None:
+def refuse_stray_parameters(names: list[str], where: str) -> None:
     """A run's key, or a misspelt name, would be assigned and then ignored. Other names are the user's own."""
-    for name in _names(cell, ast.Store):
+    for name in names:
         if name in STAGE_PARAMETERS:
             continue
         if near := get_close_matches(name, STAGE_PARAMETERS, 1, 0.8):
@@ -61,9 +61,9 @@ def refuse_stray_parameters(cell: str, where: str) -> None:
             raise BadInput(f'{where}: `{name}` would have no effect. Write overrides = {{"{near[0]}": ...}}.')
 
 
-def unread_names(cell: str, reader: str) -> list[str]:
-    """What a parameters cell assigns, and neither it nor the cell that opens the workspace reads."""
-    read = {*STAGE_PARAMETERS, *_names(cell, ast.Load), *_names(reader, ast.Load)}
+def unread_names(cell: str, *later: str) -> list[str]:
+    """What a parameters cell assigns, and neither it nor a later cell reads."""
+    read = {*STAGE_PARAMETERS, *(name for each in (cell, *later) for name in _names(each, ast.Load))}
     return [name for name in dict.fromkeys(_names(cell, ast.Store)) if name not in read]
 
 
