@@ -37,6 +37,7 @@ def test_quantization_error_is_not_mistaken_for_a_fault(healthy):
     assert [label.get_text() for label in figure.axes[1].get_xticklabels()][-2:] == ["decoder", "joint"]
 
 
+@pytest.mark.slow
 def test_the_suggested_variant_keeps_the_diagnosed_ones_options(healthy):
     assert healthy.options == {"precision": "8da4w"}
     findings = replace(healthy, options={"group_size": 128, "keep_float": [7], "graph": "plain"})

@@ -82,7 +82,8 @@ def test_disk_and_memory_are_checked_first(calls, export_tiny, monkeypatch):
 
 def test_a_cuda_export_needs_its_tools_only_until_it_is_stored(calls, export_tiny, monkeypatch):
     monkeypatch.setattr("reporting.config.interpreters.has_cpu_torch", lambda: False)
-    monkeypatch.setattr(cuda.driver, "list_devices", lambda: [Device(name="A card", kind="gpu", api="cuda")])
+    card = Device(name="A card", kind="gpu", api="cuda", details={"compute_capability": "9.0"})
+    monkeypatch.setattr(cuda.driver, "list_devices", lambda: [card])
     monkeypatch.setenv("CXX", "no-such-compiler")
     with pytest.raises(MissingRequirement, match="no-such-compiler"):
         export_tiny("cuda-fp32")

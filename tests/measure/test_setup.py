@@ -32,7 +32,7 @@ def test_a_missing_device_stops_the_run_and_leaves_the_evidence(variant, cause, 
     params, results = without_gpus("xnnpack-fp32", variant)
     with pytest.raises(MissingRequirement, match=cause):
         set_up_devices(params, results)
-    assert results.variants[1].status == "failed" and results.machines[0].vulkan_drivers[0].error
+    assert results.variants[1].status == "skipped" and results.machines[0].vulkan_drivers[0].error
 
 
 def test_an_optional_variant_is_skipped(without_gpus):

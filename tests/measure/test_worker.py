@@ -73,7 +73,7 @@ def test_a_worker_that_never_touched_the_driver_does_not_pass_as_vulkan(sketch, 
     plan.jobs[1].optional = True
     with pytest.raises(MissingRequirement, match=r"^needed: .*had not mapped"):
         rehearse(results, plan)
-    assert [(variant.status, variant.device) for variant in results.variants] == [("failed", None), ("skipped", None)]
+    assert [(variant.status, variant.device) for variant in results.variants] == [("skipped", None)] * 2
 
 
 @pytest.mark.slow

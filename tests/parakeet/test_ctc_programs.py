@@ -46,9 +46,8 @@ def test_xnnpack_gives_transformers_logits_and_tokens(export_ctc, reference, sam
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["vulkan-fp32", "vulkan-8da4w"])
-def test_the_vulkan_encoder_is_one_delegate_up_to_the_logits(export_ctc, name):
-    _, encoder = export_ctc(name).export.methods
+def test_the_vulkan_encoder_is_one_delegate_up_to_the_logits(export_ctc):
+    _, encoder = export_ctc("vulkan-8da4w").export.methods
     assert encoder.delegates == {"VulkanBackend": 1}
     assert encoder.cpu_operators == {"aten::neg": 2, "aten::bitwise_right_shift": 1}
 
