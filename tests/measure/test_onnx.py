@@ -1,6 +1,7 @@
 import os
 import sys
 
+import numpy as np
 import pytest
 
 from reporting.backends.onnx import BACKEND
@@ -13,6 +14,23 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(BACKEND, "packages", ("no_such_runtime",))
     with pytest.raises(MissingRequirement, match=r"pip install 'parakeet-report\[onnx\]'"):
         BACKEND.require_packages()
+
+
+@pytest.mark.skipif(bool(BACKEND.missing_packages(exporting=True)), reason="needs the extra onnx")
+def test_int8_products_do_not_saturate(monkeypatch):
+    for name, value in BACKEND.environment.items():
+        monkeypatch.setenv(name, value)
+    import onnx.parser
+    import onnxruntime
+
+    from reporting.backends.onnx.engine import session_options
+
+    model = onnx.parser.parse_model(
+        """<ir_version: 9, opset_import: ["" : 17]>
+        product (uint8[1, 2] x) => (int32[1, 1] y) <int8[2, 1] w = {127, 127}> { y = MatMulInteger(x, w) }"""
+    )
+    session = onnxruntime.InferenceSession(model.SerializeToString(), session_options())
+    assert session.run(None, {"x": np.full((1, 2), 255, np.uint8)})[0].item() == 2 * 255 * 127
 
 
 @pytest.mark.slow

@@ -17,13 +17,20 @@ from reporting.engine.loader import Loader
 from reporting.parakeet.families import family_of_program
 
 
+def session_options() -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
+    # On x86 without VNNI, the default int8 kernel saturates and ruins the words. Elsewhere this changes nothing.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return options
+
+
 class OnnxEngine(CompiledEngine):
     def __init__(self, folder: Path, threads: int) -> None:
         # With a pool each, one session's threads would spin on the cores that the next session needs.
         onnxruntime.set_global_thread_pool_sizes(threads, 1)
-        options = onnxruntime.SessionOptions()
+        options = session_options()
         options.use_per_session_threads = False
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
         self._sessions = {
             file.stem: onnxruntime.InferenceSession(file, options, providers=[PROVIDER])
             for file in folder.glob("*.onnx")
