@@ -2,9 +2,8 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 
@@ -13,10 +12,11 @@ from reporting.config.load import dump_params, load_params
 from reporting.config.locations import absolute, project_root
 from reporting.errors import BadInput, ReportError
 from reporting.files import write_text
-from reporting.notebook.cell_progress import notebook_shell, shorten_traceback, show_progress
+from reporting.notebook.cell_progress import shorten_traceback, show_progress
 from reporting.notebook.reading import refuse_stray_parameters, unread_names
 from reporting.notebook.views import Run
 from reporting.params import Params
+from reporting.process.notices import notebook_shell
 from reporting.process.progress import Progress, Step, announcing_to
 from reporting.results import Results
 from reporting.runs import freshness
@@ -169,8 +169,7 @@ def open_workspace(
             profile, out = last["profile"], out or last["out"]
         overrides = last["overrides"] if overrides is None else overrides
         # A notice is no error, and Jupyter would paint it as one.
-        with redirect_stderr(sys.stdout if notebook_shell() else sys.stderr):
-            params = load_params(find_profile(profile), overrides)
+        params = load_params(find_profile(profile), overrides)
         folder = (project_root() / Path(out or default_folder(profile, "-notebook")).expanduser()).resolve()
         if last or notebook_shell():
             remember(profile, overrides, folder if out else None, params)

@@ -1,16 +1,16 @@
 """Progress inside a notebook: one output that updates in place, so the saved notebook holds only its last state."""
 
-import sys
 from contextlib import redirect_stderr
 from dataclasses import asdict
 from html import escape
 from io import StringIO
 from time import monotonic
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 from uuid import uuid4
 
 from reporting.errors import ReportError
+from reporting.process.notices import notebook_shell
 from reporting.process.progress import Step, Throttle
 from reporting.process.terminal import TerminalProgress
 from reporting.runs.redaction import redactor
@@ -67,12 +67,6 @@ def shorten_traceback(error: BaseException) -> None:
     if isinstance(error, ReportError | KeyboardInterrupt):
         line = str(error) or "Interrupted. Run the cell again to go on: finished exports are kept."
         error._render_traceback_ = lambda: [line]  # type: ignore[union-attr]
-
-
-def notebook_shell() -> Any:
-    """The IPython shell, if this process is a Jupyter kernel."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return shell if hasattr(shell, "kernel") else None
 
 
 def show_progress(title: str) -> CellProgress | TerminalProgress:

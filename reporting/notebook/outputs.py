@@ -4,7 +4,8 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
-from reporting.notebook.cell_progress import METADATA_KEY, notebook_shell
+from reporting.notebook.cell_progress import METADATA_KEY
+from reporting.process.notices import notebook_shell
 from reporting.results import Block, Section
 from reporting.runs.redaction import redactor
 

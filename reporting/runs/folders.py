@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +15,7 @@ from filelock import FileLock, Timeout
 from reporting.errors import BadInput
 from reporting.files import write_text
 from reporting.paths import cache_folder
+from reporting.process.notices import notice
 from reporting.store import load_results
 
 Kind = Literal["run", "comparison", "site", "bundle", "shipment"]
@@ -56,7 +56,7 @@ class OutputFolder:
             self._moved[entry] = Path(shutil.move(entry, archive / entry.name))
         self._entries = []
         self.own(RUN_ENTRIES if self.kind == "run" else ())
-        print(f"Moved the earlier {self.kind} to {archive}", file=sys.stderr)
+        notice(f"Moved the earlier {self.kind} to {archive}")
         return archive
 
     def follow(self, path: Path) -> Path:

@@ -1,7 +1,6 @@
 """A folder made by `init`: its notebooks and profiles take the place of the bundled ones."""
 
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from reporting.config.locations import project_root
 from reporting.errors import BadInput
 from reporting.files import replacing
 from reporting.paths import PACKAGE, bundled
+from reporting.process.notices import notice
 
 Profile = str | Path
 Overrides = Sequence[str] | Mapping[str, Any]
@@ -62,7 +62,7 @@ def find_profile(profile: Profile) -> Profile:
     own = project_root() / "params" / f"{profile}.yaml"
     if not own.is_file() or own.parent.resolve() == bundled("params"):
         return profile
-    print(f"Using the profile {own}", file=sys.stderr)
+    notice(f"Using the profile {own}")
     return own
 
 
@@ -73,7 +73,7 @@ def find_notebooks(named: str | Path | None) -> Path | None:
         copied = any((own / notebook.name).exists() for notebook in bundled("notebooks").glob("0*"))
         if not copied or not (own.parent / "params").is_dir() or own.resolve() == bundled("notebooks"):
             return None
-    print(f"Using the notebooks in {own}, with this command's parameters in place of their own", file=sys.stderr)
+    notice(f"Using the notebooks in {own}, with this command's parameters in place of their own")
     return own
 
 
