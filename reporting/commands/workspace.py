@@ -168,7 +168,6 @@ def open_workspace(
         if profile is None:
             profile, out = last["profile"], out or last["out"]
         overrides = last["overrides"] if overrides is None else overrides
-        # A notice is no error, and Jupyter would paint it as one.
         params = load_params(find_profile(profile), overrides)
         folder = (project_root() / Path(out or default_folder(profile, "-notebook")).expanduser()).resolve()
         if last or notebook_shell():
