@@ -79,7 +79,7 @@ class Modules:
 
     @property
     def layout(self) -> Layout:
-        return Layout()
+        return Layout(centre=self.recipe.is_tuned and self.recipe.weight_bits is not None)
 
     @property
     def stream_dtype(self) -> torch.dtype:

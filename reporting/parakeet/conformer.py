@@ -194,7 +194,8 @@ class Layer(nn.Module):
         for norm in norms:
             gain, bias = weights.affine(f"{name}.{norm}")
             moves = layout.centre and norm != "norm_out"
-            self.norms.append(LayerNorm(gain, None if moves else bias))
+            # Vulkan's layer norm needs a bias.
+            self.norms.append(LayerNorm(gain, torch.zeros_like(gain) if moves else bias))
             moved.append(bias if moves else None)
         self.first = FeedForward(weights, f"{name}.feed_forward1", linear, layout, moved[0])
         self.attention = Attention(weights, f"{name}.self_attn", linear, layout, moved[1], basis)

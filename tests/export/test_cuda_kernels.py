@@ -54,6 +54,14 @@ def test_the_subsampling_and_a_layer_of_several_blocks(fuse, folder):
         torch.testing.assert_close(found.cpu(), module(*inputs, *rest), atol=1e-4, rtol=0)
 
 
+def test_an_encoder_reads_a_short_clips_positions_from_the_longest_clips(fuse, folder):
+    encoder, inputs = methods_of(folder)["encoder"], [noise(1, SMALL.mel_bins, 150), torch.tensor([150])]
+    fused = fuse(encoder)
+    assert fused.layers[0].projected.shape[1] > 2 * 19
+    found, _ = fused(*(tensor.to(DEVICE) for tensor in inputs))
+    torch.testing.assert_close(found.cpu(), encoder(*inputs)[0], atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize("stays", [False, True], ids=["speech", "ten tokens a frame"])
 def test_the_decoding_kernel_keeps_the_greedy_rules(fuse, folder, stays):
     from reporting.backends.cuda.fused import Decode

@@ -1,6 +1,7 @@
 """The graph as CUDA wants it. These modules run anywhere: lowering moves them to the kernels."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +21,7 @@ _TYPICAL_SAMPLES = 12 * SAMPLE_RATE
 class CudaModules(Modules):
     @property
     def layout(self) -> Layout:
-        return Layout(wide=self.recipe.is_tuned, taps=True)
+        return replace(super().layout, wide=self.recipe.is_tuned, taps=True)
 
     @property
     def example_samples(self) -> int:

@@ -17,7 +17,6 @@ from reporting.engine.loader import Loader
 from reporting.export import contract
 from reporting.export.modules import Modules
 from reporting.export.recipe import Recipe
-from reporting.parakeet.conformer import Layout
 from reporting.parakeet.decoding import LOGITS
 from reporting.process.progress import Progress, Step, silent
 from reporting.quantization.rounding import Rounded
@@ -26,15 +25,11 @@ from reporting.results import Simulation
 
 
 class SimulatedModules(Modules):
-    """XNNPACK's graph. `4w`, which XNNPACK lacks, is not centred, as on Vulkan."""
+    """XNNPACK's graph."""
 
     @property
     def stream_dtype(self) -> torch.dtype:
         return torch.float32
-
-    @property
-    def layout(self) -> Layout:
-        return Layout(centre=self.recipe.is_tuned and self.recipe.rounds_activations)
 
     def integer_linear(self, rounded: Rounded, bias: Tensor | None) -> nn.Module:
         return SimulatedLinear(rounded, bias, self.recipe.rounds_activations)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -38,7 +39,8 @@ class Step(nn.Module):
 class VulkanModules(Modules):
     @property
     def layout(self) -> Layout:
-        return Layout(wide=self.recipe.is_tuned, split=self.recipe.split, gather=self.recipe.is_tuned, pad=True)
+        tuned = self.recipe.is_tuned
+        return replace(super().layout, wide=tuned, split=self.recipe.split, gather=tuned, pad=True)
 
     def preprocessor(self) -> nn.Module:
         return MatrixPreprocessor(self.config.mel_bins, self.dtype, log_by_powers)

@@ -5,7 +5,6 @@ from torch import nn
 
 from reporting.backends.xnnpack.blocks import in_blocks
 from reporting.export.modules import Modules
-from reporting.parakeet.conformer import Layout
 
 
 class XnnpackModules(Modules):
@@ -13,10 +12,6 @@ class XnnpackModules(Modules):
     def stream_dtype(self) -> torch.dtype:
         """The CPU's half layer norm sums squares in half, which Parakeet's activations overflow."""
         return torch.float32
-
-    @property
-    def layout(self) -> Layout:
-        return Layout(centre=self.recipe.is_tuned and self.recipe.weight_bits is not None)
 
     def layer(self, index: int) -> nn.Module:
         layer = super().layer(index)

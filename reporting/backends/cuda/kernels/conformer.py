@@ -35,6 +35,7 @@ def _attend(
     to_position_query: tl.tensor,
     out: tl.tensor,
     frames: tl.tensor,
+    middle: tl.tensor,
     WIDTH: tl.constexpr,
     HEAD: tl.constexpr,
     BLOCK: tl.constexpr,
@@ -55,9 +56,9 @@ def _attend(
         keys = qkv + (start + key[:, None]) * 3 * WIDTH + WIDTH + channel
         present = inside & (start + key[:, None] < frames)
         scores = tl.dot(content, tl.trans(tl.load(keys, mask=present, other=0.0)), input_precision="ieee")
-        # Query i and key j meet in row frames - 1 - i + j of the positions, so a block needs one short run of rows.
-        row = frames - first - QUERIES + start + tl.arange(0, 2 * KEYS)[:, None]
-        run = tl.load(positions + row * WIDTH + channel, mask=inside & (row >= 0) & (row < 2 * frames), other=0.0)
+        # Query i and key j meet in row middle - 1 - i + j of the positions, so a block needs one short run of rows.
+        row = middle - first - QUERIES + start + tl.arange(0, 2 * KEYS)[:, None]
+        run = tl.load(positions + row * WIDTH + channel, mask=inside & (row >= 0) & (row < 2 * middle), other=0.0)
         by_distance = tl.dot(position, tl.trans(run), input_precision="ieee")
         scores += tl.gather(by_distance, QUERIES - 1 - query + key[None, :], 1)
         scores = tl.where(start + key[None, :] < frames, scores, -float("inf"))
@@ -72,7 +73,7 @@ def _attend(
 
 @triton_op("parakeet::attend", mutates_args=())
 def attend(qkv: Tensor, positions: Tensor, to_position_query: Tensor) -> Tensor:
-    """Attention with relative positions, which never stores its scores."""
+    """Attention with relative positions, which never stores its scores. `positions` may be those of a longer clip."""
     heads, _, head = to_position_query.shape
     # Never more queries than keys. Without tensor cores, larger blocks overflow the registers.
     frames, queries, (keys, stages) = qkv.shape[1], 16, (16, 1) if qkv.dtype == torch.float32 else (32, 2)
@@ -83,6 +84,7 @@ def attend(qkv: Tensor, positions: Tensor, to_position_query: Tensor) -> Tensor:
         to_position_query,
         out,
         frames,
+        positions.shape[1] // 2,
         WIDTH=heads * head,
         HEAD=head,
         BLOCK=triton.next_power_of_2(head),
