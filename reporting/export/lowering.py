@@ -1,13 +1,16 @@
 """Modules to an ExecuTorch program, through each method's backend."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from functools import cache
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from executorch.exir import EdgeCompileConfig, ExecutorchBackendConfig, to_edge_transform_and_lower
 from executorch.exir.passes import MemoryPlanningPass
+from torch._export import utils
 from torch.export import ExportedProgram
 
 from reporting.backends.delegate import PROGRAM
@@ -28,6 +31,10 @@ class Lowering:
 
     def compiling(self, folder: Path) -> AbstractContextManager[None]:
         """Surrounds a whole export into `folder`."""
+        return nullcontext()
+
+    def without_idle_passes(self) -> AbstractContextManager[Any]:
+        """Leaves out the passes that search for operators which the unedited model lacks. The program is the same."""
         return nullcontext()
 
     def trace(self, method: str, signature: Signature) -> ExportedProgram:
@@ -51,6 +58,11 @@ def lowering_of(recipe: Recipe, method: str = "encoder") -> Lowering:
     return lowering
 
 
+def _listing_operators_once() -> AbstractContextManager[Any]:
+    """torch lists all its operators anew for each decomposition, which is a tenth of an export's time."""
+    return patch.object(utils, "_materialize_cpp_cia_ops", cache(utils._materialize_cpp_cia_ops))
+
+
 def lower(
     methods: Mapping[str, Signature],
     recipe: Recipe,
@@ -59,7 +71,9 @@ def lower(
 ) -> Any:
     """Returns ExecuTorch's program manager. `sketch` is a file for what became of the encoder's first layer."""
     lowerings = {name: lowering_of(recipe, name) for name in methods}
-    with torch.no_grad():
+    with torch.no_grad(), _listing_operators_once(), ExitStack() as stack:
+        for lowering in () if recipe.edit else {type(each): each for each in lowerings.values()}.values():
+            stack.enter_context(lowering.without_idle_passes())
         traced = {name: lowerings[name].trace(name, signature) for name, signature in methods.items()}
         before = first_layer(traced["encoder"]) if sketch else []
         edge = to_edge_transform_and_lower(

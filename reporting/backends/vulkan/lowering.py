@@ -1,10 +1,13 @@
 """Partitions a method for Vulkan."""
 
+from contextlib import AbstractContextManager
 from functools import reduce
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from executorch.backends.vulkan.partitioner.vulkan_partitioner import VulkanPartitioner
+from executorch.backends.vulkan.patterns import fusable_patterns
 from executorch.backends.vulkan.serialization.vulkan_graph_schema import VkMemoryLayout, VkStorageType
 from executorch.exir.dialects._ops import ops
 
@@ -29,6 +32,11 @@ class LinearKeepingPartitioner(VulkanPartitioner):  # type: ignore[misc]
 
 class VulkanLowering(Lowering):
     stamp = staticmethod(stamp_delegate)
+
+    def without_idle_passes(self) -> AbstractContextManager[Any]:
+        """To look for rotary embeddings, the backend first exports examples of them, which takes a minute."""
+        wanted = {name: pattern for name, pattern in fusable_patterns.items() if not name.endswith("_rope")}
+        return patch.dict(fusable_patterns, wanted, clear=True)
 
     def partitioners(self, method: str) -> list[Any]:
         recipe = self.recipe

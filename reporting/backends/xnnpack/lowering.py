@@ -1,8 +1,11 @@
 """Partitions a method for XNNPACK, and reads a ready program's delegates."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import Any
+from unittest.mock import patch
 
+from executorch.backends.xnnpack._passes import XNNPACKPassManager
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.backends.xnnpack.serialization.xnnpack_graph_schema import XNNDatatype
 from executorch.backends.xnnpack.serialization.xnnpack_graph_serialize import XNNHeader
@@ -14,9 +17,28 @@ from reporting.export.lowering import Lowering
 # Places in a table of the schema: its first two fields, and XNNGraph.xvalues. Then XValueUnion's quantized member.
 _FIRST, _SECOND, _VALUES = 4, 6, 8
 _QUANTIZED = 2
+# Each traces the whole graph again, even when it finds nothing.
+_IDLE_PASSES = (
+    "ConvertToUpsampleBilinear2d",
+    "ConvertToSDPAPass",
+    "FuseBatchNormPass",
+    "DecomposeBatchNorm",
+    "PReLUReshapePass",
+    "InsertPadQDQPass",
+    "DimOrderOpsRevertPass",
+)
 
 
 class XnnpackLowering(Lowering):
+    def without_idle_passes(self) -> AbstractContextManager[Any]:
+        transform = XNNPACKPassManager.transform
+
+        def transform_with_fewer(manager: Any) -> Any:
+            manager.passes = [kind for kind in manager.passes if kind.__name__ not in _IDLE_PASSES]
+            return transform(manager)
+
+        return patch.object(XNNPACKPassManager, "transform", transform_with_fewer)
+
     def partitioners(self, method: str) -> list[Any]:
         """The general partitioner takes dynamically quantized linears too, in far fewer delegates than upstream's."""
         return [XnnpackPartitioner(**(self.recipe.partitioner if self.recipe.backend == "xnnpack" else {}))]
