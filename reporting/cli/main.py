@@ -25,6 +25,7 @@ from reporting.cli.common import say
 from reporting.errors import ReportError
 from reporting.process.interrupts import Interrupted, on_interrupt, throw
 from reporting.process.pipes import outlive_readers
+from reporting.process.slow_imports import leave_out_slow_imports
 from reporting.process.progress import announcing_to
 from reporting.runs.failures import failure_of
 
@@ -89,6 +90,7 @@ def _options(
 
 
 def main() -> None:
+    leave_out_slow_imports()
     outlive_readers()
     with on_interrupt(throw):
         app(prog_name="parakeet-report")

@@ -39,6 +39,11 @@ def test_help_lists_every_command_and_imports_none_of_their_work():
     assert "typer" in imported(done) and not imported(done) & {"numpy", "pydantic", "papermill", "torch"}
 
 
+def test_a_run_builds_no_grammar_that_jupyterlab_brought(tmp_path):
+    modules = imported(command("run", "smok", cwd=tmp_path, flags=["-Ximporttime"]))
+    assert "jsonschema" in modules and "lark" not in modules
+
+
 def test_the_api_has_every_command():
     from reporting import api
 
