@@ -73,6 +73,8 @@ class Backend:
     exports_alone = False
     """Two of its exports may not run at once."""
     has_integer_kernels = True
+    group_sizes: tuple[int, ...] = (32, 64, 128, 256)
+    """How many 4-bit weights may share a scale. 0 stands for a whole row."""
     shares_weights = False
     """Two methods with equal weights store them once."""
 

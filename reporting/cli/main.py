@@ -25,8 +25,8 @@ from reporting.cli.common import say
 from reporting.errors import ReportError
 from reporting.process.interrupts import Interrupted, on_interrupt, throw
 from reporting.process.pipes import outlive_readers
-from reporting.process.slow_imports import leave_out_slow_imports
 from reporting.process.progress import announcing_to
+from reporting.process.slow_imports import leave_out_slow_imports
 from reporting.runs.failures import failure_of
 
 app = typer.Typer(

@@ -19,7 +19,7 @@ ALL_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "convolution", "proj
 # NeMo holds the pointwise convolutions as convolutions, so upstream's script leaves them float.
 UPSTREAM_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "projections", "decoder")
 PART_SETS = {"all": ALL_PARTS, "upstream": UPSTREAM_PARTS}
-GROUP_SIZES = (32, 64, 128, 256)
+GROUP_SIZES = base.Backend.group_sizes
 SPLITS = (1, 2, 4)
 LIST_OPTIONS = frozenset({"quantize", "keep_float", "texture_limits", "operator_blocklist"})
 

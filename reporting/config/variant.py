@@ -69,7 +69,7 @@ class Variant(Schema):
     force_fp16: bool = False
     """Keep fp32 inputs and outputs, and compute in half."""
     group_size: int = 32
-    """Weights that share a scale. 8-bit weights have a scale per channel."""
+    """4-bit weights that share a scale. XNNPACK and its simulation also take 0, for one scale in each row."""
     quantize: tuple[Part, ...] = ALL_PARTS
     """The parts to quantize, or `all`, or `upstream` for the narrower choice of upstream's script."""
     embedding: Literal["float", "8w", "4w"] = "float"
@@ -166,7 +166,8 @@ class Variant(Schema):
     @classmethod
     def _applies(cls, value: Any, info: ValidationInfo) -> Any:
         key, known = str(info.field_name), info.data
-        steps = {"group_size": GROUP_SIZES, "split": SPLITS}.get(key)
+        group_sizes = backend_named(known["backend"]).group_sizes if "backend" in known else GROUP_SIZES
+        steps = {"group_size": group_sizes, "split": SPLITS}.get(key)
         if steps and value not in steps:
             raise ValueError(f"must be one of {', '.join(map(str, steps))}, not {value}.")
         default = cls.model_fields[key].get_default(call_default_factory=True)

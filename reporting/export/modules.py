@@ -129,7 +129,7 @@ class Modules:
 
     def _group(self, inputs: int, bits: int) -> int:
         group = self.plan.group_of(inputs, bits)
-        if bits == 4 and group != self.recipe.group_size:
+        if bits == 4 and group < self.recipe.group_size:
             self.notes.add(f"Matrices with {inputs} inputs have groups of {group}: group_size does not divide them.")
         return group
 

@@ -11,8 +11,10 @@ from reporting.quantization.rounding import SMALLEST_SCALE, Rounded, as_stored, 
 
 _BITS = 4
 _BLOCK = 512
+# Within a group, errors move one by one only this far, and then all at once.
+_STRIDE = 32
 # Of the scale at which a group's largest weight just fits. Smaller ones clip it, and round the others more finely.
-_SCALE_FACTORS = (1.04, 1.0, 0.96, 0.92, 0.88, 0.84, 0.78)
+_SCALE_FACTORS = (1.04, 1.0, 0.96, 0.92, 0.88, 0.84, 0.78, 0.72, 0.66, 0.6, 0.54, 0.48, 0.4)
 _SMOOTHING = 0.15
 
 
@@ -49,11 +51,13 @@ def round_compensating(weight: Tensor, moments: Tensor, frames: int, group_size:
         end = start + group_size
         wanted = torch.addmm(columns[start:end], carry[end:, start:end].T, errors[end:])
         scales[order[start] // group_size] = scale = _best_scale(wanted, cost[start:end])
-        for place in reversed(range(group_size)):
-            column = start + place
-            rounded = torch.div(wanted[place], scale, out=integers[column]).round_().clamp_(low, high)
-            error = torch.addcmul(columns[column], rounded, scale, value=-1, out=errors[column])
-            wanted[:place].addr_(carry[column, start:column], error)
+        for first in reversed(range(start, end, _STRIDE)):
+            stop = min(first + _STRIDE, end)
+            for column in reversed(range(first, stop)):
+                rounded = torch.div(wanted[column - start], scale, out=integers[column]).round_().clamp_(low, high)
+                error = torch.addcmul(columns[column], rounded, scale, value=-1, out=errors[column])
+                wanted[first - start : column - start].addr_(carry[column, first:column], error)
+            wanted[: first - start].addmm_(carry[first:stop, start:first].T, errors[first:stop])
     return Rounded(integers.to(torch.int8)[order.argsort()].T.contiguous(), scales.T.contiguous(), _BITS)
 
 
@@ -75,7 +79,9 @@ def _shrunk(moments: Tensor, frames: int) -> Tensor:
 def _best_scale(group: Tensor, cost: Tensor) -> Tensor:
     low, high = integer_range(_BITS)
     fitting = torch.maximum(group.amax(dim=0) / high, group.amin(dim=0) / low)
-    candidates = as_stored((torch.tensor(_SCALE_FACTORS)[:, None] * fitting).clamp(min=SMALLEST_SCALE))
+    # The larger a group, the further out its largest weight lies: each doubling is worth one smaller factor.
+    factors = torch.tensor(_SCALE_FACTORS[: len(group).bit_length() + 1])
+    candidates = as_stored((factors[:, None] * fitting).clamp(min=SMALLEST_SCALE))
     losses = []
     for scale in candidates:
         exact = group / scale

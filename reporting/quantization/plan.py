@@ -46,7 +46,7 @@ class Plan:
         return 8 if matrix in self._widened else recipe.weight_bits
 
     def group_of(self, inputs: int, bits: int) -> int:
-        """8-bit weights have one scale per row."""
+        """8-bit weights have one scale per row, and so has a `group_size` of 0."""
         return math.gcd(self.recipe.group_size, inputs) if bits == 4 else inputs
 
     @property

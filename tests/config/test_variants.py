@@ -8,6 +8,7 @@ from reporting.params import UPSTREAM_PARTS, Params, Runtime, Variant
 @pytest.mark.parametrize(
     ("name", "options"),
     {
+        "xnnpack-8da4w-g0": {"group_size": 0},
         "vulkan-8da4w-forcefp16-g128": {"force_fp16": True, "group_size": 128},
         "xnnpack-8da8w-upstream-emb4w": {"quantize": UPSTREAM_PARTS, "embedding": "4w"},
         "xnnpack-8da4w-quantize=attention+joint-keep0+23": {"quantize": "joint,attention", "keep_float": [23, 0, 0]},
@@ -64,6 +65,7 @@ def test_lists_sweep(load, entry, names):
         "xnnpack": "not BACKEND-PRECISION",
         "vulkan-fp32-forcefp61": "Did you mean 'forcefp16'",
         "vulkan-4w-g64-g128": "sets group_size twice",
+        "vulkan-8da4w-g0": "one of 32, 64, 128, 256, not 0",
         "vulkan-4w-g48": "one of 32, 64, 128, 256",
         "vulkan-4w-split3": "one of 1, 2, 4",
         "vulkan-fp16-forcefp16": "force_fp16: does not apply",

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from reporting.backends.torch.engine import EagerEngine
+from reporting.backends.xnnpack import lowering as xnnpack
 from reporting.engine.bindings import load_bindings
 from reporting.engine.inference import infer
 from reporting.engine.job import Job
@@ -16,6 +17,7 @@ from reporting.errors import ReportError
 from reporting.export.cache import program_files
 from reporting.export.lowering import lower
 from reporting.export.modules import Modules
+from reporting.export.precision import read_precision
 from reporting.export.profiling import build_profile
 from reporting.export.recipe import Recipe
 from reporting.export.signature import Signature
@@ -23,7 +25,7 @@ from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.standins import STANDINS, write_standin
 
 MIXED = {"name": "mixed", "backend": "xnnpack", "precision": "8da8w", "keep_float": [1], "embedding": "4w"}
-ON_CPU = {"xnnpack-fp32": 1e-4, "xnnpack-fp16": 1e-2, "xnnpack-8da4w": 4e-2, "mixed": 4e-2}
+ON_CPU = {"xnnpack-fp32": 1e-4, "xnnpack-fp16": 1e-2, "xnnpack-8da4w": 4e-2, "xnnpack-8da4w-g0": 4e-2, "mixed": 4e-2}
 ON_VULKAN = {"vulkan-fp32": 1e-4, "vulkan-fp16": 2e-2, "vulkan-8da4w-forcefp16": 4e-2}
 
 
@@ -69,6 +71,15 @@ def test_xnnpack_computes_what_pytorch_does_at_every_length(variants, tiny_model
         frames = engine.encode(engine.preprocess(speech[:samples]))
         assert distance_from_pytorch(frames, speech[:samples], tiny_model, variants[name]) < ON_CPU[name]
     assert infer(engine, speech[:47_840]).tokens
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "stored_as"), [("xnnpack-8da4w", "qbint4"), ("xnnpack-8da4w-g0", "qcint4")])
+def test_whole_rows_get_their_own_kernel(variants, monkeypatch, name, stored_as):
+    types, read = set(), xnnpack._quantized_types
+    monkeypatch.setattr(xnnpack, "_quantized_types", lambda data: types.update(read(data)) or types)
+    assert read_precision(program_files(variants[name])[0], "xnnpack")["precision"] == "8da4w"
+    assert types == {"qdint8", stored_as} and variants[name].export.notes == []
 
 
 @pytest.mark.slow

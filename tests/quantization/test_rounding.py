@@ -18,17 +18,25 @@ def test_second_moments_across_blocks():
     torch.testing.assert_close(second_moments(inputs), inputs.T @ inputs / 50)
 
 
-def test_compensation_halves_the_error_on_inputs_that_it_never_saw():
+@pytest.mark.parametrize("group", [32, 128])
+def test_compensation_halves_the_error_on_inputs_that_it_never_saw(group):
     mix = draw(16, 128, seed=1)
     heard, unheard = (draw(2000, 16, seed=seed) @ mix + 0.3 * draw(2000, 128, seed=seed + 1) for seed in (2, 4))
     weight = draw(64, 128)
-    rounded = round_compensating(weight, second_moments(heard), len(heard), 32)
+    rounded = round_compensating(weight, second_moments(heard), len(heard), group)
     ours, plain = (
-        (unheard @ (each.weight() - weight).T).square().mean() for each in (rounded, round_to_nearest(weight, 4, 32))
+        (unheard @ (each.weight() - weight).T).square().mean() for each in (rounded, round_to_nearest(weight, 4, group))
     )
     assert ours < plain / 2
     assert rounded.integers.min() == -8 and rounded.integers.max() == 7
     assert torch.equal(rounded.scales, as_stored(rounded.scales))
+
+
+def test_errors_that_move_in_strides_give_the_same_integers(monkeypatch):
+    weight, moments = draw(16, 100), second_moments(draw(300, 100, seed=1) @ draw(100, 100, seed=2))
+    in_strides = round_compensating(weight, moments, 300, 100)
+    monkeypatch.setattr("reporting.quantization.compensation._STRIDE", 100)
+    assert torch.equal(in_strides.integers, round_compensating(weight, moments, 300, 100).integers)
 
 
 def test_silent_inputs_and_zero_weights_still_round():

@@ -16,6 +16,7 @@ class Torch(Backend):
     options = ("torch_device", *QUANTIZATION, *OWN_ROUNDING, "budget_mb", "embedding", "graph", "edit")
     packages = ("torch", "transformers")
     is_reference = True
+    group_sizes = (*Backend.group_sizes, 0)
     loader = ".engine:EagerLoader"
     simulator = ".simulation:SimulationLoader"
     modules = ".simulation:SimulatedModules"

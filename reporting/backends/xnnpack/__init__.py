@@ -8,6 +8,7 @@ class Xnnpack(Delegate):
     name, title, delegate = "xnnpack", "XNNPACK", "XnnpackBackend"
     precisions = ("fp32", "fp16", "8da4w", "8da8w")
     options = (*Delegate.options, *QUANTIZATION, *OWN_ROUNDING, "budget_mb", "partitioner")
+    group_sizes = (*Delegate.group_sizes, 0)
     partitioner = ".partitioner:Options"
     modules = ".modules:XnnpackModules"
     lowering = ".lowering:XnnpackLowering"

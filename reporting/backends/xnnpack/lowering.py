@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 from executorch.backends.xnnpack._passes import XNNPACKPassManager
+from executorch.backends.xnnpack.operators.quant_params import QuantParams
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.backends.xnnpack.serialization.xnnpack_graph_schema import XNNDatatype
 from executorch.backends.xnnpack.serialization.xnnpack_graph_serialize import XNNHeader
@@ -30,6 +32,17 @@ _IDLE_PASSES = (
 
 
 class XnnpackLowering(Lowering):
+    def compiling(self, folder: Path) -> AbstractContextManager[Any]:
+        """Left alone, the exporter stores a 4-bit row with one scale as a group, which takes a much slower kernel."""
+        initialise = QuantParams.__init__
+
+        def by_row_where_possible(params: Any, *arguments: Any, **options: Any) -> None:
+            initialise(params, *arguments, **options)
+            if params.per_channel_group and params.scale.shape[1] == 1:
+                params.per_channel_group = False
+
+        return patch.object(QuantParams, "__init__", by_row_where_possible)
+
     def without_idle_passes(self) -> AbstractContextManager[Any]:
         transform = XNNPACKPassManager.transform
 

@@ -62,7 +62,7 @@ def _options(entry: Entry) -> Iterator[str]:
     if options.get("force_fp16"):
         yield "computing in 16-bit floats"
     if (size := options.get("group_size", 32)) != 32:
-        yield f"{size} weights to a scale"
+        yield f"{size} weights to a scale" if size else "one scale for each row"
     if (parts := tuple(options.get("quantize", ALL_PARTS))) != ALL_PARTS:
         yield f"quantizing only {listing([part.replace('_', '-') for part in parts], len(parts))}"
     if layers := options.get("keep_float"):
