@@ -16,7 +16,9 @@ def took_turns(one: VariantResult, other: VariantResult) -> bool:
 def time_ratio(top: Speed, bottom: Speed, *, paired: bool) -> Estimate:
     if top.timings == bottom.timings:
         return Estimate.exact(1.0)  # A run against itself has no noise to allow for.
-    confidence = CONFIDENCE_OF_LATER_LOOKS if top.prolonged or bottom.prolonged else CONFIDENCE
+    # Further samples of only one side find no partner, so they give a paired ratio no further look.
+    looked_again = (all if paired else any)([top.prolonged, bottom.prolonged])
+    confidence = CONFIDENCE_OF_LATER_LOOKS if looked_again else CONFIDENCE
     return ratio_estimate(top.samples, bottom.samples, paired=paired, confidence=confidence)
 
 

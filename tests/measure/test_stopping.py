@@ -14,6 +14,8 @@ from reporting.measure import recorder, scheduler
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Call, Identity, Runner
 from reporting.results import Results, VariantResult
+from reporting.stats.race import time_ratio
+from reporting.stats.speed import speed_of
 from tests.synthetic import CPU, make_results
 
 START_UP_S = 10.0
@@ -115,3 +117,13 @@ def test_the_contest_goes_on_until_a_win_or_a_tie_is_shown(simulate, second, sai
     assert "too noisy" in verdict_on(simulate(times)[0]).winner
     results, _ = simulate(times, contest=True)
     assert said in verdict_on(results).winner and len(results.variants[2].processes) == 3
+
+
+def test_a_prolonged_contest_leaves_the_intervals_against_other_variants_as_they_were(simulate):
+    def highest_ratio_to_far(**settings):
+        results, _ = simulate({"a": 0.5, "b": 0.5, "far": 1}, process_noise=0.04, contest=True, **settings)
+        a, _, far = (speed_of(results, variant) for variant in results.variants)
+        return time_ratio(far, a, paired=True).high, a.prolonged, far.prolonged
+
+    planned, *_ = highest_ratio_to_far(sampling_seconds=0)
+    assert highest_ratio_to_far() == (planned, True, False)
