@@ -83,6 +83,15 @@ def test_whole_rows_get_their_own_kernel(variants, monkeypatch, name, stored_as)
 
 
 @pytest.mark.slow
+def test_the_passes_that_are_left_out_would_change_nothing(variants, export_tiny):
+    def change_nothing(model):
+        """With any edit, every pass runs."""
+
+    [whole] = export_tiny({"backend": "xnnpack", "precision": "fp32", "edit": change_nothing}).values()
+    assert whole.export.sha256 == variants["xnnpack-fp32"].export.sha256
+
+
+@pytest.mark.slow
 def test_fp16_takes_activations_as_large_as_the_real_models(tmp_path):
     # Below a width of 256 the CPU's layer norm takes another path, which does not overflow.
     write_standin(replace(STANDINS["tiny"], layers=1, width=256), tmp_path)
