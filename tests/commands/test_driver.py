@@ -71,18 +71,6 @@ def test_notebooks_that_write_no_report_do_not_pass(tmp_path, write_notebook, ea
     assert load_params(earlier_run / "params.yaml").title == "Again"
 
 
-def test_an_own_notebook_that_exits_fails_the_run_and_keeps_the_measurements(tmp_path, write_notebook, smoke):
-    own = write_notebook(tmp_path / "mine.ipynb", "import sys; sys.exit(0)")
-    measured = smoke.out / "stages" / "03_run.json"
-    hand_over = f"import shutil; shutil.copy({str(measured)!r}, out + '/stages')"
-    for name in STAGE_NOTEBOOKS[:3]:
-        write_notebook(tmp_path / "books" / name, PARAMETERS, hand_over)
-    run = reporting.run("smoke", {"notebooks": [own]}, tmp_path / "out", notebooks=tmp_path / "books")
-    assert run.exit_code == 1 and "mine.ipynb called sys.exit(0)" in run.report.read_text()
-    assert [variant.timings for variant in run.results.variants] == [v.timings for v in load_results(measured).variants]
-    assert (run.folder / "notebooks" / "05_mine.ipynb").exists()
-
-
 def test_a_full_disk_is_named_even_when_the_report_does_not_fit(tmp_path, write_notebook, earlier_run, monkeypatch):
     def no_space(*_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -175,3 +175,15 @@ def test_an_unreachable_hub_is_named(command, tmp_path):
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert "hub" in load_results(tmp_path / "out").failure.message.lower()
     assert not [f for f in (tmp_path / "out").rglob("*") if f.is_file() and b"pass-9f8e7d6c" in f.read_bytes()]
+
+
+def test_an_own_notebook_that_exits_fails_the_run_and_keeps_the_measurements(tmp_path, write_notebook, smoke):
+    own = write_notebook(tmp_path / "mine.ipynb", "import sys; sys.exit(0)")
+    measured = smoke.out / "stages" / "03_run.json"
+    hand_over = f"import shutil; shutil.copy({str(measured)!r}, out + '/stages')"
+    for name in STAGE_NOTEBOOKS[:3]:
+        write_notebook(tmp_path / "books" / name, "# Parameters\nprofile = overrides = out = None", hand_over)
+    run = reporting.run("smoke", {"notebooks": [own]}, tmp_path / "out", notebooks=tmp_path / "books")
+    assert run.exit_code == 1 and "mine.ipynb called sys.exit(0)" in run.report.read_text()
+    assert [variant.timings for variant in run.results.variants] == [v.timings for v in load_results(measured).variants]
+    assert (run.folder / "notebooks" / "05_mine.ipynb").exists()

@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from reporting.analysis.judge import judge
 from reporting.bundle.layout import open_bundle
 from reporting.bundle.packing import pack_bundle, unpack_bundle
@@ -13,6 +15,7 @@ from reporting.process.spawning import capture
 BOTH = ["tiny", "tiny-ctc"]
 
 
+@pytest.mark.slow
 def test_each_variant_answers_to_its_own_models_reference_through_a_bundle(exported, tmp_path):
     params, results = exported(["torch-fp32", "xnnpack-fp32"], model=BOTH)
     pack_bundle(params, results, tmp_path / "bundle")
@@ -31,6 +34,7 @@ def test_the_runs_model_is_not_fetched_if_no_variant_uses_it(exported):
     assert (results.model.name, results.variants[0].model) == ("tiny-ctc", None)
 
 
+@pytest.mark.slow
 def test_upstreams_binaries_refuse_ctc(exported, binaries, tmp_path):
     params, results = exported(["xnnpack-fp32"], model="tiny-ctc", runtime=binaries)
     measure_variants(params, results, silent, tmp_path)

@@ -35,6 +35,7 @@ def distance(logits, reference, audio):
     return np.linalg.norm(logits - wanted) / np.linalg.norm(wanted)
 
 
+@pytest.mark.slow
 def test_xnnpack_gives_transformers_logits_and_tokens(export_ctc, reference, sample_speech):
     variant = export_ctc("xnnpack-fp32")
     assert [method.name for method in variant.export.methods] == ["preprocessor", "encoder"]
@@ -68,6 +69,7 @@ def test_a_diagnosis_ends_at_the_logits(cache):
     assert findings.first_departure is None and findings.stages[-1].error > 0.01
 
 
+@pytest.mark.slow
 def test_a_ready_program_of_the_other_family_is_refused(export_ctc, export_tiny):
     ctc, tdt = export_ctc("xnnpack-fp32"), export_tiny("xnnpack-fp32")["xnnpack-fp32"]
     pairs = {"right": (ctc, "tiny-ctc"), "no decoder": (ctc, "tiny"), "no logits": (tdt, "tiny-ctc")}
