@@ -49,7 +49,17 @@ def speed_sentence(overview: Overview) -> str:
 
 def shipping_sentence(overview: Overview) -> str:
     fields = [] if overview.results.failure else [found for field in contests(overview) if (found := candidates(field))]
-    return " ".join(f"On {found[0].entry.place}: " * (len(fields) > 1) + advice(found) for found in fields)
+    said = " ".join(f"On {found[0].entry.place}: " * (len(fields) > 1) + advice(found) for found in fields)
+    return said and said + _between_models(overview.references)
+
+
+def _between_models(references: list[Entry]) -> str:
+    """An export of a far worse model is within its budget too."""
+    if len(references) < 2:
+        return ""
+    rates = [f"{percent(each.wer)} for {each.model.name}" for each in references if each.model and each.wer is not None]
+    between = f"In fp32, WER is {listing(rates)}." if rates else "Comparing the models needs human transcripts."
+    return f" The budget holds each export to its own model only. {between}"
 
 
 def advice(found: list[Candidate]) -> str:

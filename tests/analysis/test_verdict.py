@@ -168,14 +168,29 @@ def test_an_experiment_is_judged_and_fails_nothing():
     assert (judge(results).verdict, results.exit_code, results.variants[2].status) == ("PASS", 0, "failed")
 
 
-def test_each_model_answers_to_its_own_reference():
-    results = make_results(PAIR)
+def beside_a_worse_model(results):
     for variant in deepcopy(results.variants):
         corrupt(variant, 0.2)
         variant.name, variant.model = f"{variant.name}-other", Model(name="other", weights="real", fingerprint="other")
         results.variants.append(variant)
-    assert judge(results).verdict == "PASS"
+    return judge(results)
+
+
+def test_each_model_answers_to_its_own_reference():
+    results = beside_a_worse_model(make_results(PAIR))
+    assert results.verdict == "PASS"
     assert "Differs from torch-fp32-other in 0 of" in results.variants[3].checks[-1].detail
+
+
+def test_a_recommendation_among_models_says_how_they_compare():
+    results = make_results(PAIR, clips=60)
+    assert "own model" not in verdict_on(results).shipping
+    said = verdict_on(beside_a_worse_model(results)).shipping
+    ours, other = (f"{results.variants[index].wer:.2%}" for index in (0, 2))
+    assert said.endswith(f"own model only. In fp32, WER is {ours} for {results.model.name} and {other} for other.")
+    for clip in results.clips:
+        clip.reference = None
+    assert verdict_on(results).shipping.endswith("own model only. Comparing the models needs human transcripts.")
 
 
 def test_clips_made_worse_than_fp32_lead_the_transcripts():
