@@ -11,6 +11,7 @@ import reporting
 from reporting.config.load import load_params
 from reporting.notebook.reading import STAGE_NOTEBOOKS
 from reporting.store import load_results
+from tests.commands.test_driver import PARAMETERS
 
 
 def visible_text(page):
@@ -182,7 +183,7 @@ def test_an_own_notebook_that_exits_fails_the_run_and_keeps_the_measurements(tmp
     measured = smoke.out / "stages" / "03_run.json"
     hand_over = f"import shutil; shutil.copy({str(measured)!r}, out + '/stages')"
     for name in STAGE_NOTEBOOKS[:3]:
-        write_notebook(tmp_path / "books" / name, "# Parameters\nprofile = overrides = out = None", hand_over)
+        write_notebook(tmp_path / "books" / name, PARAMETERS, hand_over)
     run = reporting.run("smoke", {"notebooks": [own]}, tmp_path / "out", notebooks=tmp_path / "books")
     assert run.exit_code == 1 and "mine.ipynb called sys.exit(0)" in run.report.read_text()
     assert [variant.timings for variant in run.results.variants] == [v.timings for v in load_results(measured).variants]

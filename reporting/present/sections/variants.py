@@ -72,7 +72,7 @@ def _options(entry: Entry) -> Iterator[str]:
     if options.get("calibrated"):
         yield "rounded to suit the calibration audio"
     if budget := options.get("budget_mb"):
-        yield f"giving 8 bits to its most sensitive parts, up to {str(budget).removesuffix('.0')} MB"
+        yield f"giving 8 bits to its most sensitive parts, up to {budget:g} MB"
     for key, function in functions_of(entry.variant).items():
         yield f"{'edited' if key == 'edit' else 'rounded'} by your function {function.name}"
     if (embedding := options.get("embedding", "float")) != "float":
