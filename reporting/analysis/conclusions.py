@@ -59,7 +59,7 @@ def _between_models(references: list[Entry]) -> str:
         return ""
     rates = [f"{percent(each.wer)} for {each.model.name}" for each in references if each.model and each.wer is not None]
     between = f"In fp32, WER is {listing(rates)}." if rates else "Comparing the models needs human transcripts."
-    return f" The budget holds each export to its own model only. {between}"
+    return f" The budget compares each export with its own model only. {between}"
 
 
 def advice(found: list[Candidate]) -> str:
