@@ -52,7 +52,7 @@ runs:
       shell: bash
       env:
         INPUT_NAME: ${{ inputs.name }}
-      run: '"$GITHUB_ACTION_PATH/.venv/bin/python" -P -m reporting.github prepare'
+      run: '"$GITHUB_ACTION_PATH/.venv/bin/python" -P -m reporting.cli.action prepare'
 
     # A self-hosted runner keeps both caches on its own disk, outside the workspace.
     - id: models
@@ -80,7 +80,7 @@ runs:
         INPUT_PARAMS: ${{ inputs.params }}
         INPUT_STRICT: ${{ inputs.strict }}
         PARAKEET_REPORT_CHECKOUT: ${{ github.action_path }}  # Lets the run add the extras that its backends need.
-      run: exec "$GITHUB_ACTION_PATH/.venv/bin/python" -P -m reporting.github measure
+      run: exec "$GITHUB_ACTION_PATH/.venv/bin/python" -P -m reporting.cli.action measure
 
     - id: upload
       if: always() && steps.prepare.outcome == 'success'
@@ -96,7 +96,7 @@ runs:
       env:
         INPUT_NAME: ${{ inputs.name }}
         INPUT_STARTED: ${{ steps.prepare.outputs.started }}
-      run: '"$GITHUB_ACTION_PATH/.venv/bin/python" -P -m reporting.github conclude'
+      run: '"$GITHUB_ACTION_PATH/.venv/bin/python" -P -m reporting.cli.action conclude'
 
     # A fork's pull request gets its comment from .github/actions/comment, in a workflow of its own.
     - name: Comment
@@ -106,7 +106,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_TOKEN: ${{ inputs.token }}
-      run: PYTHONPATH=$GITHUB_ACTION_PATH "$PYTHON" -P -m reporting.github comment
+      run: PYTHONPATH=$GITHUB_ACTION_PATH "$PYTHON" -P -m reporting.cli.action comment
 
     - if: >-
         !cancelled() && steps.conclude.outputs.models != ''

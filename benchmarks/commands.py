@@ -17,7 +17,7 @@ import psutil
 from reporting.config.load import load_params
 from reporting.corpus.audio import pcm_path
 from reporting.corpus.load import load_corpus
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
 
 
 def resident_bytes(process):

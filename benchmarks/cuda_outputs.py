@@ -15,14 +15,14 @@ import torch
 from harness import prepare
 from rapidfuzz.distance import Levenshtein
 
+from reporting.backends.contract import methods as contract
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
 from reporting.backends.torch.engine import EagerEngine
 from reporting.config.load import load_params
-from reporting.export import contract
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
 from reporting.parakeet.standins import STANDINS, write_standin
-from reporting.process.spawning import capture
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
+from reporting.system.spawning import capture
 
 LAYERS = 2
 # Long before short, which shows state left over, and then both ends of the exported range.

@@ -12,11 +12,11 @@ from harness import measure, prepare
 
 from reporting.config.load import load_params
 from reporting.measure.plan import Job
+from reporting.measure.stats.intervals import median_estimate, ratio_estimate
+from reporting.measure.stats.speed import speed_of
 from reporting.parakeet.source import resolve_model
-from reporting.results import VariantResult
-from reporting.stats.intervals import median_estimate, ratio_estimate
-from reporting.stats.speed import speed_of
-from reporting.store import save_results
+from reporting.results.schema import VariantResult
+from reporting.results.store import save_results
 
 PEERS = {"torch-fp16-cuda-graph": "graphed", "torch-fp16-cuda-compiled": "compiled"}
 

@@ -23,7 +23,7 @@ from reporting.config.load import load_params
 from reporting.measure import recorder, scheduler, stopping
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Call, Identity, Runner
-from reporting.store import load_results, save_results
+from reporting.results.store import load_results, save_results
 
 VARIANTS = "variants=[{name: base, precision: 8da4w}, {name: head, precision: 8da4w, base: base}]"
 # The planted slow-down, and the gate's threshold.

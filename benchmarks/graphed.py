@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.features import Preprocessor
 from reporting.parakeet.tdt.decoding import MAX_SYMBOLS_PER_FRAME

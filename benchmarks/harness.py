@@ -6,7 +6,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reporting.config.run import Params
 from reporting.corpus.load import load_corpus
+from reporting.export.installation import Provisions
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
 from reporting.measure.channel import Channel
@@ -16,9 +18,7 @@ from reporting.measure.runner import Runner
 from reporting.measure.runners.python import PythonRunner
 from reporting.measure.scheduler import Scheduler
 from reporting.measure.session import open_runner
-from reporting.params import Params
-from reporting.provisions import Provisions
-from reporting.results import Results, VariantResult
+from reporting.results.schema import Results, VariantResult
 
 
 def say(line: str) -> None:

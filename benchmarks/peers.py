@@ -9,7 +9,7 @@ from time import perf_counter
 # Only the package is wanted from the checkout, for interpreters that do not have it installed.
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
-from reporting.engine.program import ProgramEngine
+from reporting.backends.executorch.engine import ProgramEngine
 from reporting.measure import worker
 
 

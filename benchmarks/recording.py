@@ -11,7 +11,7 @@ import numpy as np
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 from reporting.backends.cuda.engine import CudaEngine
-from reporting.engine.bindings import load_bindings
+from reporting.backends.executorch.bindings import load_bindings
 from reporting.parakeet.tdt.decoding import ProgramTransducer
 
 

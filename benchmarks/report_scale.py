@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from reporting.analysis.wer import align, normalise
 from reporting.present.site.build import build_site
 from reporting.present.write import write_report
-from reporting.store import load_results, save_results
+from reporting.results.store import load_results, save_results
 from tests.synthetic import DEFAULT_TIMES, judged, twelve_variants
 
 

@@ -44,7 +44,7 @@ else:
         if name not in __all__:
             raise AttributeError(f"module 'reporting' has no attribute {name!r}")
         if sys.platform == "win32":
-            errors = import_module("reporting.errors")
+            errors = import_module("reporting.system.errors")
             raise errors.MissingRequirement(errors.NO_WINDOWS)
         return getattr(import_module("reporting.api"), name)
 

@@ -9,15 +9,15 @@ from reporting.commands.diagnose import diagnose
 from reporting.commands.housekeeping import cache, prune
 from reporting.commands.preview import preview
 from reporting.commands.run import run
+from reporting.commands.runs.project import Overrides, init
 from reporting.commands.ship import ship
 from reporting.commands.stored import compare, load, merge, render, site
 from reporting.commands.validation import check
 from reporting.commands.workspace import Workspace, open_workspace
 from reporting.config.choices import REFERENCE
-from reporting.errors import BadInput, MissingRequirement, ReportError
+from reporting.config.run import Params
 from reporting.notebook.views import Compared, Run
-from reporting.params import Params
-from reporting.runs.project import Overrides, init
+from reporting.system.errors import BadInput, MissingRequirement, ReportError
 
 if TYPE_CHECKING:
     from reporting.commands.doctor import Checkup

@@ -68,9 +68,9 @@ def sample_speech(cache):
 @pytest.fixture(scope="session")
 def export_tiny(cache):
     """Runs the export stage on the tiny model, and returns the variants by name."""
+    from reporting.commands.runs.run_folder import new_results
     from reporting.config.load import load_params
     from reporting.export.stage import export_variants
-    from reporting.runs.run_folder import new_results
 
     def export(*variants, **overrides):
         params = load_params(None, {"model": "tiny", "variants": list(variants), **overrides})
@@ -83,8 +83,8 @@ def export_tiny(cache):
 
 ENCODE = """
 import sys, pathlib, numpy as np
-from reporting.engine.bindings import load_bindings
-from reporting.engine.program import ProgramEngine
+from reporting.backends.executorch.bindings import load_bindings
+from reporting.backends.executorch.engine import ProgramEngine
 program, file, library = sys.argv[1:]
 engine = ProgramEngine(load_bindings(pathlib.Path(library) if library else None), pathlib.Path(program))
 np.savez(file, *[np.array(engine.encode(engine.preprocess(audio))) for audio in np.load(file).values()])
@@ -96,9 +96,9 @@ def encode_on_vulkan(tmp_path):
     """An export's frames for each clip, from one process of the runtime that the environment names."""
     import numpy as np
 
-    from reporting.backends.survey import Survey
+    from reporting.backends.devices.survey import Survey
     from reporting.export.cache import program_files
-    from reporting.process.spawning import capture
+    from reporting.system.spawning import capture
 
     python, library = (os.environ.get(f"PARAKEET_REPORT_VULKAN_{key}", "") for key in ("PYTHON", "LIBRARY"))
     if not (python or library):

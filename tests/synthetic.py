@@ -5,8 +5,20 @@ import random
 from math import exp
 
 from reporting.analysis.judge import judge
-from reporting.params import Params, Variant
-from reporting.results import Clip, Device, Export, Machine, Method, Model, Process, Results, Timing, VariantResult
+from reporting.config.run import Params
+from reporting.config.variant import Variant
+from reporting.results.schema import (
+    Clip,
+    Device,
+    Export,
+    Machine,
+    Method,
+    Model,
+    Process,
+    Results,
+    Timing,
+    VariantResult,
+)
 
 VOCABULARY = ("the", "a", "voice", "from", "beyond", "world", "was", "calling", "river", "stone", "quiet", "letter")
 FEATURES = ("storage_8bit", "storage_16bit", "float16", "integer_dot_product")

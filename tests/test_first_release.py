@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import reporting
-from reporting.bundle.packing import unpack_bundle
 from reporting.config.load import load_params
+from reporting.measure.bundle.packing import unpack_bundle
 
 FIXTURE = Path(__file__).parent / "fixtures" / "release-0.1.0"
 

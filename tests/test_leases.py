@@ -1,12 +1,12 @@
 import subprocess
 import sys
 
-from reporting.leases import held_by_others, hold
-from reporting.paths import cache_folder
+from reporting.system.leases import held_by_others, hold
+from reporting.system.paths import cache_folder
 
 HOLDER = """
-from reporting.leases import hold
-from reporting.paths import cache_folder
+from reporting.system.leases import hold
+from reporting.system.paths import cache_folder
 hold(cache_folder("exports") / "theirs")
 print(flush=True)
 input()

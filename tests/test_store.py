@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reporting.errors import BadInput
-from reporting.results import Clip, Results, Timing, VariantResult
-from reporting.store import json_schema, load_results, save_results
+from reporting.results.schema import Clip, Results, Timing, VariantResult
+from reporting.results.store import json_schema, load_results, save_results
+from reporting.system.errors import BadInput
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "synthetic-results-v1.json"
 SCHEMA = Path(__file__).parents[1] / "docs" / "results.schema.json"
@@ -57,7 +57,7 @@ def test_version_1_loads_whole_and_fits_the_schema():
 
 
 def test_the_published_schema_is_current():
-    remedy = "Write json.dumps(reporting.store.json_schema(), indent=1) to docs/results.schema.json"
+    remedy = "Write json.dumps(reporting.results.store.json_schema(), indent=1) to docs/results.schema.json"
     assert json.loads(SCHEMA.read_bytes()) == json_schema(), remedy
 
 

@@ -11,9 +11,9 @@ from reporting.analysis.rates import Group, Rate, check_by_interval, groups_of, 
 from reporting.analysis.wer import Errors, labels_of, normalise
 from reporting.analysis.wording import count, listing, percent, points
 from reporting.config.choices import REFERENCE
-from reporting.params import Accuracy
-from reporting.results import Check, Results, VariantResult
-from reporting.stats.speed import weights_of
+from reporting.measure.stats.speed import weights_of
+from reporting.results.limits import Accuracy
+from reporting.results.schema import Check, Results, VariantResult
 
 GROSS_WER = 0.5
 """The test for breakage of a variant that cannot be compared with a reference."""

@@ -12,10 +12,10 @@ from reporting.analysis.deltas import Delta
 from reporting.analysis.entries import Entry
 from reporting.analysis.figures import TIME
 from reporting.analysis.wording import count, listing, milliseconds, percent
-from reporting.backends.delegate import Delegate
+from reporting.backends.executorch.delegate import Delegate
 from reporting.backends.registry import backend_named
-from reporting.results import Clip, Diagnosis, Export, Method, Profile
-from reporting.stats.speed import Speed
+from reporting.measure.stats.speed import Speed
+from reporting.results.schema import Clip, Diagnosis, Export, Method, Profile
 
 MOST_NAMED = 4
 # A stage or an operator is named if it accounts for this much of the added time.

@@ -8,7 +8,7 @@ from reporting.analysis.overview import Overview
 from reporting.analysis.wer import labels_of
 from reporting.analysis.wording import count, listing, number, percent
 from reporting.config.choices import REFERENCE
-from reporting.results import Results
+from reporting.results.schema import Results
 
 UNSTABLE_SCATTER = 0.10
 UNSTABLE_TAIL = 1.5

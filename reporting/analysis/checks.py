@@ -6,10 +6,10 @@ from reporting.analysis.accuracy import accuracy_checks
 from reporting.analysis.deltas import Delta, deltas, gate_of
 from reporting.analysis.entries import Entry
 from reporting.analysis.wording import count
-from reporting.params import Accuracy
-from reporting.results import Check, Results, VariantResult
-from reporting.stats.race import took_turns
-from reporting.stats.speed import speed_of, weights_of
+from reporting.measure.stats.race import took_turns
+from reporting.measure.stats.speed import speed_of, weights_of
+from reporting.results.limits import Accuracy
+from reporting.results.schema import Check, Results, VariantResult
 
 MEASURED, AGAINST_BASE = "measured", "against base"
 NOT_REACHED = "Not measured"

@@ -8,9 +8,9 @@ from typing import Any
 
 from reporting.analysis.entries import Entry, machine_of
 from reporting.analysis.wording import count
-from reporting.params import Variant
-from reporting.results import Model, Results
-from reporting.stats.speed import table_clip
+from reporting.config.variant import Variant
+from reporting.measure.stats.speed import table_clip
+from reporting.results.schema import Model, Results
 
 # These say how a variant is judged, or where its files lie. What those files are is in `runtime` and `export`.
 _NOT_SETTINGS = {"name", "base", "optional", "if_available", "experiment"}

@@ -9,11 +9,11 @@ from reporting.analysis.accuracy import ADD_TRANSCRIPTS, limits_of
 from reporting.analysis.entries import Entry
 from reporting.analysis.figures import FIGURES, Figure, Gating
 from reporting.analysis.rates import groups_of, rate_in, rise_in
-from reporting.params import Gate
-from reporting.results import Check, Outcome, Results
-from reporting.stats.intervals import Estimate
-from reporting.stats.race import time_ratio
-from reporting.stats.speed import Speed
+from reporting.measure.stats.intervals import Estimate
+from reporting.measure.stats.race import time_ratio
+from reporting.measure.stats.speed import Speed
+from reporting.results.limits import Gate
+from reporting.results.schema import Check, Outcome, Results
 
 Movement = Literal["regressed", "improved", "unchanged", "inconclusive"]
 

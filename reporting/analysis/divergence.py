@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from math import sqrt
 
-from reporting.results import Divergence
-from reporting.stats.intervals import Estimate, t_quantile
+from reporting.measure.stats.intervals import Estimate, t_quantile
+from reporting.results.schema import Divergence
 
 
 @dataclass(frozen=True)

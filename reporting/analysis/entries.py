@@ -7,11 +7,11 @@ from statistics import median
 
 from reporting.analysis.divergence import Pooled, pooled
 from reporting.analysis.wer import Errors, Score, labels_of, score
-from reporting.backends.base import Backend
+from reporting.backends.contract.backend import Backend
 from reporting.backends.registry import backend_named
-from reporting.results import Check, Machine, Model, Outcome, Results, VariantResult
-from reporting.stats.intervals import Estimate
-from reporting.stats.speed import Speed, corpus_rtfx, first_call_of, speed_of, weights_of
+from reporting.measure.stats.intervals import Estimate
+from reporting.measure.stats.speed import Speed, corpus_rtfx, first_call_of, speed_of, weights_of
+from reporting.results.schema import Check, Machine, Model, Outcome, Results, VariantResult
 
 STAND_INS = {"tiny": "tiny stand-in model", "random": "random weights, encoder only"}
 

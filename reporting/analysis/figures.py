@@ -6,7 +6,7 @@ from typing import Literal
 
 from reporting.analysis import wording
 from reporting.analysis.entries import Entry
-from reporting.stats.speed import Speed
+from reporting.measure.stats.speed import Speed
 
 Reading = Callable[[Entry], float | None]
 

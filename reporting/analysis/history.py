@@ -18,8 +18,8 @@ from reporting.analysis.figures import FIGURES, TIME, Figure, title_of
 from reporting.analysis.overview import Overview
 from reporting.analysis.shifts import find_shifts
 from reporting.analysis.verdict import verdict_of
-from reporting.results import Word
-from reporting.stats.speed import table_clip
+from reporting.measure.stats.speed import table_clip
+from reporting.results.schema import Word
 
 CHARTED = (TIME, *(figure for figure in FIGURES if figure.gating and figure is not TIME))
 

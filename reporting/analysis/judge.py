@@ -4,8 +4,8 @@ from reporting.analysis.caveats import run_warnings, variant_warnings
 from reporting.analysis.checks import NOT_REACHED, what_is_missing
 from reporting.analysis.overview import overview_of
 from reporting.analysis.verdict import verdict_of
-from reporting.errors import MissingRequirement
-from reporting.results import Failure, Results, VariantResult
+from reporting.results.schema import Failure, Results, VariantResult
+from reporting.system.errors import MissingRequirement
 
 NOTHING_MEASURED = Failure(
     stage="compare",

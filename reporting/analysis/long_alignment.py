@@ -6,9 +6,9 @@ from tempfile import TemporaryFile
 
 from rapidfuzz.distance import Levenshtein
 
-from reporting.errors import ReportError
-from reporting.process.children import module_command, parse_message, reply
-from reporting.process.spawning import capture, describe_exit
+from reporting.system.children import module_command, parse_message, reply
+from reporting.system.errors import ReportError
+from reporting.system.spawning import capture, describe_exit
 
 Steps = list[tuple[str, int, int, int, int]]
 # A signal has to wait for the end of one call into rapidfuzz. Beyond this that can take seconds, so a child makes it.

@@ -15,8 +15,8 @@ from reporting.analysis.judge import NOTHING_MEASURED, judge
 from reporting.analysis.overview import overview_of
 from reporting.analysis.verdict import missing_shards
 from reporting.analysis.wording import listing
-from reporting.errors import BadInput
-from reporting.results import Failure, Machine, Model, Results, VariantResult
+from reporting.results.schema import Failure, Machine, Model, Results, VariantResult
+from reporting.system.errors import BadInput
 
 # Shells give a process that a signal ended this much more than the signal's number.
 _SIGNALLED = 128

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from reporting.analysis.accuracy import choose_reference, limits_of
 from reporting.analysis.checks import checks_of
 from reporting.analysis.entries import STAND_INS, Entry, unique_labels
-from reporting.results import Results
-from reporting.stats.race import time_ratio, took_turns
-from reporting.stats.speed import Speed, weights_of
+from reporting.measure.stats.race import time_ratio, took_turns
+from reporting.measure.stats.speed import Speed, weights_of
+from reporting.results.schema import Results
 
 
 @dataclass

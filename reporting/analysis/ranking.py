@@ -9,10 +9,10 @@ from reporting.analysis.deltas import gate_of
 from reporting.analysis.entries import Entry, worst
 from reporting.analysis.figures import MEMORY, SIZE
 from reporting.analysis.overview import Overview
-from reporting.results import Check, Outcome
-from reporting.stats.intervals import Estimate
-from reporting.stats.race import Place, can_compete, place_behind, time_ratio, took_turns
-from reporting.stats.speed import Speed
+from reporting.measure.stats.intervals import Estimate
+from reporting.measure.stats.race import Place, can_compete, place_behind, time_ratio, took_turns
+from reporting.measure.stats.speed import Speed
+from reporting.results.schema import Check, Outcome
 
 
 @dataclass(frozen=True)

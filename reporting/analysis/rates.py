@@ -8,8 +8,8 @@ from math import ceil, floor, log10, sqrt
 from reporting.analysis.entries import Entry
 from reporting.analysis.wer import Score
 from reporting.analysis.wording import count, interval
-from reporting.results import Check, Clip
-from reporting.stats.intervals import Estimate, t_quantile
+from reporting.measure.stats.intervals import Estimate, t_quantile
+from reporting.results.schema import Check, Clip
 
 # An event that was never seen in n words may still have a rate of 3/n.
 RULE_OF_THREE = 3

@@ -12,9 +12,9 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview, overview_of
 from reporting.analysis.verdict import Finding, Verdict, devices_of, labels_of, run_findings
 from reporting.analysis.wording import count, listing
-from reporting.errors import BadInput
-from reporting.params import Gate
-from reporting.results import Check, Results
+from reporting.results.limits import Gate
+from reporting.results.schema import Check, Results
+from reporting.system.errors import BadInput
 
 COMPARED = "compared"
 

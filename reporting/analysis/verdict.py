@@ -8,10 +8,10 @@ from reporting.analysis.causes import Cause, cause_of
 from reporting.analysis.checks import STOPPED
 from reporting.analysis.conclusions import shipping_sentence, speech_sentence, speed_sentence
 from reporting.analysis.entries import Entry, worst
+from reporting.analysis.failure import stoppage_of
 from reporting.analysis.overview import Overview, overview_of
-from reporting.analysis.stoppage import stoppage_of
 from reporting.analysis.wording import brief, listing, sentence
-from reporting.results import Check, Device, Outcome, Results, Word
+from reporting.results.schema import Check, Device, Outcome, Results, Word
 
 WORDS: dict[Outcome, Word] = {"holds": "PASS", "undecided": "UNDECIDED", "fails": "FAIL"}
 UNDECIDED_EXIT_CODE = 4

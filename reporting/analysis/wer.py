@@ -10,8 +10,8 @@ from whisper_normalizer.basic import BasicTextNormalizer
 from whisper_normalizer.english import EnglishTextNormalizer
 
 from reporting.analysis.long_alignment import align_long
-from reporting.process.progress import Step, announce
-from reporting.results import Clip
+from reporting.results.schema import Clip
+from reporting.system.progress import Step, announce
 
 Words = tuple[str, ...]
 

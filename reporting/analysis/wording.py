@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from math import floor, log10
 
-from reporting.stats.intervals import Estimate
+from reporting.measure.stats.intervals import Estimate
 
 ABSENT = "–"
 REASON_LENGTH = 220

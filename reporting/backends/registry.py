@@ -9,11 +9,11 @@ from functools import cache
 from importlib import import_module, metadata, util
 from pathlib import Path
 
-from reporting.backends.base import FOLDERS_VARIABLE, Backend
-from reporting.backends.delegate import Delegate
-from reporting.backends.unlisted import Unlisted
-from reporting.device.api import Devices
-from reporting.errors import MissingRequirement
+from reporting.backends.contract.backend import FOLDERS_VARIABLE, Backend
+from reporting.backends.contract.devices import Devices
+from reporting.backends.executorch.delegate import Delegate
+from reporting.backends.executorch.unlisted import Unlisted
+from reporting.system.errors import MissingRequirement
 
 ENTRY_POINTS = "parakeet_report.backends"
 
@@ -22,7 +22,8 @@ ENTRY_POINTS = "parakeet_report.backends"
 def built_in() -> tuple[Backend, ...]:
     """The reference first, then those for the CPU."""
     names = [file.parent.name for file in Path(__file__).parent.glob("*/__init__.py")]
-    found = [import_module(f"{__package__}.{name}").BACKEND for name in names]
+    packages = [import_module(f"{__package__}.{name}") for name in names]
+    found = [package.BACKEND for package in packages if hasattr(package, "BACKEND")]
     return tuple(sorted(found, key=lambda backend: (not backend.is_reference, bool(backend.devices), backend.name)))
 
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from reporting.errors import NO_WINDOWS, MissingRequirement
+from reporting.system.errors import NO_WINDOWS, MissingRequirement
 
 # Here, because the command's own modules cannot be imported there.
 if sys.platform == "win32":

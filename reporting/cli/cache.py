@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from reporting.cli.common import JsonOption, say, show
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 
 def cache(

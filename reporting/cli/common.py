@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from reporting.process.terminal import printable
+from reporting.system.terminal import printable
 
 if TYPE_CHECKING:
     from reporting.notebook.views import Run

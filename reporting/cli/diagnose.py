@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from reporting.cli.common import OverridesOption, ProfileArgument, show
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 
 def diagnose(

@@ -8,7 +8,7 @@ import typer
 
 from reporting.backends.registry import driver_backend
 from reporting.cli.common import JsonOption, say, show
-from reporting.errors import MissingRequirement
+from reporting.system.errors import MissingRequirement
 
 if TYPE_CHECKING:
     from reporting.commands.doctor import Checkup

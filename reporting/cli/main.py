@@ -22,12 +22,12 @@ from reporting.cli import (
     unpack,
 )
 from reporting.cli.common import say
-from reporting.errors import ReportError
-from reporting.process.interrupts import Interrupted, on_interrupt, throw
-from reporting.process.pipes import outlive_readers
-from reporting.process.progress import announcing_to
-from reporting.process.slow_imports import leave_out_slow_imports
-from reporting.runs.failures import failure_of
+from reporting.commands.runs.failures import failure_of
+from reporting.system.errors import ReportError
+from reporting.system.interrupts import Interrupted, on_interrupt, throw
+from reporting.system.pipes import outlive_readers
+from reporting.system.progress import announcing_to
+from reporting.system.slow_imports import leave_out_slow_imports
 
 app = typer.Typer(
     help="Export Parakeet TDT to ExecuTorch, measure it, and report where it ran, how fast and how accurately.",

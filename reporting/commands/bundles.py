@@ -5,23 +5,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from reporting.commands.driver import Folder, drive, published, read_notebooks, reading_inputs
+from reporting.commands.runs.folders import claim
+from reporting.commands.runs.project import Overrides, Profile, default_folder
+from reporting.commands.runs.request import params_of, request_for
+from reporting.commands.runs.run_folder import EXPORT, RunFolder
 from reporting.commands.workspace import PACKING, RUNNING
-from reporting.errors import BadInput
 from reporting.notebook import reading as books
 from reporting.notebook.views import Run
-from reporting.process.progress import Progress
-from reporting.results import Results
-from reporting.runs.folders import claim
-from reporting.runs.project import Overrides, Profile, default_folder
-from reporting.runs.request import params_of, request_for
-from reporting.runs.run_folder import EXPORT, RunFolder
-from reporting.store import refuse_impossible
+from reporting.results.schema import Results
+from reporting.results.store import refuse_impossible
+from reporting.system.errors import BadInput
+from reporting.system.progress import Progress
 
 
 def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks: Folder | None = None) -> Run:
     """Exports here, and writes a bundle that measures on another machine."""
-    from reporting.bundle.layout import MEASURED
-    from reporting.bundle.packing import pack_bundle
+    from reporting.measure.bundle.layout import MEASURED
+    from reporting.measure.bundle.packing import pack_bundle
 
     with reading_inputs(Path(out), "bundle"):
         request = request_for(profile, overrides)
@@ -45,7 +45,7 @@ def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks:
 
 def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | None = None, strict: bool = False) -> Run:
     """Checks a measured bundle's hashes, and makes a run folder of its results."""
-    from reporting.bundle.packing import unpack_bundle
+    from reporting.measure.bundle.packing import unpack_bundle
 
     source = Path(bundle).expanduser().resolve()
     path = Path(out or default_folder(source, "-unpacked"))

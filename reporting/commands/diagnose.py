@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from reporting.commands.runs.project import Overrides, Profile, find_profile
 from reporting.config.load import load_params
+from reporting.config.run import Params
 from reporting.notebook.cell_progress import show_progress
-from reporting.params import Params
-from reporting.process.interrupts import deferring_interrupts
-from reporting.runs.project import Overrides, Profile, find_profile
+from reporting.system.interrupts import deferring_interrupts
 
 if TYPE_CHECKING:
-    from reporting.diagnosis.findings import Findings
+    from reporting.commands.diagnosis.findings import Findings
 
 
 def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, overrides: Overrides = ()) -> "Findings":
@@ -17,7 +17,7 @@ def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, o
     with show_progress("Diagnosis") as progress:
         # A half-imported torch cannot be imported again until the kernel restarts.
         with deferring_interrupts():
-            from reporting.diagnosis.diagnose import diagnose as diagnose_variant
+            from reporting.commands.diagnosis.diagnose import diagnose as diagnose_variant
 
         params = profile if isinstance(profile, Params) else load_params(find_profile(profile), overrides)
         return diagnose_variant(params, variant, clip, progress=progress)

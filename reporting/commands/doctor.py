@@ -6,16 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from reporting.backends.base import Backend
-from reporting.backends.delegate import Delegate
+from reporting.backends.contract.backend import Backend
+from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths, runtime_from_environment
+from reporting.backends.devices.survey import Survey
+from reporting.backends.executorch.delegate import Delegate
 from reporting.backends.registry import driver_backend, installed
-from reporting.backends.runtime import RuntimeChecker, RuntimePaths, runtime_from_environment
-from reporting.backends.survey import Survey
 from reporting.config.interpreters import runtime_environment, tracer_environment
-from reporting.errors import MissingRequirement
-from reporting.params import Params, Variant
-from reporting.process.spawning import spawn
-from reporting.results import Device, Machine
+from reporting.config.run import Params
+from reporting.config.variant import Variant
+from reporting.results.schema import Device, Machine
+from reporting.system.errors import MissingRequirement
+from reporting.system.spawning import spawn
 
 
 @dataclass(kw_only=True)

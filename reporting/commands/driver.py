@@ -6,20 +6,20 @@ from contextlib import contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 
-from reporting.errors import BadInput
+from reporting.commands.runs.failures import failure_of
+from reporting.commands.runs.folders import REPORT_FILES, RUN_ENTRIES, Kind, OutputFolder, claim
+from reporting.commands.runs.project import find_notebooks
+from reporting.commands.runs.request import params_of
+from reporting.commands.runs.run_folder import REQUEST, RUN, RunFolder, stopped
 from reporting.notebook import reading as books
 from reporting.notebook.cell_progress import show_progress
 from reporting.notebook.views import Run
-from reporting.process.interrupts import on_interrupt, throw
-from reporting.process.progress import Progress
-from reporting.results import UNFINISHED, Failure, Results
-from reporting.runs.failures import failure_of
-from reporting.runs.folders import REPORT_FILES, RUN_ENTRIES, Kind, OutputFolder, claim
-from reporting.runs.project import find_notebooks
-from reporting.runs.redaction import redact_logs
-from reporting.runs.request import params_of
-from reporting.runs.run_folder import REQUEST, RUN, RunFolder, stopped
-from reporting.store import load_results
+from reporting.results.redaction import redact_logs
+from reporting.results.schema import UNFINISHED, Failure, Results
+from reporting.results.store import load_results
+from reporting.system.errors import BadInput
+from reporting.system.interrupts import on_interrupt, throw
+from reporting.system.progress import Progress
 
 Folder = str | Path
 

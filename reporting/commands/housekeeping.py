@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from reporting.environments.managed import Stored, list_environments, prune_environments
 from reporting.export.cache import Entry, list_entries, remove
-from reporting.leases import held_by_others
-from reporting.paths import cache_folder
+from reporting.system.environments.managed import Stored, list_environments, prune_environments
+from reporting.system.leases import held_by_others
+from reporting.system.paths import cache_folder
 
 
 @dataclass(frozen=True)

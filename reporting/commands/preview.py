@@ -6,13 +6,13 @@ from typing import Any
 
 from reporting.backends.registry import backend_named
 from reporting.commands.run import run
+from reporting.commands.runs.project import Overrides, default_folder
 from reporting.config.choices import REFERENCE, applies
 from reporting.config.layers import override_layers
 from reporting.config.load import load_params
-from reporting.errors import BadInput
+from reporting.config.variant import Variant
 from reporting.notebook.views import Run
-from reporting.params import Variant
-from reporting.runs.project import Overrides, default_folder
+from reporting.system.errors import BadInput
 
 Entry = str | Mapping[str, Any]
 _ONCE = {"title": "A preview of Parakeet's variants", "repeats": 1, "processes": 1, "warmup": 0, "contest": False}

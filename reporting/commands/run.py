@@ -4,12 +4,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from reporting.commands.driver import Folder, drive, published, read_notebooks, reading_inputs
+from reporting.commands.runs.folders import claim
+from reporting.commands.runs.project import Overrides, Profile, default_folder
+from reporting.commands.runs.request import request_for
 from reporting.commands.workspace import RUNNING
 from reporting.notebook import reading as books
 from reporting.notebook.views import Run
-from reporting.runs.folders import claim
-from reporting.runs.project import Overrides, Profile, default_folder
-from reporting.runs.request import request_for
 
 
 def run(

@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
+from reporting.commands.runs.folders import claim
 from reporting.commands.stored import Folder, load
-from reporting.process.progress import Step, announce
-from reporting.runs.folders import claim
+from reporting.system.progress import Step, announce
 
 
 def ship(run: Folder, variant: str | None = None, *, out: Folder) -> Path:
     """Without `variant`, the recommended export, or else the only one that passed. Returns the folder."""
     from reporting.analysis.overview import overview_of
     from reporting.analysis.ranking import candidate_of
-    from reporting.shipping.choice import choose
-    from reporting.shipping.folder import write_shipment
+    from reporting.commands.shipping.choice import choose
+    from reporting.commands.shipping.folder import write_shipment
 
     overview = overview_of(load(run).results)
     entry = choose(overview, variant)

@@ -4,9 +4,9 @@ from functools import cache
 from pathlib import Path
 
 from reporting.backends.registry import backend_named
-from reporting.params import Params
-from reporting.process.progress import Progress, silent
-from reporting.results import Results, VariantResult
+from reporting.config.run import Params
+from reporting.results.schema import Results, VariantResult
+from reporting.system.progress import Progress, silent
 
 
 def read_audio(params: Params, results: Results, progress: Progress) -> None:
@@ -34,9 +34,9 @@ def check_devices(params: Params, results: Results, progress: Progress = silent)
 
 
 def check_exporters(params: Params, results: Results, progress: Progress = silent) -> None:
+    from reporting.export.installation import Provisions
     from reporting.export.versions import require_exporter
     from reporting.measure.setup import for_each_in_play, leave_out
-    from reporting.provisions import Provisions
 
     provisions, require_once = Provisions(params, progress), cache(require_exporter)
 

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from reporting.commands.runs.folders import claim
+from reporting.commands.runs.project import default_folder
+from reporting.commands.runs.run_folder import RunFolder
 from reporting.config.locations import absolute
-from reporting.errors import BadInput
+from reporting.config.run import Params
 from reporting.notebook.views import Compared, Run
-from reporting.params import Gate, Params
-from reporting.runs.folders import claim
-from reporting.runs.project import default_folder
-from reporting.runs.run_folder import RunFolder
-from reporting.store import load_results
+from reporting.results.limits import Gate
+from reporting.results.store import load_results
+from reporting.system.errors import BadInput
 
 Folder = str | Path
 

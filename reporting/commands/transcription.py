@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from reporting.commands import stages
+from reporting.commands.runs.project import Overrides
+from reporting.commands.runs.run_folder import new_results
 from reporting.config.load import load_params
 from reporting.corpus.load import clip_from_file
-from reporting.errors import BadInput, ReportError
 from reporting.measure.stage import transcribe_clips
 from reporting.notebook.cell_progress import show_progress
-from reporting.process.progress import Step
-from reporting.runs.project import Overrides
-from reporting.runs.run_folder import new_results
+from reporting.system.errors import BadInput, ReportError
+from reporting.system.progress import Step
 
 
 def transcripts(audio: Sequence[str | Path], variant: str, overrides: Overrides) -> Iterator[str]:

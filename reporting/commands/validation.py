@@ -1,9 +1,9 @@
 """`check`: all the validation that needs no download, decoding or device."""
 
+from reporting.commands.runs.project import Overrides, Profile, find_profile
 from reporting.config.load import load_params
+from reporting.config.run import Params
 from reporting.corpus.load import check_corpus
-from reporting.params import Params
-from reporting.runs.project import Overrides, Profile, find_profile
 
 
 def check(profile: Profile, overrides: Overrides = ()) -> Params:

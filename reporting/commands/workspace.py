@@ -8,25 +8,25 @@ from copy import deepcopy
 from pathlib import Path
 
 from reporting.commands import stages
+from reporting.commands.runs import freshness
+from reporting.commands.runs.environments import record_environments
+from reporting.commands.runs.failures import failure_of
+from reporting.commands.runs.folders import OutputFolder, claim
+from reporting.commands.runs.last_parameters import recall, remember
+from reporting.commands.runs.project import Overrides, Profile, default_folder, find_profile
+from reporting.commands.runs.request import params_of
+from reporting.commands.runs.run_folder import DEVICE, EXPORT, FAILED, JUDGED, REQUEST, RUN, RunFolder, new_results
 from reporting.config.load import dump_params, load_params
 from reporting.config.locations import absolute, project_root
-from reporting.errors import BadInput, ReportError
-from reporting.files import write_text
+from reporting.config.run import Params
 from reporting.notebook.cell_progress import shorten_traceback, show_progress
 from reporting.notebook.reading import refuse_stray_parameters, unread_names
 from reporting.notebook.views import Run
-from reporting.params import Params
-from reporting.process.notices import notebook_shell
-from reporting.process.progress import Progress, Step, announcing_to
-from reporting.results import Results
-from reporting.runs import freshness
-from reporting.runs.environments import record_environments
-from reporting.runs.failures import failure_of
-from reporting.runs.folders import OutputFolder, claim
-from reporting.runs.project import Overrides, Profile, default_folder, find_profile
-from reporting.runs.remembered import recall, remember
-from reporting.runs.request import params_of
-from reporting.runs.run_folder import DEVICE, EXPORT, FAILED, JUDGED, REQUEST, RUN, RunFolder, new_results
+from reporting.results.schema import Results
+from reporting.system.errors import BadInput, ReportError
+from reporting.system.files import write_text
+from reporting.system.notices import notebook_shell
+from reporting.system.progress import Progress, Step, announcing_to
 
 # A command sets one of these to the run folder that it has locked and emptied for its notebooks.
 RUNNING, PACKING = "PARAKEET_REPORT_RUNNING", "PARAKEET_REPORT_PACKING"
@@ -91,7 +91,7 @@ class Workspace:
     def report(self, afresh: bool = False) -> Run:
         """Judges the measurements, runs the user's own notebooks, and writes results.json and the report."""
         from reporting.analysis.judge import judge
-        from reporting.notebook.own_notebooks import add_sections
+        from reporting.commands.own_notebooks import add_sections
 
         results = self._handed_over(RUN) or self.measure(afresh).results
         with self._stage("Report", results) as progress:

@@ -5,10 +5,10 @@ from math import isfinite
 from reporting.analysis.causes import can_be_diagnosed, misheard_clip
 from reporting.analysis.overview import overview_of
 from reporting.analysis.wording import brief
-from reporting.params import Params
-from reporting.process.progress import Progress
-from reporting.results import Diagnosis, Results
-from reporting.runs.failures import failure_of
+from reporting.commands.runs.failures import failure_of
+from reporting.config.run import Params
+from reporting.results.schema import Diagnosis, Results
+from reporting.system.progress import Progress
 
 
 def diagnose_regression(params: Params, results: Results, progress: Progress) -> None:
@@ -19,7 +19,7 @@ def diagnose_regression(params: Params, results: Results, progress: Progress) ->
         gated = entry.base and not entry.is_experiment and not misheard_clip(entry.base)
         if not (gated and can_be_diagnosed(entry) and (clip := misheard_clip(entry))):
             continue
-        from reporting.diagnosis.diagnose import diagnose
+        from reporting.commands.diagnosis.diagnose import diagnose
 
         try:
             findings = diagnose(params, entry.variant.name, clip.id, progress)

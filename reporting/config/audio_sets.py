@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from reporting.config.schema import is_nothing, printable_text
+from reporting.system.schema import is_nothing, printable_text
 
 AUDIO_KEYS = ("audio", "calibration")
 MAX_SETS = 100

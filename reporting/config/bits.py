@@ -5,8 +5,8 @@ from typing import Any
 
 from reporting.backends.registry import backend_named
 from reporting.config.choices import ALL_PARTS
-from reporting.config.schema import is_nothing, suggest
-from reporting.quantization.widths import LAYER_PARTS, POSITIONS, WIDTHS, Selector
+from reporting.parakeet.quantization.widths import LAYER_PARTS, POSITIONS, WIDTHS, Selector
+from reporting.system.schema import is_nothing, suggest
 
 _EXAMPLE = "such as {joint: 8, 20-23: 8, 0.attention: float}"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
-from reporting.backends import base
+from reporting.backends.contract import backend as base
 from reporting.backends.registry import backend_named, built_in, installed
 
 DEFAULT_BACKEND = "xnnpack"

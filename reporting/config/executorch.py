@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from reporting.environments.releases import OLDEST, is_wheel, numbers_of
+from reporting.system.environments.releases import OLDEST, is_wheel, numbers_of
 
 
 def _release_or_wheel(text: str) -> str:

@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from reporting.config.schema import suggest
+from reporting.system.schema import suggest
 
 MAX_SOURCE = 20_000
 

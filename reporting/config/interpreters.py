@@ -2,14 +2,14 @@
 
 import re
 
-from reporting.backends.delegate import Delegate
+from reporting.backends.executorch.delegate import Delegate
 from reporting.backends.registry import backend_named, delegate_named
 from reporting.config.run import Params
 from reporting.config.variant import Runtime, Variant
-from reporting.device.installed import has_cpu_torch, own_version
-from reporting.environments.managed import Environment, Purpose
-from reporting.environments.releases import FIRST_STANDALONE, numbers_of
-from reporting.leases import hold
+from reporting.system.environments.managed import Environment, Purpose
+from reporting.system.environments.releases import FIRST_STANDALONE, numbers_of
+from reporting.system.installed import has_cpu_torch, own_version
+from reporting.system.leases import hold
 
 
 def exporter_environment(params: Params, variant: Variant) -> Environment | None:

@@ -8,10 +8,10 @@ from typing import Any
 
 from reporting.config.audio_sets import AUDIO_KEYS
 from reporting.config.locations import absolute, anchor_paths, exists
-from reporting.config.schema import Key, is_nothing, suggest
 from reporting.config.yaml_file import MAX_BYTES, MAX_DEPTH, parse_yaml
-from reporting.errors import BadInput
-from reporting.paths import bundled
+from reporting.system.errors import BadInput
+from reporting.system.paths import bundled
+from reporting.system.schema import Key, is_nothing, suggest
 
 _STRUCTURED = ("variants", "pair", "runtime", "executorch", "accuracy", "gate", "notebooks")
 

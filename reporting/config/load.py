@@ -13,8 +13,8 @@ from reporting.config.locations import missing_paths
 from reporting.config.models import repeated_for
 from reporting.config.problems import explain
 from reporting.config.run import Params
-from reporting.config.schema import Key
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
+from reporting.system.schema import Key
 
 MAX_SHOWN = 50
 

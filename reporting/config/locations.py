@@ -13,10 +13,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from reporting.config.audio_sets import AUDIO_KEYS, is_named_set
-from reporting.config.schema import Key, as_list, is_nothing
-from reporting.environments.releases import is_wheel
 from reporting.parakeet.folder import NEMO_ADVICE
 from reporting.parakeet.names import STANDIN_WEIGHTS
+from reporting.system.environments.releases import is_wheel
+from reporting.system.schema import Key, as_list, is_nothing
 
 _INTERPRETERS = ("python", "export_python")
 _FILES = ("library", "runner", "helper", "program", "notebooks", "executorch")

@@ -6,8 +6,8 @@ from typing import Any, get_args
 
 from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, LIST_OPTIONS, UPSTREAM_PARTS, TorchDevice, pairs
 from reporting.config.executorch import label_of
-from reporting.config.schema import suggest
 from reporting.parakeet.names import short_name
+from reporting.system.schema import suggest
 
 _GPUS = get_args(TorchDevice)[1:]
 _FLAGS: dict[str, tuple[str, Any]] = {

@@ -6,14 +6,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reporting.backends.delegate import Delegate
+from reporting.backends.executorch.delegate import Delegate
 from reporting.backends.registry import backend_named
 from reporting.config.choices import DEFAULT_BACKEND
 from reporting.config.locations import is_release
 from reporting.config.problems import explain
-from reporting.config.schema import Schema, refusal
 from reporting.config.variant import Runtime, Variant
-from reporting.environments.releases import is_wheel
+from reporting.system.environments.releases import is_wheel
+from reporting.system.schema import Schema, refusal
 
 
 class Pair(Schema):

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from reporting.backends.registry import backend_named
 from reporting.config.problems import explain
-from reporting.config.schema import Schema, refusal, suggest
+from reporting.system.schema import Schema, refusal, suggest
 
 
 def schema_of(name: str) -> type[Schema]:

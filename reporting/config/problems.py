@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from reporting.config.functions import Function
-from reporting.config.schema import Key, members, suggest
+from reporting.system.schema import Key, members, suggest
 
 _KINDS: dict[Any, str] = {
     bool: "true or false",

@@ -7,18 +7,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
+from reporting.backends.contract.runtime import runtime_from_environment
 from reporting.backends.registry import backend_named
-from reporting.backends.runtime import runtime_from_environment
 from reporting.config.audio_sets import Audio
 from reporting.config.choices import REFERENCE, applies
 from reporting.config.executorch import ExecuTorch
-from reporting.config.limits import Accuracy, Gate
 from reporting.config.locations import absolute
 from reporting.config.models import require_one_kind
 from reporting.config.pairing import Pair, paired
-from reporting.config.schema import Schema, language_code, refusal
 from reporting.config.sweep import expand_variants
 from reporting.config.variant import Runtime, Variant
+from reporting.results.limits import Accuracy, Gate
+from reporting.system.schema import Schema, language_code, refusal
 
 
 class Params(Schema):

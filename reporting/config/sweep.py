@@ -12,8 +12,8 @@ from reporting.config.choices import BACKEND_OPTIONS, DEFAULT_BACKEND, LIST_OPTI
 from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import options_of
 from reporting.config.problems import explain
-from reporting.config.schema import Key, as_list, refusal, suggest
 from reporting.config.variant import Variant
+from reporting.system.schema import Key, as_list, refusal, suggest
 
 MAX_VARIANTS = 256
 _TOO_MANY = f"makes more than the limit of {MAX_VARIANTS} variants."

@@ -26,7 +26,7 @@ from reporting.config.executorch import ExecuTorch
 from reporting.config.functions import Function
 from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import validate_options
-from reporting.config.schema import Schema, as_list, is_nothing, refusal, suggest
+from reporting.system.schema import Schema, as_list, is_nothing, refusal, suggest
 
 
 class Runtime(Schema):

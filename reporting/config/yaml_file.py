@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from reporting.config.schema import Key
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
+from reporting.system.schema import Key
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20

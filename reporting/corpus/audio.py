@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.errors import BadInput
-from reporting.files import sha256_of
-from reporting.leases import hold
-from reporting.paths import cache_folder
-from reporting.results import SAMPLE_RATE, Clip
+from reporting.results.schema import SAMPLE_RATE, Clip
+from reporting.system.errors import BadInput
+from reporting.system.files import sha256_of
+from reporting.system.leases import hold
+from reporting.system.paths import cache_folder
 
 SAMPLE_BYTES = 4
 _SUFFIX = ".f32"

@@ -12,8 +12,8 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from reporting.corpus.entries import LFS_POINTER, Entry, Problems
-from reporting.errors import BadInput
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
+from reporting.system.errors import BadInput
 
 MAX_HOURS = 12
 MAX_BYTES = 32 * 10**9

@@ -11,7 +11,7 @@ from reporting.corpus.locate import AUDIO_FOLDER, Locator
 from reporting.corpus.manifest import Reading
 from reporting.corpus.names import mentions_split, names_in, plain_name, split_folder
 from reporting.corpus.sidecars import Neighbours
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 _SUFFIXES = {suffix for layout in LAYOUTS for suffix in layout.suffixes} - {"", ".txt", *subtitles.SUFFIXES}
 # Most .txt files are notes or sidecars. MLS has its table in transcripts.txt.

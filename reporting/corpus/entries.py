@@ -9,7 +9,7 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
 
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 LFS_POINTER = "version https://git-lfs"
 MAX_CLIPS = 2_000_000

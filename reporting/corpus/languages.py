@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from reporting.config.schema import language_code
+from reporting.system.schema import language_code
 
 _NAMES = (
     "bg:bulgarian cs:czech da:danish de:german el:greek en:english es:spanish et:estonian fi:finnish fr:french "

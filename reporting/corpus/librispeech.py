@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 
-from reporting.config.schema import suggest
-from reporting.errors import BadInput, ReportError
-from reporting.paths import cache_folder
-from reporting.process.progress import Progress, Step
+from reporting.system.errors import BadInput, ReportError
+from reporting.system.paths import cache_folder
+from reporting.system.progress import Progress, Step
+from reporting.system.schema import suggest
 
 PREFIX = "librispeech:"
 MIRROR_VARIABLE = "PARAKEET_REPORT_LIBRISPEECH_URL"

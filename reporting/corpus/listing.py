@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from reporting.config.locations import absolute
-from reporting.config.schema import suggest
+from reporting.config.run import Params
 from reporting.corpus import librispeech
 from reporting.corpus.discovery import by_split, choose_split, find_manifests, manifest_above
 from reporting.corpus.entries import MAX_CLIPS, MAX_PROBLEMS, Entry, choose_subset, identify, printable
@@ -16,9 +16,9 @@ from reporting.corpus.layouts import layout_of
 from reporting.corpus.manifest import Reading, manifest_entries
 from reporting.corpus.names import ARCHIVE_SUFFIXES, names_in, split_folder, walk
 from reporting.corpus.sidecars import Neighbours, unused_annotations
-from reporting.errors import BadInput
-from reporting.params import Params
-from reporting.process.progress import Progress
+from reporting.system.errors import BadInput
+from reporting.system.progress import Progress
+from reporting.system.schema import suggest
 
 SAMPLE = Path(__file__).parent / "sample" / "clips.jsonl"
 # NIST's mark for a gap between utterances, which TED-LIUM's copies keep as if it were a transcript.

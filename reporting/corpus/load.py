@@ -7,16 +7,16 @@ from pathlib import Path
 
 from reporting.config.audio_sets import Audio, sets_of
 from reporting.config.locations import absolute
+from reporting.config.run import Params
 from reporting.corpus.embedded import as_files
 from reporting.corpus.entries import Entry, printable
 from reporting.corpus.listing import list_sets
 from reporting.corpus.sets import name_sets
 from reporting.corpus.survey import check_corpus, require_references
 from reporting.corpus.times import span_of
-from reporting.errors import BadInput, ReportError
-from reporting.params import Params
-from reporting.process.progress import Progress, Step, silent
-from reporting.results import Clip
+from reporting.results.schema import Clip
+from reporting.system.errors import BadInput, ReportError
+from reporting.system.progress import Progress, Step, silent
 
 __all__ = [
     "Corpus",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 _EXTENSIONS = (
     "wav wave w64 rf64 bwf flac mp3 mp2 ogg oga opus spx m4a m4b mp4 mov 3gp aac aif aiff aifc caf au snd wma amr "

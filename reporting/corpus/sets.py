@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from reporting.config.audio_sets import is_named_set
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 
 def name_sets(sources: Sequence[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from reporting.corpus.layouts import layout_of, subtitles
 from reporting.corpus.manifest import Reading, manifest_entries
 from reporting.corpus.names import is_audio
 from reporting.corpus.times import MIN_SECONDS
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
 
 MAX_REFERENCE_BYTES = 10**7
 # In order of preference. LibriTTS has NAME.normalized.txt.

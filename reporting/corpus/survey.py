@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 
 from reporting.config.audio_sets import sets_of
+from reporting.config.run import Params
 from reporting.corpus import librispeech
 from reporting.corpus.embedded import as_files
 from reporting.corpus.entries import Entry, Problems, printable
 from reporting.corpus.listing import Listing, list_sets
 from reporting.corpus.sets import name_sets
 from reporting.corpus.times import span_of
-from reporting.errors import BadInput
-from reporting.params import Params
-from reporting.process.progress import silent
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
+from reporting.system.errors import BadInput
+from reporting.system.progress import silent
 
 # Opening a recording takes about a millisecond, and a corpus may have millions.
 MAX_OPENED = 300

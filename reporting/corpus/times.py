@@ -7,8 +7,8 @@ from typing import Any
 
 from reporting.corpus.columns import TimeColumn, text_in
 from reporting.corpus.entries import Entry, Excerpt
-from reporting.errors import BadInput
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
+from reporting.system.errors import BadInput
 
 MIN_SECONDS = 0.1
 NAME_THE_UNIT = (

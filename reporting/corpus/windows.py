@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from reporting.corpus.audio import count_samples, read_samples
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
 
 _STEP = SAMPLE_RATE // 100
 # 300 ms: longer than the closure of a stop consonant, which is silence inside a word.

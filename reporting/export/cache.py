@@ -12,14 +12,14 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import TypeAdapter
 
-from reporting.backends.delegate import DATA_SUFFIX, Delegate
+from reporting.backends.contract.recipe import Recipe
+from reporting.backends.executorch.delegate import DATA_SUFFIX, Delegate
 from reporting.backends.registry import backend_named
-from reporting.errors import ReportError
-from reporting.export.recipe import Recipe
-from reporting.files import sha256_of
-from reporting.leases import hold
-from reporting.paths import cache_folder
-from reporting.results import Export, VariantResult
+from reporting.results.schema import Export, VariantResult
+from reporting.system.errors import ReportError
+from reporting.system.files import sha256_of
+from reporting.system.leases import hold
+from reporting.system.paths import cache_folder
 
 _RECORD = "entry.json"
 _UNFINISHED = ".partial"

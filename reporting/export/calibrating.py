@@ -6,14 +6,14 @@ from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from reporting.errors import ReportError
+from reporting.backends.contract.recipe import Recipe
+from reporting.config.run import Params
 from reporting.export.child_process import ExportProcess
-from reporting.export.recipe import Recipe
 from reporting.parakeet.source import ModelFiles
-from reporting.params import Params
-from reporting.paths import cache_folder
-from reporting.process.progress import Progress, Step
-from reporting.results import Results, VariantResult
+from reporting.results.schema import Results, VariantResult
+from reporting.system.errors import ReportError
+from reporting.system.paths import cache_folder
+from reporting.system.progress import Progress, Step
 
 _POLL_S = 0.1
 

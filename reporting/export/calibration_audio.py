@@ -9,16 +9,16 @@ from itertools import pairwise
 import numpy as np
 from safetensors.numpy import save_file
 
+from reporting.config.run import Params
 from reporting.corpus.audio import pcm_path
 from reporting.corpus.load import load_corpus
-from reporting.errors import BadInput
-from reporting.files import replacing
-from reporting.leases import hold
-from reporting.params import Params
-from reporting.paths import cache_folder
-from reporting.process.progress import Progress
-from reporting.quantization import AUDIO_FILE
-from reporting.results import SAMPLE_RATE, Calibration, Clip
+from reporting.parakeet.quantization import AUDIO_FILE
+from reporting.results.schema import SAMPLE_RATE, Calibration, Clip
+from reporting.system.errors import BadInput
+from reporting.system.files import replacing
+from reporting.system.leases import hold
+from reporting.system.paths import cache_folder
+from reporting.system.progress import Progress
 
 MOST_SECONDS, _MOST_CLIPS = 600, 200
 _SHORTEST_SAMPLES = SAMPLE_RATE // 2

@@ -10,9 +10,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import backend_named
-from reporting.errors import ReportError
-from reporting.export.recipe import Recipe
+from reporting.system.errors import ReportError
 
 PROGRESS_PREFIX = "progress: "
 ERROR_PREFIX = "error: "
@@ -25,8 +25,8 @@ def _report(step: object) -> None:
 
 def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     if job.get("program"):
-        from reporting.export.contents import inspect_program
-        from reporting.export.precision import read_precision
+        from reporting.backends.executorch.contents import inspect_program
+        from reporting.backends.executorch.precision import read_precision
 
         methods = [asdict(method) for method in inspect_program(Path(job["program"]))]
         return {"methods": methods, "holds": read_precision(Path(job["program"]), job["backend"])}
@@ -35,7 +35,7 @@ def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
 
     recipe = Recipe(**job["recipe"])
     if job.get("calibrate"):
-        from reporting.export.modules import Modules
+        from reporting.backends.contract.modules import Modules
 
         Modules(Path(job["model"]), recipe, _report).calibrate()
         return {}

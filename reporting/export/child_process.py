@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from reporting.errors import ReportError
 from reporting.export.child import ERROR_PREFIX, OUTCOME, PROGRESS_PREFIX
-from reporting.process.children import child_environment, module_command
-from reporting.process.spawning import describe_exit, kill, spawn
+from reporting.system.children import child_environment, module_command
+from reporting.system.errors import ReportError
+from reporting.system.spawning import describe_exit, kill, spawn
 
 _TAIL_CHARACTERS = 4000
 

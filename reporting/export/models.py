@@ -1,9 +1,9 @@
 """Each variant's model."""
 
+from reporting.config.run import Params
 from reporting.parakeet.source import ModelFiles, resolve_model
-from reporting.params import Params
-from reporting.process.progress import Progress, silent
-from reporting.results import Results
+from reporting.results.schema import Results
+from reporting.system.progress import Progress, silent
 
 
 def resolve_models(params: Params, progress: Progress = silent) -> dict[str, ModelFiles]:

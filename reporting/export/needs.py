@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from reporting.export.recipe import Recipe
+from reporting.backends.contract.recipe import Recipe
 from reporting.parakeet.config import Config
 from reporting.parakeet.standins import tensor_shapes
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from reporting.parakeet.config import HOP, SUBSAMPLING, Config, encoder_frames
 from reporting.parakeet.families import read_config
-from reporting.results import Clip, OperatorTime, Profile, VariantResult
+from reporting.results.schema import Clip, OperatorTime, Profile, VariantResult
 
 # Events that only enclose others.
 _WRAPPERS = re.compile(r"Method::|Program::|OPERATOR_CALL|ETVK_")

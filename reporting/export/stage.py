@@ -9,25 +9,25 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from reporting.backends.contract.recipe import Recipe
+from reporting.backends.devices.machine import available_memory, usable_cores
 from reporting.backends.registry import backend_named
-from reporting.device.machine import available_memory, usable_cores
-from reporting.errors import MissingRequirement, ReportError
+from reporting.config.run import Params
 from reporting.export import cache
 from reporting.export.calibrating import prepare_calibration, recipe_of
 from reporting.export.child_process import ExportProcess
+from reporting.export.installation import Provisions
 from reporting.export.models import record_models, resolve_models
 from reporting.export.needs import Needs, estimate
-from reporting.export.recipe import Recipe
 from reporting.export.versions import require_exporter
-from reporting.files import sha256_of
 from reporting.parakeet.config import Config
 from reporting.parakeet.families import FAMILIES
 from reporting.parakeet.source import ModelFiles
-from reporting.params import Params
-from reporting.paths import cache_folder
-from reporting.process.progress import Progress, Step
-from reporting.provisions import Provisions
-from reporting.results import Export, Method, Results, VariantResult
+from reporting.results.schema import Export, Method, Results, VariantResult
+from reporting.system.errors import MissingRequirement, ReportError
+from reporting.system.files import sha256_of
+from reporting.system.paths import cache_folder
+from reporting.system.progress import Progress, Step
 
 _POLL_S = 0.1
 _WAITING = Step("Waiting for another run that makes the same export")

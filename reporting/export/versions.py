@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from reporting.backends.registry import backend_named
-from reporting.environments.releases import OLDEST, numbers_of, paired_torch
-from reporting.errors import MissingRequirement
-from reporting.process.children import child_environment, module_command, parse_message
-from reporting.process.spawning import capture
+from reporting.system.children import child_environment, module_command, parse_message
+from reporting.system.environments.releases import OLDEST, numbers_of, paired_torch
+from reporting.system.errors import MissingRequirement
+from reporting.system.spawning import capture
 
 # Besides the torch that a release was built with.
 _ALSO_EXPORTS_UNDER: dict[tuple[int, ...], tuple[int, ...]] = {(1, 4): (2, 11)}

@@ -3,16 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
+from reporting.backends.contract.devices import Target
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
+from reporting.backends.devices.adb import choose_phone
+from reporting.backends.devices.android import phone_target
+from reporting.backends.devices.survey import Survey
 from reporting.backends.registry import backend_named, devices_of
-from reporting.backends.runtime import RuntimeChecker, RuntimePaths
-from reporting.backends.survey import Survey
-from reporting.device.adb import choose_phone
-from reporting.device.android import phone_target
-from reporting.device.api import Target
-from reporting.engine.job import Job
-from reporting.errors import MissingRequirement
 from reporting.measure.plan import Plan
-from reporting.results import Results, VariantResult
+from reporting.results.schema import Results, VariantResult
+from reporting.system.errors import MissingRequirement
 
 
 def assign_devices(results: Results, plan: Plan, scratch: Path, check_runtimes: bool) -> dict[str, Target]:

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from reporting.measure.runner import Fault
-from reporting.process.children import child_environment, parse_message
-from reporting.process.spawning import describe_exit, kill, spawn
+from reporting.system.children import child_environment, parse_message
+from reporting.system.spawning import describe_exit, kill, spawn
 
 EXIT_SECONDS = 30.0
 _TAIL_BYTES, _TAIL_LINES = 4000, 40

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.runtime import RuntimePaths
 from reporting.backends.registry import backend_named
-from reporting.backends.runtime import RuntimePaths
 from reporting.config.interpreters import runtime_of
+from reporting.config.run import Params
 from reporting.corpus.audio import pcm_path
-from reporting.engine.job import Job
 from reporting.export.cache import export_files, program_files
 from reporting.export.calibrating import recipe_of
 from reporting.export.models import resolve_models
 from reporting.measure.plan import Plan
-from reporting.params import Params
-from reporting.results import Clip, Results
+from reporting.results.schema import Clip, Results
 
 
 def outline_plan(params: Params, results: Results) -> Plan:

@@ -3,10 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
-from reporting.device.api import Target
-from reporting.device.machine import available_memory
-from reporting.device.nvml import gauge_of
-from reporting.engine.job import Job
+from reporting.backends.contract.devices import Target
+from reporting.backends.contract.job import Job
+from reporting.backends.devices.machine import available_memory
+from reporting.backends.devices.nvml import gauge_of
 
 # A delegate repacks the weights while the file is still in memory; the rest is the interpreter and activations.
 _COPIES, _OVERHEAD_BYTES = 2, 500 * 2**20

@@ -4,11 +4,11 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from reporting.device.nvml import gauge_of
+from reporting.backends.devices.nvml import gauge_of
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Fault, Trace
-from reporting.process.progress import Progress, Step
-from reporting.results import Clip, Divergence
+from reporting.results.schema import Clip, Divergence
+from reporting.system.progress import Progress, Step
 
 # NVML's energy counter moves about ten times a second.
 BURST_SECONDS = 1.5

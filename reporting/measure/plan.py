@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.engine.job import Job
-from reporting.errors import ReportError
-from reporting.results import SAMPLE_RATE, Clip
+from reporting.backends.contract.job import Job
+from reporting.results.schema import SAMPLE_RATE, Clip
+from reporting.system.errors import ReportError
 
 SAMPLE_BYTES = 4
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from reporting.device.machine import psutil_if_installed, read_system_file, usable_cores
+from reporting.backends.devices.machine import psutil_if_installed, read_system_file, usable_cores
 
 SPIN_SECONDS = 0.5
 _BUSY_CORES, _BUSY_SHARE = 0.25, 0.05

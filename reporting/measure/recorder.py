@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Fault, Runner
-from reporting.results import Change, Clip, Phase, Timing, VariantResult
+from reporting.results.schema import Change, Clip, Phase, Timing, VariantResult
 
 
 class Recorder:

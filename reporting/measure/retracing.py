@@ -3,16 +3,16 @@
 from dataclasses import replace
 from pathlib import Path
 
-from reporting.backends.survey import Survey
+from reporting.backends.devices.survey import Survey
 from reporting.config.interpreters import tracer_environment
-from reporting.environments.managed import provide
-from reporting.errors import ReportError
+from reporting.config.run import Params
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Trace
 from reporting.measure.session import open_runner
-from reporting.params import Params
-from reporting.process.progress import Progress, Step
-from reporting.results import Results
+from reporting.results.schema import Results
+from reporting.system.environments.managed import provide
+from reporting.system.errors import ReportError
+from reporting.system.progress import Progress, Step
 
 
 def retrace(

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reporting.errors import ReportError
 from reporting.measure.plan import Window
-from reporting.results import DecodingStep, Device, Divergence, Simulation
+from reporting.results.schema import DecodingStep, Device, Divergence, Simulation
+from reporting.system.errors import ReportError
 
 
 class Fault(ReportError):

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from reporting.device.nvml import gauge_of
+from reporting.backends.devices.nvml import gauge_of
 from reporting.measure import passes
 from reporting.measure.plan import Plan
 from reporting.measure.quiet import CpuWatch
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Runner, Trace
 from reporting.measure.stopping import MOST_PROCESSES, StoppingRule, rounds_for
-from reporting.process.progress import Progress, Step, silent
-from reporting.results import Clip, Phase, Process, Results, VariantResult
+from reporting.results.schema import Clip, Phase, Process, Results, VariantResult
+from reporting.system.progress import Progress, Step, silent
 
 T = TypeVar("T")
 

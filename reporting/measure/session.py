@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reporting.backends.contract.devices import Target
+from reporting.backends.contract.job import Job
 from reporting.backends.registry import backend_named
-from reporting.device.api import Target
-from reporting.engine.job import Job
 from reporting.measure.assignment import assign_devices, refuse_or_skip
 from reporting.measure.memory import group_by_memory
 from reporting.measure.plan import Plan
@@ -16,8 +16,8 @@ from reporting.measure.runners.phone import PhoneHost
 from reporting.measure.runners.python import PythonRunner
 from reporting.measure.runners.upstream import UpstreamRunner, require_upstream_methods
 from reporting.measure.scheduler import Scheduler
-from reporting.process.progress import Progress
-from reporting.results import Results, VariantResult
+from reporting.results.schema import Results, VariantResult
+from reporting.system.progress import Progress
 
 
 def open_runner(job: Job, plan: Plan, target: Target, log: Path, scratch: Path) -> Runner:

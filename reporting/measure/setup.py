@@ -5,13 +5,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reporting.backends.registry import backend_named
-from reporting.errors import MissingRequirement
+from reporting.config.run import Params
+from reporting.config.variant import Runtime
+from reporting.export.installation import Provisions
 from reporting.measure.assignment import assign_devices, refuse_or_skip
 from reporting.measure.from_params import outline_plan
-from reporting.params import Params, Runtime
-from reporting.process.progress import Progress, Step, announce, silent
-from reporting.provisions import Provisions
-from reporting.results import Results, VariantResult
+from reporting.results.schema import Results, VariantResult
+from reporting.system.errors import MissingRequirement
+from reporting.system.progress import Progress, Step, announce, silent
 
 _LEFT_OUT = "Left out on this machine: "
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reporting.errors import BadInput, MissingRequirement, ReportError
+from reporting.config.run import Params
 from reporting.measure.assignment import assign_devices
 from reporting.measure.from_params import full_plan
 from reporting.measure.recorder import join_text
@@ -12,9 +12,9 @@ from reporting.measure.retracing import retrace
 from reporting.measure.runner import Fault, Trace
 from reporting.measure.session import measure_plan, open_runner
 from reporting.parakeet.source import resolve_model
-from reporting.params import Params
-from reporting.process.progress import Progress
-from reporting.results import Clip, Profile, Results
+from reporting.results.schema import Clip, Profile, Results
+from reporting.system.errors import BadInput, MissingRequirement, ReportError
+from reporting.system.progress import Progress
 
 
 def measure_variants(params: Params, results: Results, progress: Progress, logs: Path) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reporting.results import Results, VariantResult
-from reporting.stats.race import can_compete, place_behind, time_ratio
-from reporting.stats.speed import Speed, speed_of, weights_of
+from reporting.measure.stats.race import can_compete, place_behind, time_ratio
+from reporting.measure.stats.speed import Speed, speed_of, weights_of
+from reporting.results.schema import Results, VariantResult
 
 MOST_PROCESSES = 100
 FEWEST_ROUNDS, MOST_ROUNDS = 4, 100

@@ -11,21 +11,21 @@ from dataclasses import asdict
 from pathlib import Path
 from time import perf_counter
 
+from reporting.backends.contract.devices import Target
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.loader import loader_for
+from reporting.backends.devices.machine import kilobyte_field, read_system_file
 from reporting.backends.registry import devices_of
-from reporting.device.api import Target
-from reporting.device.machine import kilobyte_field, read_system_file
-from reporting.engine.divergence import divergence_from, record_path
-from reporting.engine.inference import infer
-from reporting.engine.job import Job
-from reporting.engine.loader import loader_for
-from reporting.errors import MissingRequirement, ReportError
+from reporting.measure.divergence import divergence_from, record_path
 from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Identity, Trace
+from reporting.parakeet.inference import infer
 from reporting.parakeet.tdt.decoding import Transducer, greedy_steps
 from reporting.parakeet.text import Vocabulary
-from reporting.process.children import reply
-from reporting.process.reviving import revive
-from reporting.results import Divergence
+from reporting.results.from_json import revive
+from reporting.results.schema import Divergence
+from reporting.system.children import reply
+from reporting.system.errors import MissingRequirement, ReportError
 
 
 class Worker:
@@ -73,7 +73,7 @@ class Worker:
         return kilobyte_field(read_system_file("/proc/self/status"), "VmHWM") or fallback
 
     def trace(self, window: dict[str, object], etdump: str) -> Trace:
-        from reporting.engine.ceilings import measure_ceilings
+        from reporting.measure.ceilings import measure_ceilings
 
         del self.engine
         trace = Trace()

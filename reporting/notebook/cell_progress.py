@@ -9,11 +9,11 @@ from types import TracebackType
 from typing import Self
 from uuid import uuid4
 
-from reporting.errors import ReportError
-from reporting.process.notices import notebook_shell
-from reporting.process.progress import Step, Throttle
-from reporting.process.terminal import TerminalProgress
-from reporting.runs.redaction import redactor
+from reporting.results.redaction import redactor
+from reporting.system.errors import ReportError
+from reporting.system.notices import notebook_shell
+from reporting.system.progress import Step, Throttle
+from reporting.system.terminal import TerminalProgress
 
 # The command reads this entry of an output's metadata, and relays it to the terminal.
 METADATA_KEY = "parakeet_report_progress"

@@ -13,15 +13,15 @@ from nbformat import NotebookNode
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 
-from reporting.errors import ReportError
-from reporting.files import write_text
 from reporting.notebook.cell_progress import METADATA_KEY
 from reporting.notebook.kernel import Kernel
 from reporting.notebook.outputs import put_failure_on_top, tidy_outputs
 from reporting.notebook.reading import Notebook
-from reporting.process.interrupts import on_interrupt
-from reporting.process.progress import Progress, Step
-from reporting.process.spawning import describe_exit
+from reporting.system.errors import ReportError
+from reporting.system.files import write_text
+from reporting.system.interrupts import on_interrupt
+from reporting.system.progress import Progress, Step
+from reporting.system.spawning import describe_exit
 
 _ENGINE = "parakeet-report"
 _START_SECONDS = 120
@@ -29,7 +29,7 @@ _START_SECONDS = 120
 _RESET = """get_ipython().reset(new_session=True, aggressive=False)
 __import__("os").chdir({cwd!r})
 __import__("sys").path.append({folder!r})
-__import__("reporting.process.slow_imports").process.slow_imports.leave_out_slow_imports()
+__import__("reporting.system.slow_imports").process.slow_imports.leave_out_slow_imports()
 __import__("reporting.notebook.outputs").notebook.outputs.offer_tables_as_csv()"""
 
 

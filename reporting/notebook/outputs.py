@@ -5,9 +5,9 @@ from typing import Any
 from nbformat import NotebookNode, v4
 
 from reporting.notebook.cell_progress import METADATA_KEY
-from reporting.process.notices import notebook_shell
-from reporting.results import Block, Section
-from reporting.runs.redaction import redactor
+from reporting.results.redaction import redactor
+from reporting.results.schema import Block, Section
+from reporting.system.notices import notebook_shell
 
 LONGEST_STREAM = 20_000
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from reporting.errors import BadInput
-from reporting.params import Params
-from reporting.paths import bundled
+from reporting.config.run import Params
+from reporting.system.errors import BadInput
+from reporting.system.paths import bundled
 
 DEVICE_SETUP, EXPORT, RUN, COMPARE = "01_device_setup.ipynb", "02_export.ipynb", "03_run.ipynb", "04_compare.ipynb"
 STAGE_NOTEBOOKS = (DEVICE_SETUP, EXPORT, RUN, COMPARE)

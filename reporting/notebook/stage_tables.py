@@ -9,10 +9,10 @@ import pandas as pd
 from reporting.analysis.overview import overview_of
 from reporting.analysis.rates import Group, groups_of
 from reporting.analysis.wording import number
-from reporting.errors import BadInput
 from reporting.notebook.views import COLOURS
 from reporting.present.formats.records import accuracy_record
-from reporting.results import Results
+from reporting.results.schema import Results
+from reporting.system.errors import BadInput
 
 Rows = Iterator[dict[str, Any]]
 MEGABYTE = 1e6

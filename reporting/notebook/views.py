@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reporting.results import Results, Word
+from reporting.results.schema import Results, Word
 
 if TYPE_CHECKING:
     from pandas import DataFrame

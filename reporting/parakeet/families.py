@@ -5,12 +5,12 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from reporting.errors import BadInput
 from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, SUBSAMPLING, WINDOW, Config
 from reporting.parakeet.ctc import Ctc
 from reporting.parakeet.folder import feature_settings
 from reporting.parakeet.tdt import Tdt
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
+from reporting.system.errors import BadInput
 
 FAMILIES: tuple[type[Config], ...] = (Tdt, Ctc)
 SHARED_METHODS = ("preprocessor", "encoder")

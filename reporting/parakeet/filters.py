@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporting.parakeet.config import FFT_SIZE
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
 
 LOG_GUARD = 2.0**-24
 STD_GUARD = 1e-5

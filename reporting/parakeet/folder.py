@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 WEIGHTS = "model*.safetensors"
 INDEX = "model.safetensors.index.json"

@@ -12,9 +12,9 @@ from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
 from tqdm import tqdm
 
-from reporting.errors import BadInput, ReportError
 from reporting.parakeet.folder import INDEX, WEIGHTS, missing_documents, refuse_nemo
-from reporting.process.progress import Progress, Step, silent
+from reporting.system.errors import BadInput, ReportError
+from reporting.system.progress import Progress, Step, silent
 
 _DOCUMENTS = ("*config.json", "tokenizer.json", INDEX)
 

@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from reporting.results import Weights
+from reporting.results.schema import Weights
 
 STANDIN_WEIGHTS: dict[str, Weights] = {"tiny": "tiny", "tiny-ctc": "tiny", "random": "random"}
 

@@ -10,16 +10,16 @@ from pathlib import Path
 from filelock import FileLock
 from safetensors import SafetensorError, safe_open
 
-from reporting.errors import BadInput
-from reporting.files import sha256_of, write_text
 from reporting.parakeet import standins
 from reporting.parakeet.config import Config
 from reporting.parakeet.families import family_of, read_config
 from reporting.parakeet.folder import WEIGHTS, documents, missing_documents, refuse_nemo
 from reporting.parakeet.names import weights_of
-from reporting.paths import cache_folder
-from reporting.process.progress import Progress, Step, silent
-from reporting.results import Model
+from reporting.results.schema import Model
+from reporting.system.errors import BadInput
+from reporting.system.files import sha256_of, write_text
+from reporting.system.paths import cache_folder
+from reporting.system.progress import Progress, Step, silent
 
 
 @dataclass(frozen=True)

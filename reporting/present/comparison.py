@@ -9,7 +9,7 @@ from reporting.present.sections.provenance import provenance_of, started_text
 from reporting.present.sections.variants import describe
 from reporting.present.tables import Cell, Table, outcome_cell
 from reporting.present.templating import render
-from reporting.results import Results
+from reporting.results.schema import Results
 
 
 def comparison_table(comparison: Comparison) -> Table:

@@ -23,7 +23,7 @@ from reporting.present.sections.transcripts import transcripts_of
 from reporting.present.sections.variants import key_of
 from reporting.present.tables import Table
 from reporting.present.templating import render
-from reporting.results import Results
+from reporting.results.schema import Results
 
 SECTIONS = (
     "verdict", "figures", "problems", "base_against_head", "recommendation", "published",

@@ -10,7 +10,7 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.wording import ABSENT
 from reporting.present.escaping import markdown
 from reporting.present.palette import colour_of
-from reporting.results import Outcome
+from reporting.results.schema import Outcome
 
 Tone = Literal["", "good", "bad", "warn", "muted", "best"]
 TONES: dict[Outcome, Tone] = {"holds": "good", "undecided": "warn", "fails": "bad"}

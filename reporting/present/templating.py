@@ -11,9 +11,9 @@ from markupsafe import Markup
 
 from reporting.analysis.verdict import DEVICE_KINDS
 from reporting.analysis.wording import count, split_first_sentence
-from reporting.paths import PACKAGE
 from reporting.present.escaping import printable
 from reporting.present.palette import colour_of
+from reporting.system.files import PACKAGE
 
 TEMPLATES = PACKAGE / "present" / "templates"
 ONE_PLAYER = Markup(

@@ -5,12 +5,12 @@ from pathlib import Path
 from reporting.analysis.overview import overview_of
 from reporting.analysis.two_runs import Comparison
 from reporting.analysis.verdict import verdict_of
-from reporting.files import write_text
 from reporting.present.comparison import comparison_html
 from reporting.present.formats.junit import junit_xml
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
 from reporting.present.formats.records import comparison_records, csv_text, variant_records
-from reporting.results import Results
+from reporting.results.schema import Results
+from reporting.system.files import write_text
 
 
 def write_report(results: Results, folder: Path) -> None:

@@ -7,7 +7,7 @@ from reporting.analysis.judge import judge
 from reporting.analysis.two_runs import compare_results
 from reporting.analysis.verdict import verdict_on
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
-from reporting.results import Diagnosis, OperatorTime, Profile
+from reporting.results.schema import Diagnosis, OperatorTime, Profile
 from tests.synthetic import corrupt, make_results
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import stdtrit
 
 from reporting.analysis.rates import Rate
-from reporting.stats.intervals import Estimate, median_estimate, ratio_estimate, t_quantile
+from reporting.measure.stats.intervals import Estimate, median_estimate, ratio_estimate, t_quantile
 from tests.synthetic import make_samples
 
 TRIALS = 1000

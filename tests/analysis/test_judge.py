@@ -7,7 +7,7 @@ from reporting.analysis.overview import overview_of
 from reporting.analysis.ranking import contests, frontier, rankings
 from reporting.analysis.verdict import verdict_on
 from reporting.analysis.wer import Errors, count_errors, normalise
-from reporting.results import Change
+from reporting.results.schema import Change
 from tests.synthetic import SOFTWARE, corrupt, judged, make_results
 
 

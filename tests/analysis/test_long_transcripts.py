@@ -9,8 +9,8 @@ import pytest
 
 from reporting.analysis import long_alignment
 from reporting.analysis.wer import align, count_errors, normalise
-from reporting.process.interrupts import Interrupted, on_interrupt, throw
-from reporting.process.progress import announcing_to
+from reporting.system.interrupts import Interrupted, on_interrupt, throw
+from reporting.system.progress import announcing_to
 
 
 def transcripts(words, rate, seed):

@@ -7,9 +7,9 @@ from reporting.analysis.judge import judge
 from reporting.analysis.merge import merge_results
 from reporting.analysis.overview import overview_of
 from reporting.analysis.verdict import verdict_on
-from reporting.errors import BadInput
 from reporting.present.formats.records import variant_records
-from reporting.results import Failure
+from reporting.results.schema import Failure
+from reporting.system.errors import BadInput
 from tests.synthetic import CPU, corrupt, judged, make_results
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from reporting.analysis.judge import judge
 from reporting.analysis.two_runs import compare_results
-from reporting.params import Gate
 from reporting.present.write import write_comparison
-from reporting.results import Failure
+from reporting.results.limits import Gate
+from reporting.results.schema import Failure
 from tests.synthetic import DEFAULT_TIMES, GPU, corrupt, judged, make_results
 
 

@@ -13,12 +13,12 @@ from reporting.analysis.judge import judge
 from reporting.analysis.verdict import verdict_on
 from reporting.cli.main import app
 from reporting.config.load import dump_params, load_params
-from reporting.params import Accuracy
 from reporting.present.formats.markdown import summary_markdown
 from reporting.present.report import Report
 from reporting.present.write import write_report
-from reporting.results import Model
-from reporting.store import load_results, save_results
+from reporting.results.limits import Accuracy
+from reporting.results.schema import Model
+from reporting.results.store import load_results, save_results
 from tests.synthetic import corrupt, judged, make_results
 
 PAIR = {"torch-fp32": 1.6, "xnnpack-8da4w": 0.3}

@@ -10,8 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 from reporting.cli.main import app
-from reporting.runs.failures import failure_of
-from reporting.store import save_results
+from reporting.commands.runs.failures import failure_of
+from reporting.results.store import save_results
 from tests.synthetic import judged
 
 AS_WINDOWS = "import signal, sys; sys.platform = 'win32'; del signal.SIGHUP\n"

@@ -7,9 +7,9 @@ import nbformat
 import pytest
 import yaml
 
-from reporting.params import Params
-from reporting.runs.run_folder import new_results
-from reporting.store import save_results
+from reporting.commands.runs.run_folder import new_results
+from reporting.config.run import Params
+from reporting.results.store import save_results
 
 TITLE = '<script>alert(1)</script> {braces} $x_1$ *bold* | "quoted" \\n é'
 SECRET = "s3cret-token-9f8e7d6c"

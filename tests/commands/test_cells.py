@@ -13,7 +13,7 @@ from reporting.commands import stages
 from reporting.notebook.cell_progress import CellProgress
 from reporting.notebook.pictures.speech import log_mel
 from reporting.notebook.reading import unread_names
-from reporting.process.interrupts import deferring_interrupts
+from reporting.system.interrupts import deferring_interrupts
 from tests.synthetic import corrupt, make_results
 
 

@@ -10,7 +10,7 @@ import pytest
 import reporting
 from reporting.config.load import load_params
 from reporting.notebook.reading import STAGE_NOTEBOOKS
-from reporting.store import load_results
+from reporting.results.store import load_results
 from tests.commands.test_driver import PARAMETERS
 
 

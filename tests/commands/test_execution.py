@@ -1,10 +1,10 @@
 import nbformat
 import pytest
 
-from reporting.errors import ReportError
 from reporting.notebook.execution import execute
 from reporting.notebook.kernel import start_kernel
 from reporting.notebook.reading import read_section_notebook
+from reporting.system.errors import ReportError
 
 
 @pytest.fixture(scope="module")

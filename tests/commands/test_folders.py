@@ -1,7 +1,7 @@
 import pytest
 
-from reporting.errors import BadInput
-from reporting.runs.folders import claim
+from reporting.commands.runs.folders import claim
+from reporting.system.errors import BadInput
 
 
 def names(folder):

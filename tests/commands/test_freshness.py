@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
+from reporting.commands.runs.freshness import device_key, measurement_key
+from reporting.commands.runs.run_folder import new_results
 from reporting.config.load import load_params
-from reporting.results import Clip, Export
-from reporting.runs.freshness import device_key, measurement_key
-from reporting.runs.run_folder import new_results
+from reporting.results.schema import Clip, Export
 
 
 def keys(overrides=(), audio="a", program="a"):

@@ -1,9 +1,9 @@
 import nbformat
 import pytest
 
-from reporting.errors import BadInput
 from reporting.notebook.reading import RUN, STAGE_NOTEBOOKS, read_section_notebook, read_stage_notebooks
-from reporting.paths import bundled
+from reporting.system.errors import BadInput
+from reporting.system.paths import bundled
 
 
 @pytest.mark.parametrize("name", STAGE_NOTEBOOKS)

@@ -1,8 +1,8 @@
 import time
 
-from reporting.process import terminal
-from reporting.process.progress import Step
-from reporting.process.terminal import TerminalProgress
+from reporting.system import terminal
+from reporting.system.progress import Step
+from reporting.system.terminal import TerminalProgress
 
 
 def test_a_log_gets_each_step_and_few_of_its_counts(capsys):

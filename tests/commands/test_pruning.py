@@ -2,12 +2,12 @@ import subprocess
 import sys
 
 from reporting.commands.housekeeping import cache, prune
-from reporting.paths import cache_folder
+from reporting.system.paths import cache_folder
 
 JOB = """
 from reporting.corpus.load import load_corpus
 from reporting.export.cache import lookup
-from reporting.params import Params
+from reporting.config.run import Params
 lookup("used")
 load_corpus(Params(limit=1))
 print(flush=True)

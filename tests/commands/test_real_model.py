@@ -2,7 +2,7 @@
 
 import pytest
 
-from reporting.store import load_results
+from reporting.results.store import load_results
 
 
 @pytest.mark.slow

@@ -1,5 +1,5 @@
+from reporting.commands.runs.run_folder import new_results
 from reporting.config.load import load_params
-from reporting.runs.run_folder import new_results
 
 
 def test_the_command_sets_the_variables_that_named_a_runtime_and_no_others(monkeypatch):

@@ -1,7 +1,7 @@
 import pytest
 
-from reporting.process.children import child_environment
-from reporting.runs.redaction import redactor
+from reporting.results.redaction import redactor
+from reporting.system.children import child_environment
 
 SECRET = [
     "OPENAI_APIKEY",

@@ -1,8 +1,8 @@
 import pytest
 
+from reporting.commands.runs.shards import select_shard
 from reporting.config.load import load_params
-from reporting.errors import BadInput
-from reporting.runs.shards import select_shard
+from reporting.system.errors import BadInput
 
 
 def shard(variants, which):

@@ -14,8 +14,8 @@ import reporting
 from reporting.notebook.execution import execute
 from reporting.notebook.kernel import start_kernel
 from reporting.notebook.reading import STAGE_NOTEBOOKS, read_section_notebook, read_stage_notebooks
-from reporting.process.progress import silent
-from reporting.store import load_results
+from reporting.results.store import load_results
+from reporting.system.progress import silent
 
 
 @pytest.fixture(scope="module")

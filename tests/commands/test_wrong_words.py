@@ -2,12 +2,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from reporting.commands.diagnosis import diagnose as module
 from reporting.commands.wrong_words import diagnose_regression
-from reporting.diagnosis import diagnose as module
-from reporting.errors import ReportError
-from reporting.params import Params
-from reporting.process.progress import silent
-from reporting.results import Diagnosis
+from reporting.config.run import Params
+from reporting.results.schema import Diagnosis
+from reporting.system.errors import ReportError
+from reporting.system.progress import silent
 from tests.synthetic import corrupt, make_results
 
 

@@ -7,8 +7,9 @@ import pytest
 from reporting.config.layers import profile_names
 from reporting.config.load import dump_params, load_params
 from reporting.config.reference import with_current_tables
-from reporting.errors import BadInput
-from reporting.params import Params, Runtime, Variant
+from reporting.config.run import Params
+from reporting.config.variant import Runtime, Variant
+from reporting.system.errors import BadInput
 
 CLEAN = "title: Café\nvariants: [torch-fp32, vulkan-4w]\nrepeats: 7\nprofile: true\ngate: {latency: 0.07}\n"
 

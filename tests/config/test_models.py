@@ -1,8 +1,8 @@
 import pytest
 
+from reporting.commands.runs.shards import select_shard
 from reporting.config.load import dump_params, load_params
-from reporting.errors import BadInput
-from reporting.runs.shards import select_shard
+from reporting.system.errors import BadInput
 
 TDT, CTC = "nvidia/parakeet-tdt-0.6b-v3", "nvidia/parakeet-ctc-0.6b"
 

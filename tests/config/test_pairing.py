@@ -1,7 +1,7 @@
 import pytest
 
 from reporting.config.load import dump_params, load_params
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 
 @pytest.fixture(autouse=True)

@@ -4,8 +4,9 @@ from hypothesis import strategies as st
 
 from reporting.config.choices import ALL_PARTS, GROUP_SIZES, PRECISIONS, applies
 from reporting.config.load import dump_params, load_params
-from reporting.errors import BadInput
-from reporting.params import Params, Variant
+from reporting.config.run import Params
+from reporting.config.variant import Variant
+from reporting.system.errors import BadInput
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck))
 OPTIONS = {

@@ -2,7 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from reporting.params import UPSTREAM_PARTS, Params, Runtime, Variant
+from reporting.config.choices import UPSTREAM_PARTS
+from reporting.config.run import Params
+from reporting.config.variant import Runtime, Variant
 
 
 @pytest.mark.parametrize(

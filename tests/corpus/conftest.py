@@ -4,8 +4,8 @@ import av
 import numpy as np
 import pytest
 
+from reporting.config.run import Params
 from reporting.corpus.load import load_corpus
-from reporting.params import Params
 
 
 @pytest.fixture(autouse=True)

@@ -11,8 +11,8 @@ from scipy.signal import correlate
 from reporting.corpus import decode
 from reporting.corpus.audio import encode_preview, pcm_path
 from reporting.corpus.load import clip_from_file
-from reporting.errors import BadInput, ReportError
-from reporting.files import sha256_of
+from reporting.system.errors import BadInput, ReportError
+from reporting.system.files import sha256_of
 
 
 def samples_of(path):

@@ -7,10 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from reporting.config.run import Params
 from reporting.corpus.audio import pcm_path
 from reporting.corpus.load import check_corpus
-from reporting.errors import BadInput
-from reporting.params import Params
+from reporting.system.errors import BadInput
 
 EXPECTED = [(0.5, '"Hello, he said'), (1.25, "good bye")]
 A, B = (text for _, text in EXPECTED)

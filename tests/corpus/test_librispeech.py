@@ -8,10 +8,10 @@ from threading import Thread
 
 import pytest
 
+from reporting.config.run import Params
 from reporting.corpus import librispeech
 from reporting.corpus.load import check_corpus, load_corpus
-from reporting.errors import ReportError
-from reporting.params import Params
+from reporting.system.errors import ReportError
 
 PARAMS = Params(audio="librispeech:dev-other")
 CHAPTER = "LibriSpeech/dev-other/1/2"

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from reporting.config.run import Params
 from reporting.corpus.audio import encode_preview, pcm_path
 from reporting.corpus.load import check_corpus, choose_timed, load_corpus
-from reporting.errors import BadInput
-from reporting.params import Params
-from reporting.results import Clip
+from reporting.results.schema import Clip
+from reporting.system.errors import BadInput
 
 EXPECTED = [("one", "Well, it's café"), ("two", None)]
 

@@ -1,14 +1,14 @@
 import pytest
 
+from reporting.commands.runs.run_folder import new_results
 from reporting.commands.stages import read_audio
 from reporting.commands.validation import check
 from reporting.config.load import dump_params, load_params
+from reporting.config.run import Params
 from reporting.corpus.load import load_corpus
 from reporting.corpus.sets import name_sets
-from reporting.errors import BadInput
-from reporting.params import Params
-from reporting.process.progress import silent
-from reporting.runs.run_folder import new_results
+from reporting.system.errors import BadInput
+from reporting.system.progress import silent
 
 
 @pytest.fixture(autouse=True)

@@ -6,13 +6,13 @@ import pytest
 from typer.testing import CliRunner
 
 from reporting.cli.main import app
+from reporting.commands.runs.run_folder import new_results
 from reporting.commands.stages import read_audio
+from reporting.config.run import Params
 from reporting.corpus import survey
 from reporting.corpus.load import check_corpus, load_corpus
-from reporting.errors import BadInput
-from reporting.params import Params
-from reporting.process.progress import silent
-from reporting.runs.run_folder import new_results
+from reporting.system.errors import BadInput
+from reporting.system.progress import silent
 
 SOUNDS = {"train/a.wav": 0.2, "test/b.wav": 0.2}
 LABELLED = {"a.wav": 0.5, "m.csv": "path,label,t_from\na.wav,one two three,0\n"}

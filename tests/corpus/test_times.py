@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from reporting.config.run import Params
 from reporting.corpus.audio import pcm_path
 from reporting.corpus.load import check_corpus
-from reporting.errors import BadInput
-from reporting.params import Params
+from reporting.system.errors import BadInput
 
 
 @pytest.fixture

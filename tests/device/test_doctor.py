@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
+from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
 from reporting.backends.registry import backend_named
-from reporting.backends.runtime import RuntimeChecker, RuntimePaths
 from reporting.commands.doctor import check_up, install
-from reporting.errors import MissingRequirement
-from reporting.process.children import child_environment
+from reporting.system.children import child_environment
+from reporting.system.errors import MissingRequirement
 
 
 def test_the_checkup_has_the_problem_the_runtimes_and_a_command_that_runs(only, lavapipe, tmp_path, monkeypatch):

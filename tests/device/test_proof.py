@@ -4,20 +4,20 @@ from dataclasses import asdict
 
 import pytest
 
-from reporting.backends.survey import Survey
+from reporting.backends.contract.devices import Target
+from reporting.backends.devices.survey import Survey
 from reporting.backends.vulkan.devices import VulkanDevices
-from reporting.device.api import Target
-from reporting.errors import MissingRequirement
-from reporting.process.children import child_environment
-from reporting.process.spawning import capture
-from reporting.results import Device
+from reporting.results.schema import Device
+from reporting.system.children import child_environment
+from reporting.system.errors import MissingRequirement
+from reporting.system.spawning import capture
 
 GPU = Target(device=Device(name="T4", kind="gpu", api="vulkan"), library="/usr/lib/libEGL_nvidia.so.0")
 PROVER = """
 import json, sys
 from reporting.backends.vulkan import devices, loader
-from reporting.device.api import Target
-from reporting.process.reviving import revive
+from reporting.backends.contract.devices import Target
+from reporting.results.from_json import revive
 if sys.argv[2] == "used":
     loader.list_devices()
 print(devices.VulkanDevices.prove_own(revive(Target, json.loads(sys.argv[1]))).evidence)

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from reporting.backends.survey import Survey
+from reporting.backends.devices.survey import Survey
 from reporting.backends.vulkan import devices, drivers, remedy
-from reporting.errors import MissingRequirement
-from reporting.process.children import child_environment
-from reporting.results import DriverAttempt, Machine
+from reporting.results.schema import DriverAttempt, Machine
+from reporting.system.children import child_environment
+from reporting.system.errors import MissingRequirement
 
 CUDA_DRIVER = r"""
 #include <stdio.h>

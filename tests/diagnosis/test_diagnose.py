@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
+from reporting.commands.diagnosis import diagnose as module
+from reporting.commands.diagnosis.diagnose import diagnose
 from reporting.config.load import load_params
-from reporting.diagnosis import diagnose as module
-from reporting.diagnosis.diagnose import diagnose
-from reporting.errors import BadInput
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
+from reporting.system.errors import BadInput
 
 VARIANT = "xnnpack-8da4w"
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from reporting.paths import PACKAGE
+from reporting.system.paths import PACKAGE
 
 PROJECT = """
 [build-system]

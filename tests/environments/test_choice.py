@@ -1,18 +1,18 @@
 import pytest
 
-from reporting.backends.runtime import RuntimeChecker
-from reporting.backends.survey import Survey
+from reporting.backends.contract.devices import Target
+from reporting.backends.contract.runtime import RuntimeChecker
+from reporting.backends.devices.machine import describe_machine
+from reporting.backends.devices.survey import Survey
+from reporting.commands.runs.environments import record_environments
+from reporting.commands.runs.run_folder import new_results
 from reporting.config import interpreters
 from reporting.config.load import dump_params, load_params
-from reporting.device.api import Target
-from reporting.device.machine import describe_machine
-from reporting.errors import BadInput, MissingRequirement
+from reporting.export.installation import Provisions
 from reporting.measure import setup
-from reporting.paths import cache_folder
-from reporting.provisions import Provisions
-from reporting.results import Device
-from reporting.runs.environments import record_environments
-from reporting.runs.run_folder import new_results
+from reporting.results.schema import Device
+from reporting.system.errors import BadInput, MissingRequirement
+from reporting.system.paths import cache_folder
 
 
 @pytest.fixture

@@ -5,13 +5,13 @@ import sys
 import pytest
 
 from reporting.commands import housekeeping
-from reporting.environments.managed import Environment, provide
-from reporting.environments.packages import requirements_of
-from reporting.errors import BadInput, MissingRequirement
-from reporting.process.progress import silent
+from reporting.system.environments.managed import Environment, provide
+from reporting.system.environments.packages import requirements_of
+from reporting.system.errors import BadInput, MissingRequirement
+from reporting.system.progress import silent
 
 USER = """
-from reporting.environments.managed import Environment, provide
+from reporting.system.environments.managed import Environment, provide
 provide(Environment.of("1.6.0", "runtime"), lambda step: print(step, flush=True))
 print("ready", flush=True)
 input()

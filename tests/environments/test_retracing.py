@@ -1,13 +1,13 @@
 from unittest.mock import Mock
 
+from reporting.commands.runs.run_folder import new_results
 from reporting.config import interpreters
 from reporting.config.load import load_params
 from reporting.measure import retracing
 from reporting.measure.from_params import outline_plan
 from reporting.measure.runner import Trace
-from reporting.process.progress import silent
-from reporting.results import Clip
-from reporting.runs.run_folder import new_results
+from reporting.results.schema import Clip
+from reporting.system.progress import silent
 
 
 def retraced(monkeypatch, tmp_path):

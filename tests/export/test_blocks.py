@@ -1,10 +1,10 @@
 import torch
 from torch import nn
 
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
 from reporting.backends.xnnpack import blocks
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
-from reporting.params import ALL_PARTS
+from reporting.config.choices import ALL_PARTS
 
 
 def layer_output(folder, precision):

@@ -11,17 +11,18 @@ from torch._higher_order_ops import triton_kernel_wrap
 from torch._inductor import config
 from torch._inductor.virtualized import V
 
+from reporting.backends.contract import methods as contract
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
+from reporting.backends.contract.signature import Signature
 from reporting.backends.cuda import BACKEND, driver
 from reporting.backends.cuda.engine import ABANDONED, WholeClip
 from reporting.backends.cuda.inductor import compiling
 from reporting.backends.cuda.lowering import CudaLowering
 from reporting.backends.cuda.toolchain import require_cuda_toolchain
-from reporting.errors import MissingRequirement, ReportError
-from reporting.export import build, contract
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
-from reporting.export.signature import Signature
-from reporting.results import Device, Export, VariantResult
+from reporting.backends.executorch import build
+from reporting.results.schema import Device, Export, VariantResult
+from reporting.system.errors import MissingRequirement, ReportError
 
 
 class TracedOnCpu(CudaLowering):

@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 import torch
 
+from reporting.backends.contract import methods as contract
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
 from reporting.backends.cuda.engine import HEADER
-from reporting.export import contract
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
 from reporting.parakeet.standins import STANDINS, write_standin
 from reporting.parakeet.tdt.decoding import Transducer
 

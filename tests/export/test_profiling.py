@@ -3,7 +3,7 @@ from executorch.devtools.etdump.serialize import serialize_to_etdump_flatcc
 from pytest import approx
 
 from reporting.export.profiling import build_profile
-from reporting.results import Clip, Export, Method, VariantResult
+from reporting.results.schema import Clip, Export, Method, VariantResult
 
 CLIP = Clip(id="a", path="", sha256="", samples=115_200)
 

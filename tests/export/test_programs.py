@@ -6,23 +6,23 @@ import numpy as np
 import pytest
 import torch
 
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.loader import loader_for
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
+from reporting.backends.contract.signature import Signature
+from reporting.backends.executorch.bindings import load_bindings
+from reporting.backends.executorch.engine import ProgramEngine
+from reporting.backends.executorch.lowering import lower
+from reporting.backends.executorch.precision import read_precision
 from reporting.backends.torch.engine import EagerEngine
 from reporting.backends.xnnpack import lowering as xnnpack
-from reporting.engine.bindings import load_bindings
-from reporting.engine.inference import infer
-from reporting.engine.job import Job
-from reporting.engine.loader import loader_for
-from reporting.engine.program import ProgramEngine
-from reporting.errors import ReportError
 from reporting.export.cache import program_files
-from reporting.export.lowering import lower
-from reporting.export.modules import Modules
-from reporting.export.precision import read_precision
 from reporting.export.profiling import build_profile
-from reporting.export.recipe import Recipe
-from reporting.export.signature import Signature
 from reporting.parakeet.config import encoder_frames
+from reporting.parakeet.inference import infer
 from reporting.parakeet.standins import STANDINS, write_standin
+from reporting.system.errors import ReportError
 
 MIXED = {"name": "mixed", "backend": "xnnpack", "precision": "8da8w", "keep_float": [1], "embedding": "4w"}
 ON_CPU = {"xnnpack-fp32": 1e-4, "xnnpack-fp16": 1e-2, "xnnpack-8da4w": 4e-2, "xnnpack-8da4w-g0": 4e-2, "mixed": 4e-2}

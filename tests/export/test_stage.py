@@ -9,13 +9,14 @@ from dataclasses import fields, replace
 import pytest
 
 from reporting.backends import cuda
+from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import backend_named
-from reporting.errors import MissingRequirement, ReportError
 from reporting.export import cache, child_process, stage
-from reporting.export.exporter import hash_sources, source_folders
-from reporting.export.recipe import Recipe
+from reporting.export.exporter import source_folders
 from reporting.export.versions import misfit, require_exporter
-from reporting.results import Device
+from reporting.results.schema import Device
+from reporting.system.errors import MissingRequirement, ReportError
+from reporting.system.files import hash_sources
 
 EXPORTER = """
 import json, os, pathlib, signal, sys, time

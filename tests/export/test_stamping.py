@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from reporting.export import build
-from reporting.export.recipe import Recipe
-from reporting.export.stamping.calls import layer_spans
-from reporting.export.stamping.constants import CannotStamp, NamedData, Translator
+from reporting.backends.contract.recipe import Recipe
+from reporting.backends.executorch import build
+from reporting.backends.executorch.stamping.calls import layer_spans
+from reporting.backends.executorch.stamping.constants import CannotStamp, NamedData, Translator
 
 
 def raw(tensor):

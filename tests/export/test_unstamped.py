@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from reporting.engine.bindings import load_bindings
-from reporting.engine.program import ProgramEngine
+from reporting.backends.executorch.bindings import load_bindings
+from reporting.backends.executorch.engine import ProgramEngine
 from reporting.export.cache import program_files
 
 pytestmark = pytest.mark.slow

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 import numpy as np
 import torch
 
+from reporting.backends.contract import methods as contract
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
 from reporting.backends.vulkan.engine import Stepwise
 from reporting.backends.vulkan.modules import log_by_powers
-from reporting.export import contract
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
 from reporting.parakeet.tdt.decoding import ProgramTransducer
 
 

@@ -115,7 +115,7 @@ class Runner:
             **self.environment,
         }
         # -S hides the installed packages, which the comment step has to do without.
-        words = [sys.executable, "-SP" if step == "comment" else "-P", "-m", "reporting.github", step]
+        words = [sys.executable, "-SP" if step == "comment" else "-P", "-m", "reporting.cli.action", step]
         environment = os.environ | {name: str(value) for name, value in environment.items()}
         return subprocess.run(words, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=300)
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import reporting
-from reporting.github.__main__ import STEPS
+from reporting.cli.action.__main__ import STEPS
 
 ROOT = Path(__file__).resolve().parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -16,7 +16,7 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 def test_only_the_comment_step_gets_the_token_and_never_for_a_fork():
     (step,) = [step for step in ACTION["runs"]["steps"] if "token" in yaml.dump(step).lower()]
-    assert step["run"].endswith("reporting.github comment")
+    assert step["run"].endswith("reporting.cli.action comment")
     assert "head.repo.full_name == github.repository" in step["if"]
 
 
@@ -43,7 +43,7 @@ def test_init_writes_workflows_that_fit_the_action(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="no actionlint")
 def test_the_workflows_pass_actionlint():
-    files = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("reporting/github/workflows/*.yml")]
+    files = [*ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("reporting/cli/action/workflows/*.yml")]
     subprocess.run(["actionlint", *files], cwd=ROOT, check=True)
 
 

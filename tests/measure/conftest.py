@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from reporting.backends.runtime import RuntimePaths
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.runtime import RuntimePaths
 from reporting.config.load import load_params
 from reporting.corpus.load import choose_timed, load_corpus
-from reporting.engine.job import Job
 from reporting.export.stage import export_variants
 from reporting.measure.plan import Plan
 from reporting.measure.session import measure_plan
 from reporting.measure.stage import measure_variants
-from reporting.results import Clip, Results, VariantResult
+from reporting.results.schema import Clip, Results, VariantResult
 
 STANDINS = Path(__file__).parent / "standins"
 ROOT = Path(__file__).parents[2]

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy
 import pytest
 
-from reporting.bundle.layout import INDEX, MEASURED, Bundle, read_sealed, write_sealed
-from reporting.bundle.packing import pack_bundle, unpack_bundle
 from reporting.corpus.load import clip_from_file
-from reporting.errors import BadInput
-from reporting.process.spawning import capture
+from reporting.measure.bundle.layout import INDEX, MEASURED, Bundle, read_sealed, write_sealed
+from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
+from reporting.system.errors import BadInput
+from reporting.system.spawning import capture
 
 
 def measure(bundle, *flags, python=(sys.executable,), **environment):

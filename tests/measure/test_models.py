@@ -5,12 +5,12 @@ import sys
 import pytest
 
 from reporting.analysis.judge import judge
-from reporting.bundle.layout import open_bundle
-from reporting.bundle.packing import pack_bundle, unpack_bundle
+from reporting.measure.bundle.layout import open_bundle
+from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
 from reporting.measure.stage import measure_variants
 from reporting.parakeet.source import resolve_model
-from reporting.process.progress import silent
-from reporting.process.spawning import capture
+from reporting.system.progress import silent
+from reporting.system.spawning import capture
 
 BOTH = ["tiny", "tiny-ctc"]
 

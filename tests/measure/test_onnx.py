@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from reporting.backends.onnx import BACKEND
-from reporting.bundle.packing import pack_bundle, unpack_bundle
-from reporting.errors import MissingRequirement
-from reporting.process.spawning import capture
+from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
+from reporting.system.errors import MissingRequirement
+from reporting.system.spawning import capture
 
 
 def test_a_missing_extra_is_named(monkeypatch):

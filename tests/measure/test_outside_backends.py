@@ -7,15 +7,15 @@ import sys
 import pytest
 
 from reporting.backends import registry
-from reporting.bundle.packing import pack_bundle, unpack_bundle
 from reporting.config.load import load_params
-from reporting.errors import BadInput
 from reporting.export.cache import program_files
+from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
 from reporting.measure.stage import measure_variants
-from reporting.process.spawning import capture
+from reporting.system.errors import BadInput
+from reporting.system.spawning import capture
 
 PACKAGE = """
-from reporting.backends.delegate import Delegate
+from reporting.backends.executorch.delegate import Delegate
 
 class Mine(Delegate):
     name, title, delegate = "mine", "Mine", "XnnpackBackend"

@@ -3,10 +3,10 @@ import os
 
 import pytest
 
-from reporting.device.adb import choose_phone
-from reporting.errors import MissingRequirement
+from reporting.backends.devices.adb import choose_phone
 from reporting.measure.runners import phone as phone_runner
 from reporting.measure.stage import measure_variants
+from reporting.system.errors import MissingRequirement
 
 PROPERTIES = {"product.manufacturer": "Acme", "product.model": "One", "soc.model": "SM1", "build.version.release": "14"}
 

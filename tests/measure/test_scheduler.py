@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from reporting.device import nvml
+from reporting.backends.devices import nvml
 from reporting.measure import passes
 from reporting.measure.quiet import CpuWatch, wait_until_idle
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.scheduler import Scheduler
-from reporting.process.spawning import kill, spawn
-from reporting.results import Change, Device
+from reporting.results.schema import Change, Device
+from reporting.system.spawning import kill, spawn
 
 CPU = Device(name="cpu", kind="cpu", api="cpu")
 

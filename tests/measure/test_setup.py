@@ -2,9 +2,9 @@ import pytest
 
 from reporting.backends.registry import backend_named
 from reporting.config.load import load_params
-from reporting.errors import MissingRequirement
 from reporting.measure.setup import set_up_devices
-from reporting.results import Device, Export, Method, Results, VariantResult
+from reporting.results.schema import Device, Export, Method, Results, VariantResult
+from reporting.system.errors import MissingRequirement
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ from reporting.analysis.verdict import verdict_on
 from reporting.measure import recorder, scheduler
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Call, Identity, Runner
-from reporting.results import Results, VariantResult
-from reporting.stats.race import time_ratio
-from reporting.stats.speed import speed_of
+from reporting.measure.stats.race import time_ratio
+from reporting.measure.stats.speed import speed_of
+from reporting.results.schema import Results, VariantResult
 from tests.synthetic import CPU, make_results
 
 START_UP_S = 10.0

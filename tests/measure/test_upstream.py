@@ -1,9 +1,9 @@
 import pytest
 
 from reporting.backends.vulkan.drivers import software_manifests
-from reporting.errors import MissingRequirement
 from reporting.measure.runners.upstream_formats import parse_statistics
 from reporting.measure.stage import measure_variants
+from reporting.system.errors import MissingRequirement
 
 OBSERVER = (
     'PyTorchObserver {"prompt_tokens":90,"generated_tokens":30,"model_load_start_ms":1000,"model_load_end_ms":1500,'

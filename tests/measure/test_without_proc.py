@@ -8,9 +8,9 @@ import time
 import psutil
 import pytest
 
-from reporting.device import machine
+from reporting.backends.devices import machine
 from reporting.measure import quiet, worker
-from reporting.process.spawning import kill, spawn
+from reporting.system.spawning import kill, spawn
 
 
 @pytest.fixture(autouse=True)

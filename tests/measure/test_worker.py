@@ -4,9 +4,9 @@ import psutil
 import pytest
 
 from reporting.backends.vulkan.drivers import software_manifests
-from reporting.errors import MissingRequirement
 from reporting.measure import memory
 from reporting.measure.stage import measure_variants, transcribe_clips
+from reporting.system.errors import MissingRequirement
 
 FAULTS = {
     "SIGSEGV": "killed by SIGSEGV",

@@ -11,14 +11,14 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 from safetensors.torch import load_file, save_file
 
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
 from reporting.backends.torch.engine import EagerEngine
-from reporting.engine.inference import infer
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
+from reporting.config.run import Params
+from reporting.parakeet.inference import infer
 from reporting.parakeet.positions import factorise, sinusoids
 from reporting.parakeet.source import resolve_model
 from reporting.parakeet.text import Vocabulary
-from reporting.params import Params
 
 CTC = "nvidia/parakeet-ctc-0.6b"
 CENTRED = {"backend": "xnnpack", "precision": "8da4w", "quantize": ()}

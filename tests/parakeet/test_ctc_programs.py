@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
+from reporting.backends.executorch.bindings import load_bindings
+from reporting.backends.executorch.engine import ProgramEngine
 from reporting.backends.torch.engine import EagerEngine
+from reporting.commands.diagnosis.diagnose import diagnose
 from reporting.config.load import load_params
-from reporting.diagnosis.diagnose import diagnose
-from reporting.engine.bindings import load_bindings
-from reporting.engine.inference import infer
-from reporting.engine.program import ProgramEngine
 from reporting.export.cache import program_files
 from reporting.parakeet.config import encoder_frames
+from reporting.parakeet.inference import infer
 from reporting.parakeet.source import resolve_model
 
 

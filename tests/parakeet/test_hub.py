@@ -9,8 +9,8 @@ import pytest
 from huggingface_hub import constants, hf_api
 from safetensors.numpy import load, save
 
-from reporting.errors import BadInput
 from reporting.parakeet.source import resolve_model
+from reporting.system.errors import BadInput
 
 NAME, COMMIT = "acme/parakeet", "c0ffee" + "0" * 34
 

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from reporting.errors import BadInput
 from reporting.parakeet.source import resolve_model
+from reporting.system.errors import BadInput
 
 
 @pytest.fixture

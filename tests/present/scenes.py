@@ -4,7 +4,7 @@ import wave
 from copy import deepcopy
 
 from reporting.analysis.judge import judge
-from reporting.results import DriverAttempt, Failure, Model
+from reporting.results.schema import DriverAttempt, Failure, Model
 from tests.synthetic import SOFTWARE, corrupt, judged, make_results, twelve_variants
 
 GPU_TIMES = {

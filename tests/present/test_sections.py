@@ -5,13 +5,13 @@ from reporting.analysis.figures import FIGURES
 from reporting.analysis.judge import judge
 from reporting.analysis.two_runs import compare_results
 from reporting.analysis.verdict import verdict_on
+from reporting.commands.runs.run_folder import RunFolder
 from reporting.present.comparison import comparison_html
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
 from reporting.present.report import SECTIONS, Report
 from reporting.present.sections import transcripts
 from reporting.present.sections.plots import report_figures
-from reporting.results import UNFINISHED, DriverAttempt, Failure, Profile
-from reporting.runs.run_folder import RunFolder
+from reporting.results.schema import UNFINISHED, DriverAttempt, Failure, Profile
 from tests.present import scenes
 from tests.synthetic import judged, make_results
 

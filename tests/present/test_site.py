@@ -7,9 +7,9 @@ from bs4 import BeautifulSoup
 import reporting
 from reporting.analysis.judge import judge
 from reporting.analysis.merge import merge_results
-from reporting.results import Failure, Results, VariantResult
-from reporting.runs.run_folder import stopped
-from reporting.store import save_results
+from reporting.commands.runs.run_folder import stopped
+from reporting.results.schema import Failure, Results, VariantResult
+from reporting.results.store import save_results
 from tests.synthetic import make_results
 
 VARIANT = "vulkan-8da4w"

@@ -14,8 +14,8 @@ from reporting.present.report import Report
 from reporting.present.sections.plots import report_figures
 from reporting.present.sections.what_ran import partition_table
 from reporting.present.write import write_report
-from reporting.results import Block, OperatorTime, Profile, Section
-from reporting.store import save_results
+from reporting.results.schema import Block, OperatorTime, Profile, Section
+from reporting.results.store import save_results
 from tests.synthetic import judged, make_results
 
 MARKUP = "=<img src=x onerror=a()> {{7}} $x_1$ | *b* [c](d) `e` &amp; \\"
@@ -26,7 +26,7 @@ from pathlib import Path
 from reporting.analysis.two_runs import compare_results
 from reporting.present.site.build import build_site
 from reporting.present.write import write_comparison, write_report
-from reporting.store import load_results
+from reporting.results.store import load_results
 run, out = map(Path, sys.argv[1:])
 results = load_results(run)
 write_report(results, out)

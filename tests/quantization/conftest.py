@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from reporting.backends.contract.modules import Modules
+from reporting.commands.runs.run_folder import new_results
 from reporting.config.load import load_params
 from reporting.export.calibrating import recipe_of, store_audio
 from reporting.export.models import resolve_models
-from reporting.export.modules import Modules
-from reporting.process.progress import silent
-from reporting.runs.run_folder import new_results
+from reporting.system.progress import silent
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,9 @@ import numpy as np
 from scipy.special import log_softmax
 
 from reporting.analysis.divergence import pooled
-from reporting.engine.divergence import divergence_from, record_path
+from reporting.measure.divergence import divergence_from, record_path
 from reporting.parakeet.ctc import BestPath
-from reporting.results import Divergence
+from reporting.results.schema import Divergence
 
 DECODER = BestPath(blank=199)
 

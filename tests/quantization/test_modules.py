@@ -5,9 +5,9 @@ import torch
 
 from reporting.config.load import load_params
 from reporting.corpus.load import load_corpus
-from reporting.errors import BadInput
 from reporting.export.calibration_audio import calibration_audio
-from reporting.process.progress import silent
+from reporting.system.errors import BadInput
+from reporting.system.progress import silent
 
 SIMULATED = {"backend": "torch", "precision": "8da4w"}
 

@@ -7,8 +7,8 @@ import yaml
 
 from reporting.config.functions import Function
 from reporting.config.load import dump_params, load_params
-from reporting.errors import BadInput
-from reporting.quantization.own_code import OwnFunction
+from reporting.parakeet.quantization.own_code import OwnFunction
+from reporting.system.errors import BadInput
 
 FACTOR = 3
 TABLE = torch.ones(2)

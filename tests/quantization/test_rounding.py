@@ -1,12 +1,12 @@
 import pytest
 import torch
 
-from reporting.errors import BadInput
-from reporting.export.quantize import as_tensor
-from reporting.quantization.compensation import round_compensating, second_moments
-from reporting.quantization.own_code import OwnFunction
-from reporting.quantization.rounding import Rounded, as_stored, round_by, round_to_nearest
-from reporting.quantization.simulation import SimulatedLinear
+from reporting.parakeet.quantization.compensation import round_compensating, second_moments
+from reporting.parakeet.quantization.own_code import OwnFunction
+from reporting.parakeet.quantization.rounding import Rounded, as_stored, round_by, round_to_nearest
+from reporting.parakeet.quantization.simulation import SimulatedLinear
+from reporting.parakeet.quantization.tensors import as_tensor
+from reporting.system.errors import BadInput
 
 
 def draw(*shape, seed=0):
@@ -35,7 +35,7 @@ def test_compensation_halves_the_error_on_inputs_that_it_never_saw(group):
 def test_errors_that_move_in_strides_give_the_same_integers(monkeypatch):
     weight, moments = draw(16, 100), second_moments(draw(300, 100, seed=1) @ draw(100, 100, seed=2))
     in_strides = round_compensating(weight, moments, 300, 100)
-    monkeypatch.setattr("reporting.quantization.compensation._STRIDE", 100)
+    monkeypatch.setattr("reporting.parakeet.quantization.compensation._STRIDE", 100)
     assert torch.equal(in_strides.integers, round_compensating(weight, moments, 300, 100).integers)
 
 

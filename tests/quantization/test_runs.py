@@ -7,13 +7,13 @@ import yaml
 
 import reporting
 from reporting.analysis.overview import overview_of
-from reporting.bundle.layout import MEASURED
 from reporting.commands import stages
+from reporting.commands.runs.run_folder import new_results
 from reporting.config.load import load_params
+from reporting.measure.bundle.layout import MEASURED
 from reporting.parakeet.standins import STANDINS, write_standin
-from reporting.process.progress import silent
-from reporting.process.spawning import capture
-from reporting.runs.run_folder import new_results
+from reporting.system.progress import silent
+from reporting.system.spawning import capture
 
 ONCE = {"model": "tiny", "repeats": 1, "processes": 1, "warmup": 0, "threads": 1}
 

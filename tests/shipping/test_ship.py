@@ -10,14 +10,14 @@ from scipy.io import wavfile
 import reporting
 from reporting.analysis.overview import overview_of
 from reporting.analysis.verdict import verdict_on
+from reporting.commands.runs.run_folder import new_results
+from reporting.commands.shipping import transcribe
+from reporting.commands.shipping.choice import choose
 from reporting.config.load import load_params
 from reporting.corpus.windows import find_cuts
 from reporting.export.stage import export_variants
-from reporting.process.progress import silent
-from reporting.runs.run_folder import new_results
-from reporting.shipping import transcribe
-from reporting.shipping.choice import choose
-from reporting.store import save_results
+from reporting.results.store import save_results
+from reporting.system.progress import silent
 from tests.synthetic import corrupt, make_results
 
 ALONE = """

@@ -33,4 +33,4 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_TOKEN: ${{ inputs.token }}
-      run: PYTHONPATH=$GITHUB_ACTION_PATH/../../.. "$PYTHON" -P -m reporting.github comment
+      run: PYTHONPATH=$GITHUB_ACTION_PATH/../../.. "$PYTHON" -P -m reporting.cli.action comment

@@ -3,9 +3,9 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from reporting.backends.delegate import Delegate
-from reporting.device.machine import read_system_file
-from reporting.results import Device, VariantResult
+from reporting.backends.devices.machine import read_system_file
+from reporting.backends.executorch.delegate import Delegate
+from reporting.results.schema import Device, VariantResult
 
 
 class OpenVino(Delegate):

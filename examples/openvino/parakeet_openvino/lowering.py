@@ -13,8 +13,8 @@ from executorch.exir.backend.canonical_partitioners.all_node_partitioner import 
 from executorch.exir.backend.compile_spec_schema import CompileSpec
 from torch import Tensor, nn
 
-from reporting.export.lowering import Lowering
-from reporting.export.modules import Modules
+from reporting.backends.contract.modules import Modules
+from reporting.backends.executorch.lowering import Lowering
 from reporting.parakeet.config import SUBSAMPLING, encoder_frames
 
 # Importing OpenVINO sends usage data, unless its telemetry package cannot be imported.

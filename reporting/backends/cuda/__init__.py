@@ -2,9 +2,9 @@
 
 from reporting.backends.cuda import driver, toolchain
 from reporting.backends.cuda.devices import target_among
-from reporting.backends.delegate import DATA_SUFFIX, QUANTIZATION, Delegate
-from reporting.errors import MissingRequirement
-from reporting.results import Device, VariantResult
+from reporting.backends.executorch.delegate import DATA_SUFFIX, QUANTIZATION, Delegate
+from reporting.results.schema import Device, VariantResult
+from reporting.system.errors import MissingRequirement
 
 _ARCHITECTURE = "compute_capability"
 
@@ -38,7 +38,7 @@ class Cuda(Delegate):
 
     def export_environment(self, gpu: str | None) -> dict[str, str]:
         """Tuning results outlive the export that found them."""
-        from reporting.paths import cache_folder
+        from reporting.system.paths import cache_folder
 
         tuning = {"TORCHINDUCTOR_CACHE_DIR": str(cache_folder("tuning"))}
         return target_among(driver.list_devices(), gpu).environment | tuning

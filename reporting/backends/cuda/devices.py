@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from reporting.backends.contract.devices import PROBE_SECONDS, Gpus, Target, select
 from reporting.backends.cuda import driver
-from reporting.device.api import PROBE_SECONDS, Gpus, Target, select
-from reporting.errors import MissingRequirement
-from reporting.process.children import inquire
-from reporting.process.reviving import revive
-from reporting.results import Device, Machine
+from reporting.results.from_json import revive
+from reporting.results.schema import Device, Machine
+from reporting.system.children import inquire
+from reporting.system.errors import MissingRequirement
 
 
 def target_among(gpus: list[Device], gpu: str | None) -> Target:

@@ -4,9 +4,9 @@ import ctypes
 from ctypes import byref, c_char_p, c_int, c_size_t, c_uint, create_string_buffer
 from uuid import UUID
 
-from reporting.device.nvml import driver_version
-from reporting.errors import MissingRequirement
-from reporting.results import Device
+from reporting.backends.devices.nvml import driver_version
+from reporting.results.schema import Device
+from reporting.system.errors import MissingRequirement
 
 _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.engine.loader import ProgramLoader
-from reporting.engine.shortcuts import Shortcut, ShortcutEngine
-from reporting.errors import ReportError
+from reporting.backends.executorch.loader import ProgramLoader
+from reporting.backends.executorch.shortcuts import Shortcut, ShortcutEngine
+from reporting.system.errors import ReportError
 
 # The `decode` method's first output holds how often its programs met, how many tokens it found, and those tokens.
 HEADER = 2

@@ -9,9 +9,9 @@ import torch
 from executorch.exir.backend.compile_spec_schema import CompileSpec
 from torch.export import ExportedProgram
 
+from reporting.backends.contract.signature import Signature
 from reporting.backends.cuda import inductor
-from reporting.export.lowering import Lowering
-from reporting.export.signature import Signature
+from reporting.backends.executorch.lowering import Lowering
 
 
 class CudaLowering(Lowering):

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 from torchao.quantization import Int4TilePackedTo4dTensor
 
-from reporting.export.modules import Modules
-from reporting.export.quantize import count_weights, linear_of
-from reporting.export.signature import Signature
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.signature import Signature
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.features import MatrixPreprocessor
-from reporting.results import SAMPLE_RATE
+from reporting.parakeet.quantization.tensors import count_weights, linear_of
+from reporting.results.schema import SAMPLE_RATE
 
 _TYPICAL_SAMPLES = 12 * SAMPLE_RATE
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from reporting.errors import MissingRequirement
+from reporting.system.errors import MissingRequirement
 
 
 def require_cuda_toolchain(exporter: Mapping[str, str]) -> None:

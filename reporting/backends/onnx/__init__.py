@@ -1,6 +1,6 @@
 """ONNX Runtime on the CPU: the rival, with a file for each method."""
 
-from reporting.backends.base import Backend
+from reporting.backends.contract.backend import Backend
 
 CONSTANTS = "constants.json"
 PROVIDER = "CPUExecutionProvider"

@@ -10,10 +10,10 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from reporting.backends.contract.compiled_engine import CompiledEngine
+from reporting.backends.contract.loader import Loader
+from reporting.backends.devices.machine import usable_cores
 from reporting.backends.onnx import CONSTANTS, PROVIDER
-from reporting.device.machine import usable_cores
-from reporting.engine.compiled import CompiledEngine
-from reporting.engine.loader import Loader
 from reporting.parakeet.families import family_of_program
 
 

@@ -13,15 +13,15 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import nn
 from torch.onnx.utils import register_custom_op_symbolic
 
+from reporting.backends.contract import methods as contract
+from reporting.backends.contract.built import Built
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
+from reporting.backends.contract.signature import Signature
 from reporting.backends.onnx import CONSTANTS, PROVIDER
-from reporting.export import contract
-from reporting.export.built import Built
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
-from reporting.export.signature import Signature
 from reporting.parakeet.features import MatrixPreprocessor
-from reporting.process.progress import Progress, Step
-from reporting.results import SAMPLE_RATE, Method
+from reporting.results.schema import SAMPLE_RATE, Method
+from reporting.system.progress import Progress, Step
 
 # The first with a layer norm operator.
 _OPSET = 17

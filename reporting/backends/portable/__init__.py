@@ -1,6 +1,6 @@
 """No delegate: every operator runs on ExecuTorch's own CPU kernels."""
 
-from reporting.backends.delegate import Delegate
+from reporting.backends.executorch.delegate import Delegate
 
 
 class Portable(Delegate):

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from reporting.backends.base import Backend
-from reporting.backends.delegate import OWN_ROUNDING, QUANTIZATION
-from reporting.backends.runtime import RuntimeChecker, RuntimePaths
-from reporting.device.installed import has_cpu_torch
-from reporting.errors import MissingRequirement
+from reporting.backends.contract.backend import Backend
+from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
+from reporting.backends.executorch.delegate import OWN_ROUNDING, QUANTIZATION
+from reporting.system.errors import MissingRequirement
+from reporting.system.installed import has_cpu_torch
 
 
 class Torch(Backend):

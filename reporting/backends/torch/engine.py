@@ -10,12 +10,12 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.loader import Loader
+from reporting.backends.devices.machine import usable_cores
 from reporting.backends.torch import require_gpu
-from reporting.device.machine import usable_cores
-from reporting.engine.job import Job
-from reporting.engine.loader import Loader
 from reporting.parakeet.families import family_of
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
 
 
 class EagerEngine:

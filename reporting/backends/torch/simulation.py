@@ -10,18 +10,18 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from reporting.device.machine import usable_cores
-from reporting.engine.compiled import CompiledEngine
-from reporting.engine.job import Job
-from reporting.engine.loader import Loader
-from reporting.export import contract
-from reporting.export.modules import Modules
-from reporting.export.recipe import Recipe
+from reporting.backends.contract import methods as contract
+from reporting.backends.contract.compiled_engine import CompiledEngine
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.loader import Loader
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.recipe import Recipe
+from reporting.backends.devices.machine import usable_cores
 from reporting.parakeet.decoding import LOGITS
-from reporting.process.progress import Progress, Step, silent
-from reporting.quantization.rounding import Rounded
-from reporting.quantization.simulation import SimulatedLinear
-from reporting.results import Simulation
+from reporting.parakeet.quantization.rounding import Rounded
+from reporting.parakeet.quantization.simulation import SimulatedLinear
+from reporting.results.schema import Simulation
+from reporting.system.progress import Progress, Step, silent
 
 
 class SimulatedModules(Modules):

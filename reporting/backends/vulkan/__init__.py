@@ -1,7 +1,7 @@
 """Vulkan. Any ExecuTorch wheel can export for it, though none can run it."""
 
-from reporting.backends.base import Published
-from reporting.backends.delegate import OWN_ROUNDING, QUANTIZATION, Delegate
+from reporting.backends.contract.backend import Published
+from reporting.backends.executorch.delegate import OWN_ROUNDING, QUANTIZATION, Delegate
 from reporting.backends.vulkan import caveats
 from reporting.backends.vulkan.remedy import restate
 

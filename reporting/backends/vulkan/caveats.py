@@ -2,8 +2,8 @@
 
 import re
 
-from reporting.errors import MissingRequirement
-from reporting.results import Device, VariantResult
+from reporting.results.schema import Device, VariantResult
+from reporting.system.errors import MissingRequirement
 
 _HALF = {"storage_16bit": "16-bit storage", "float16": "float16 arithmetic"}
 _ASSUMED_TEXTURE = 16_384

@@ -6,16 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from reporting.backends.contract.devices import PROBE_SECONDS, Gpus, Target, mapped_libraries, select
+from reporting.backends.devices.adb import Phone
+from reporting.backends.devices.android import gpu_listing
 from reporting.backends.vulkan import loader, remedy
 from reporting.backends.vulkan.drivers import Manifest, find_manifests, is_software, software_manifests
-from reporting.device.adb import Phone
-from reporting.device.android import gpu_listing
-from reporting.device.api import PROBE_SECONDS, Gpus, Target, mapped_libraries, select
-from reporting.device.libraries import find_library, missing_dependencies, stem
-from reporting.errors import MissingRequirement
-from reporting.process.children import inquire
-from reporting.process.reviving import revive
-from reporting.results import Device, DriverAttempt, Machine
+from reporting.results.from_json import revive
+from reporting.results.schema import Device, DriverAttempt, Machine
+from reporting.system.children import inquire
+from reporting.system.errors import MissingRequirement
+from reporting.system.libraries import find_library, missing_dependencies, stem
 
 _RENDERERS = re.compile("llvmpipe|swiftshader", re.IGNORECASE)
 _PHONE_DRIVER = re.compile(r"/(vulkan\.[^/]+|libGLES_mali|libvulkan_(?!backend)[^/]+|libvk_swiftshader)\.so$")

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reporting.device.libraries import find_library, stem
+from reporting.system.libraries import find_library, stem
 
 NVIDIA_EGL = "libEGL_nvidia.so.0"
 # Where container runtimes mount the host's driver.

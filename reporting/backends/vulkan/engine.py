@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.engine.loader import ProgramLoader
-from reporting.engine.shortcuts import Shortcut, ShortcutEngine
+from reporting.backends.executorch.loader import ProgramLoader
+from reporting.backends.executorch.shortcuts import Shortcut, ShortcutEngine
 from reporting.parakeet.decoding import Program
 from reporting.parakeet.tdt.decoding import DURATIONS, ProgramTransducer
 

@@ -7,8 +7,8 @@ from ctypes import Structure, addressof, byref, c_char, c_char_p, c_uint8, c_uin
 from typing import Any
 from uuid import UUID
 
-from reporting.errors import MissingRequirement
-from reporting.results import Device
+from reporting.results.schema import Device
+from reporting.system.errors import MissingRequirement
 
 LOADER = "libvulkan.1.dylib" if sys.platform == "darwin" else "libvulkan.so.1"
 NVIDIA = 0x10DE

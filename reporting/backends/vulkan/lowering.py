@@ -11,10 +11,10 @@ from executorch.backends.vulkan.patterns import fusable_patterns
 from executorch.backends.vulkan.serialization.vulkan_graph_schema import VkMemoryLayout, VkStorageType
 from executorch.exir.dialects._ops import ops
 
+from reporting.backends.executorch.lowering import Lowering
 from reporting.backends.vulkan import BACKEND
 from reporting.backends.vulkan.stamping import stamp_delegate
-from reporting.errors import BadInput
-from reporting.export.lowering import Lowering
+from reporting.system.errors import BadInput
 
 
 class LinearKeepingPartitioner(VulkanPartitioner):  # type: ignore[misc]

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from reporting.export.modules import Modules
-from reporting.export.signature import Signature
+from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.signature import Signature
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.features import MatrixPreprocessor
 

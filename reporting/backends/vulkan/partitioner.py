@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveInt
 
-from reporting.config.schema import Schema
+from reporting.system.schema import Schema
 
 OperatorName = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*(\.\w+){1,2}$", max_length=80)]
 

@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 
-from reporting.results import DriverAttempt, Machine
+from reporting.results.schema import DriverAttempt, Machine
 
 # The loader, Mesa's drivers (lavapipe among them), and the client libraries that NVIDIA's driver loads.
 _PACKAGES = {

@@ -1,7 +1,7 @@
 """XNNPACK, on the CPU."""
 
-from reporting.backends.base import Published
-from reporting.backends.delegate import OWN_ROUNDING, QUANTIZATION, Delegate
+from reporting.backends.contract.backend import Published
+from reporting.backends.executorch.delegate import OWN_ROUNDING, QUANTIZATION, Delegate
 
 
 class Xnnpack(Delegate):

@@ -14,8 +14,8 @@ from torchao.quantization.quantize_.workflows.intx.intx_unpacked_to_int8_tensor 
     _apply_int8_act_asym_per_token_quant_dequant as round_activations,
 )
 
-from reporting.export.quantize import linear_of
 from reporting.parakeet.conformer import FeedForward, Projections
+from reporting.parakeet.quantization.tensors import linear_of
 
 BLOCK_BYTES = 2**19
 _ALL = slice(None)

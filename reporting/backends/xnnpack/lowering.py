@@ -14,7 +14,7 @@ from executorch.backends.xnnpack.serialization.xnnpack_graph_serialize import XN
 from flatbuffers.number_types import Int16Flags, Uint8Flags
 from flatbuffers.table import Table
 
-from reporting.export.lowering import Lowering
+from reporting.backends.executorch.lowering import Lowering
 
 # Places in a table of the schema: its first two fields, and XNNGraph.xvalues. Then XValueUnion's quantized member.
 _FIRST, _SECOND, _VALUES = 4, 6, 8

@@ -3,8 +3,8 @@
 import torch
 from torch import nn
 
+from reporting.backends.contract.modules import Modules
 from reporting.backends.xnnpack.blocks import in_blocks
-from reporting.export.modules import Modules
 
 
 class XnnpackModules(Modules):

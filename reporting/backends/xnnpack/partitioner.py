@@ -1,6 +1,6 @@
 """The options of the `partitioner` key."""
 
-from reporting.config.schema import Schema
+from reporting.system.schema import Schema
 
 
 class Options(Schema):

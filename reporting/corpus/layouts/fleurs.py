@@ -8,7 +8,7 @@ from reporting.corpus.languages import named_by
 from reporting.corpus.layouts.row import Row, Rows
 from reporting.corpus.layouts.table import unquote
 from reporting.corpus.names import is_audio
-from reporting.results import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE
 
 
 def matches(head: list[str]) -> bool:

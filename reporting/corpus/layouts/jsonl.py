@@ -9,7 +9,7 @@ from typing import Any
 from reporting.corpus.columns import refuse_repeats
 from reporting.corpus.entries import Problems, read_lines
 from reporting.corpus.layouts.row import Row, Rows, flattened
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".manifest")
 _refuse_repeats = lru_cache(maxsize=256)(refuse_repeats)

@@ -9,7 +9,7 @@ from reporting.corpus.entries import Problems
 from reporting.corpus.layouts.jsonl import objects
 from reporting.corpus.layouts.kaldi import decoded_by
 from reporting.corpus.layouts.row import Row, Rows
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 Item = dict[str, Any]
 

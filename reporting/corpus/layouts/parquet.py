@@ -9,7 +9,7 @@ from typing import Any
 from reporting.corpus.columns import columns_of
 from reporting.corpus.entries import LFS_POINTER, Embedded, Problems
 from reporting.corpus.layouts.row import Row, Rows, flattened
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 _RECORDINGS_AT_ONCE = 32
 

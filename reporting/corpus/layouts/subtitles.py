@@ -7,7 +7,7 @@ from pathlib import Path
 from reporting.corpus.entries import Problems, read_lines
 from reporting.corpus.languages import named_by
 from reporting.corpus.layouts.row import Row, Rows
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 SUFFIXES = (".srt", ".vtt")
 # A cue from its times on. pysubs2 would take WebVTT's notes and cue names for words of the cue before.

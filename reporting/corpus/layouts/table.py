@@ -9,7 +9,7 @@ from typing import Any
 from reporting.corpus.columns import columns_of, refuse_repeats
 from reporting.corpus.entries import Problems, read_lines
 from reporting.corpus.layouts.row import Row, Rows
-from reporting.errors import BadInput
+from reporting.system.errors import BadInput
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".psv")
 HEAD_LINES = 20

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from reporting.backends.contract.devices import Target
+from reporting.backends.devices.machine import read_system_file
 from reporting.backends.registry import devices_of
-from reporting.device.api import Target
-from reporting.device.libraries import stem
-from reporting.device.machine import read_system_file
 from reporting.measure.channel import Channel
 from reporting.measure.quiet import wait_until_idle
 from reporting.measure.runner import Fault
-from reporting.results import Device
+from reporting.results.schema import Device
+from reporting.system.libraries import stem
 
 
 class Host:

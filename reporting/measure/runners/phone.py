@@ -9,16 +9,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from reporting.device.adb import Phone
-from reporting.device.android import read_warmth
-from reporting.device.api import Target
-from reporting.errors import MissingRequirement
-from reporting.files import sha256_of
+from reporting.backends.contract.devices import Target
+from reporting.backends.devices.adb import Phone
+from reporting.backends.devices.android import read_warmth
 from reporting.measure.channel import Channel, Ended, log_tail
 from reporting.measure.runner import Fault
 from reporting.measure.runners.host import Host
-from reporting.process.spawning import describe_exit
-from reporting.results import Device
+from reporting.results.schema import Device
+from reporting.system.errors import MissingRequirement
+from reporting.system.files import sha256_of
+from reporting.system.spawning import describe_exit
 
 FOLDER = "/data/local/tmp/parakeet-report"
 COOL_SECONDS, COOL_POLL_SECONDS = 120.0, 2.0

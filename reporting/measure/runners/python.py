@@ -5,16 +5,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from reporting.backends.runtime import IMPORT_SECONDS
-from reporting.device.api import Target
-from reporting.engine.job import Job
+from reporting.backends.contract.devices import Target
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.runtime import IMPORT_SECONDS
 from reporting.measure.channel import Channel, log_tail
 from reporting.measure.plan import Plan, Window
 from reporting.measure.quiet import wait_until_idle
 from reporting.measure.runner import Call, Fault, Identity, Runner, Trace
-from reporting.process.children import module_command
-from reporting.process.reviving import revive
-from reporting.results import DecodingStep, Divergence
+from reporting.results.from_json import revive
+from reporting.results.schema import DecodingStep, Divergence
+from reporting.system.children import module_command
 
 _SETTINGS = {"PYTHONUNBUFFERED": "1", "HF_HUB_OFFLINE": "1"}
 

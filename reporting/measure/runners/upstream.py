@@ -5,17 +5,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from reporting.device.machine import kilobyte_field
-from reporting.engine.job import Job
-from reporting.errors import MissingRequirement
+from reporting.backends.contract.job import Job
+from reporting.backends.devices.machine import kilobyte_field
 from reporting.measure.channel import Channel, log_tail
 from reporting.measure.plan import Plan, Window, wav_header
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.runners import upstream_formats as formats
 from reporting.measure.runners.host import Host
 from reporting.parakeet.tdt import Tdt
-from reporting.process.spawning import describe_exit
-from reporting.results import VariantResult
+from reporting.results.schema import VariantResult
+from reporting.system.errors import MissingRequirement
+from reporting.system.spawning import describe_exit
 
 T = TypeVar("T")
 _RETRIES = 3

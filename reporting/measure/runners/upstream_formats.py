@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.engine.inference import MIN_SAMPLES
 from reporting.measure.runner import Call
-from reporting.results import SAMPLE_RATE
+from reporting.parakeet.inference import MIN_SAMPLES
+from reporting.results.schema import SAMPLE_RATE
 
 
 def write_tokenizer(source: Path, out: Path) -> re.Pattern[str]:

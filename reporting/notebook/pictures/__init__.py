@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from reporting.config.schema import suggest
-from reporting.errors import BadInput
 from reporting.notebook.pictures import graph, speech, weights
 from reporting.present.canvas import Plot, styled
-from reporting.results import Results
+from reporting.results.schema import Results
+from reporting.system.errors import BadInput
+from reporting.system.schema import suggest
 
 # Each returns a plot, or says why this run has none.
 _PICTURES: dict[str, Callable[[Results], Plot | graph.Graphs | str]] = {

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
-from reporting.export.recipe import LAYER_GRAPH
-from reporting.paths import cache_folder
-from reporting.results import Results
+from reporting.backends.contract.recipe import LAYER_GRAPH
+from reporting.results.schema import Results
+from reporting.system.paths import cache_folder
 
 _BOX = "display: inline-block; margin: 2px; padding: 2px 6px; border-radius: 4px; font-size: 12px; color: #1c2127"
 _TRACED, _DELEGATE, _KERNEL = "#eceef1", "#cfe6f5", "#fbe3b5"

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from reporting.analysis.entries import STAND_INS
 from reporting.corpus.audio import pcm_path
+from reporting.measure.stats.speed import table_clip, weights_of
 from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, SUBSAMPLING, WINDOW
 from reporting.parakeet.filters import LOG_GUARD, STD_GUARD, slaney_filters
 from reporting.present.canvas import INK, MUTED, Plot, finish, new_figure
 from reporting.present.escaping import one_line
 from reporting.present.palette import colour_of
-from reporting.results import SAMPLE_RATE, Results
-from reporting.stats.speed import table_clip, weights_of
+from reporting.results.schema import SAMPLE_RATE, Results
 
 WIDE_INCHES = 9
 SECONDS_SHOWN = 10

@@ -13,7 +13,7 @@ from reporting.parakeet.source import resolve_model
 from reporting.parakeet.standins import tensor_shapes
 from reporting.present.canvas import INK, MUTED, Plot, finish, new_figure
 from reporting.present.palette import colour_of
-from reporting.results import Results
+from reporting.results.schema import Results
 
 MATRIX = "encoder.layers.0.feed_forward1.linear1.weight"
 ROWS, GROUP, GROUPS, HIGHEST = 32, 32, 3, 7

@@ -4,7 +4,7 @@ import pandas as pd
 
 from reporting.analysis.two_runs import Comparison
 from reporting.present.formats.records import comparison_records, timing_records, variant_records
-from reporting.results import Results
+from reporting.results.schema import Results
 
 
 def results_frame(results: Results) -> pd.DataFrame:

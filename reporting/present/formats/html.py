@@ -6,13 +6,13 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from reporting.present.report import SECTIONS, Report
 from reporting.present.templating import TEMPLATES, render
-from reporting.results import Results
+from reporting.results.schema import Results
 
 SETUP = """\
 from pathlib import Path
 from IPython.display import HTML
 from reporting.present.report import Report
-from reporting.store import load_results
+from reporting.results.store import load_results
 
 report = Report(load_results(Path("results.json")))"""
 

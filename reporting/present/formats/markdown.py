@@ -16,7 +16,7 @@ from reporting.present.sections.problems import open_findings, said_beyond_the_r
 from reporting.present.sections.published import published_table
 from reporting.present.sections.variants import key_of
 from reporting.present.tables import Table, table_markdown
-from reporting.results import Results
+from reporting.results.schema import Results
 
 
 def summary_markdown(results: Results) -> str:

@@ -12,7 +12,7 @@ from reporting.analysis.rates import Group, groups_of, rate_in, rise_in
 from reporting.analysis.two_runs import Comparison
 from reporting.analysis.verdict import verdict_of
 from reporting.present.escaping import spreadsheet
-from reporting.results import Results
+from reporting.results.schema import Results
 
 Record = dict[str, Any]
 

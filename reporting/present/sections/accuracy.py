@@ -6,14 +6,7 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.figures import DISAGREEMENT, WER
 from reporting.analysis.overview import Overview
 from reporting.analysis.rates import Group, groups_of, rate_in, rise_in
-from reporting.analysis.wording import (
-    ABSENT,
-    count,
-    interval,
-    percent,
-    points,
-    signed,
-)
+from reporting.analysis.wording import ABSENT, count, interval, percent, points, signed
 from reporting.present.tables import Cell, Table, name_cell, table, without_empty_columns
 
 RISE = "Change in WER"

@@ -6,9 +6,7 @@ from reporting.analysis.checks import base_deltas
 from reporting.analysis.deltas import Delta
 from reporting.analysis.figures import FIGURES
 from reporting.analysis.overview import Overview
-from reporting.analysis.wording import (
-    ABSENT,
-)
+from reporting.analysis.wording import ABSENT
 from reporting.present.tables import TONES, Cell, Table, name_cell, table, without_empty_columns
 
 DELTA_HEADER = ["Variant", "Measure", "Base", "New", "Change", "Threshold", "Outcome"]

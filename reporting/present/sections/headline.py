@@ -19,8 +19,8 @@ from reporting.analysis.wording import (
     ratio_interval,
     time_interval,
 )
+from reporting.measure.stats.speed import Speed, table_clip
 from reporting.present.tables import TONES, Cell, Table, Tone, name_cell
-from reporting.stats.speed import Speed, table_clip
 
 STATUS = {"holds": "passed", "undecided": "undecided", "fails": "failed"}
 # How the names of the checks on a figure start.

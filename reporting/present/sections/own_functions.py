@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reporting.results import Results, VariantResult
+from reporting.results.schema import Results, VariantResult
 
 
 class Source(NamedTuple):

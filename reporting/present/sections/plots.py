@@ -12,6 +12,8 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview, overview_of
 from reporting.analysis.ranking import contests, error_rate, frontier
 from reporting.analysis.wording import listing, megabytes, milliseconds, number, percent
+from reporting.measure.stats.intervals import Estimate
+from reporting.measure.stats.speed import Speed, speed_of
 from reporting.present.canvas import (
     INK,
     LINE_INCHES,
@@ -26,9 +28,7 @@ from reporting.present.canvas import (
     styled,
 )
 from reporting.present.palette import colour_of
-from reporting.results import Results
-from reporting.stats.intervals import Estimate
-from reporting.stats.speed import Speed, speed_of
+from reporting.results.schema import Results
 
 VECTOR_POINTS = 1500
 # Variants this many times slower than all the others would squeeze those into a corner.

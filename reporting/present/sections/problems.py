@@ -7,7 +7,7 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.analysis.verdict import Finding, Verdict
 from reporting.analysis.wording import brief, listing, sentence
-from reporting.results import Check, Outcome
+from reporting.results.schema import Check, Outcome
 
 HEADINGS: dict[Outcome, str] = {"fails": "What went wrong", "undecided": "What is undecided"}
 

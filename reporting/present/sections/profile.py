@@ -8,7 +8,7 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.analysis.wording import ABSENT, milliseconds, number, percent
 from reporting.present.tables import Cell, Table, cells, name_cell, table, without_empty_columns
-from reporting.results import Profile
+from reporting.results.schema import Profile
 
 OPERATORS_SHOWN = 15
 CPU_KERNELS = "CPU kernels"

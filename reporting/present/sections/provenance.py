@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from reporting.analysis.entries import STAND_INS
 from reporting.analysis.wording import count, duration
+from reporting.measure.stats.speed import table_clip
 from reporting.present.sections.what_ran import pairs
-from reporting.results import Results
-from reporting.stats.speed import table_clip
+from reporting.results.schema import Results
 
 
 def started_text(results: Results) -> str:

@@ -4,8 +4,8 @@ from reporting.analysis.entries import Entry, machine_of
 from reporting.analysis.overview import Overview
 from reporting.analysis.wording import ABSENT, megabytes, number
 from reporting.backends.registry import built_in
+from reporting.measure.stats.speed import table_clip
 from reporting.present.tables import Cell, Table, name_cell, table
-from reporting.stats.speed import table_clip
 
 SOURCE = "ExecuTorch pull request 18734"
 DEVICE = "Samsung S24 (Adreno 750)"

@@ -5,11 +5,7 @@ from dataclasses import replace
 from reporting.analysis.accuracy import limits_of
 from reporting.analysis.figures import TIME
 from reporting.analysis.ranking import Candidate, error_rate, frontier
-from reporting.analysis.wording import (
-    megabytes,
-    percent,
-    sentence,
-)
+from reporting.analysis.wording import megabytes, percent, sentence
 from reporting.present.sections.headline import figure_cell
 from reporting.present.tables import TONES, Cell, Table, name_cell, table
 

@@ -3,16 +3,11 @@
 from reporting.analysis.figures import FIGURES, TIME
 from reporting.analysis.overview import Overview
 from reporting.analysis.ranking import rankings
-from reporting.analysis.wording import (
-    ABSENT,
-    count,
-    number,
-    ratio_interval,
-)
+from reporting.analysis.wording import ABSENT, count, number, ratio_interval
+from reporting.measure.stats.race import Place
+from reporting.measure.stats.speed import speed_of
 from reporting.present.sections.headline import figure_cell, time_cell
 from reporting.present.tables import Cell, Table, Tone, name_cell, table
-from reporting.stats.race import Place
-from reporting.stats.speed import speed_of
 
 PLACES: dict[Place, Tone] = {"slower": "muted", "tied": "good", "undecided": "warn"}
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.analysis.wer import Score, Span, Words, align, count_errors, normalise
-from reporting.errors import BadInput
-from reporting.results import Clip
+from reporting.results.schema import Clip
+from reporting.system.errors import BadInput
 
 DIFFS_SHOWN = 25
 MATCHES_SHOWN = 25

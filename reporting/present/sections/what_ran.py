@@ -8,7 +8,7 @@ from reporting.analysis.verdict import DEVICE_KINDS
 from reporting.analysis.wording import ABSENT, count, duration, listing, percent
 from reporting.backends.registry import driver_backend
 from reporting.present.tables import Cell, Table, name_cell, table, without_empty_columns
-from reporting.results import Method, Results
+from reporting.results.schema import Method, Results
 
 FEATURES = {
     "storage_8bit": "8-bit storage",

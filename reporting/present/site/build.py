@@ -9,13 +9,13 @@ from pathlib import Path
 from reporting.analysis.history import Change, History, Place, Series
 from reporting.analysis.overview import overview_of
 from reporting.analysis.two_runs import compare_results
-from reporting.errors import BadInput
-from reporting.files import sha256_of, write_text
 from reporting.present.comparison import comparison_html
 from reporting.present.site.trends import Axis, trends_of
 from reporting.present.templating import render
-from reporting.results import Results
-from reporting.store import load_results
+from reporting.results.schema import Results
+from reporting.results.store import load_results
+from reporting.system.errors import BadInput
+from reporting.system.files import sha256_of, write_text
 
 _A_NIGHT = timedelta(hours=20)
 # The link brings its own style, since it also goes into the reports of earlier releases.

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from reporting.engine.bindings import load_bindings
-from reporting.engine.inference import infer
-from reporting.engine.program import ProgramEngine
+from reporting.backends.executorch.bindings import load_bindings
+from reporting.backends.executorch.engine import ProgramEngine
+from reporting.parakeet.inference import infer
 
 parser = argparse.ArgumentParser()
 parser.add_argument("role")

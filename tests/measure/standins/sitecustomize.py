@@ -43,5 +43,5 @@ class ProgramEngine:
 
 
 bindings = SimpleNamespace(backends=["XnnpackBackend", "VulkanBackend"], versions={"executorch": "1.4.1"})
-sys.modules["reporting.engine.program"] = SimpleNamespace(ProgramEngine=ProgramEngine)
-sys.modules["reporting.engine.bindings"] = SimpleNamespace(load_bindings=lambda library=None: bindings)
+sys.modules["reporting.backends.executorch.engine"] = SimpleNamespace(ProgramEngine=ProgramEngine)
+sys.modules["reporting.backends.executorch.bindings"] = SimpleNamespace(load_bindings=lambda library=None: bindings)

@@ -1,0 +1,33 @@
+"""Opens a variant's engine in a worker."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reporting.backends.contract.job import Job
+from reporting.backends.registry import backend_named
+from reporting.parakeet.inference import Engine
+from reporting.system.errors import ReportError
+
+
+class Loader(ABC):
+    """Construction imports everything, so that `load` times the model alone."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    @abstractmethod
+    def load(self, threads: int | None) -> Engine: ...
+
+    def trace(self, audio: NDArray[np.float32], decode: bool, etdump: Path) -> None:
+        """Writes the ETDump of one warm inference, or raises ReportError with the reason why there is none."""
+        raise ReportError(f"{backend_named(self.job.backend).title} has no ExecuTorch event tracer.")
+
+
+def loader_for(job: Job) -> Loader:
+    backend = backend_named(job.backend)
+    backend.require_packages()
+    loader: Loader = backend.load(backend.simulator if job.recipe else backend.loader)(job)
+    return loader

@@ -1,0 +1,81 @@
+"""Everything about a variant that changes its program. It crosses to the exporting process as JSON."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from reporting.backends.registry import backend_named
+from reporting.parakeet.decoding import LOGITS
+from reporting.results.schema import SAMPLE_RATE
+
+LAYER_GRAPH = "layer-graph.json"
+"""Beside an export: one layer's operators, before and after lowering."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    backend: str
+    precision: str = "fp32"
+    force_fp16: bool = False
+    group_size: int = 32
+    quantize: Sequence[str] = ()
+    embedding: str = "float"
+    keep_float: Sequence[int] = ()
+    bits: Mapping[str, str] = field(default_factory=dict)
+    calibrated: bool = False
+    budget_mb: float | None = None
+    calibration: str | None = None
+    """The cache's folder with the audio that `calibrated` and `budget_mb` use. Its name is a hash of that audio."""
+    rounding: Mapping[str, str] | None = None
+    edit: Mapping[str, str] | None = None
+    """The name and the source of a user's function, as `rounding` is."""
+    decoder_backend: str | None = None
+    graph: str = "tuned"
+    split: int = 1
+    stamp: bool = True
+    partitioner: Mapping[str, Any] = field(default_factory=dict)
+    max_seconds: float = 35
+    layerwise: bool = False
+    """For diagnosis: each encoder layer as a method of its own."""
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any], max_seconds: float) -> Self:
+        """From a variant's resolved parameters."""
+        shared = {key.name: options[key.name] for key in fields(cls) if key.name in options}
+        return cls(**shared, max_seconds=float(max_seconds))
+
+    @property
+    def max_samples(self) -> int:
+        return int(self.max_seconds * SAMPLE_RATE)
+
+    @property
+    def weight_bits(self) -> int | None:
+        return {"4w": 4, "8w": 8}.get(self.precision[-2:])
+
+    @property
+    def embedding_bits(self) -> int | None:
+        return {"4w": 4, "8w": 8}.get(self.embedding)
+
+    @property
+    def rounds_activations(self) -> bool:
+        return self.precision.startswith("8da")
+
+    @property
+    def needs_audio(self) -> bool:
+        return self.calibrated or self.budget_mb is not None
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.graph == "tuned"
+
+    @property
+    def is_stamped(self) -> bool:
+        return self.stamp and backend_named(self.backend).stamps
+
+    def backend_of(self, method: str) -> str:
+        return backend_named(self.backend).place(method.removesuffix(LOGITS), self.decoder_backend)
+
+    @property
+    def backends(self) -> tuple[str, ...]:
+        """All that take part in the export, the variant's own first."""
+        return tuple(dict.fromkeys(filter(None, [self.backend, self.decoder_backend, self.backend_of("preprocessor")])))

@@ -1,0 +1,27 @@
+"""Exits 3 unless some backend has a GPU here. It needs nothing installed, so set-up can ask before it downloads."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reporting.backends.devices.survey import Survey
+from reporting.backends.registry import built_in
+from reporting.system.errors import MissingRequirement
+
+
+def main() -> int:
+    causes = []
+    with TemporaryDirectory(prefix="parakeet-report-") as scratch:
+        survey = Survey(Path(scratch), "hardware")
+        for backend in filter(lambda backend: backend.devices, built_in()):
+            try:
+                survey.target(backend.name)
+                return 0
+            except MissingRequirement as error:
+                causes.append(f"{backend.title}: {error}")
+    print("error: This machine has no GPU, so nothing was set up.", *causes, sep="\n\n", file=sys.stderr)
+    return MissingRequirement.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,63 @@
+"""Memory, energy and other users of an NVIDIA GPU. Each reading is None where NVML does not have it."""
+
+from functools import cache
+from typing import Any
+
+from reporting.results.schema import Device
+
+
+@cache
+def _library() -> Any:
+    try:
+        import pynvml
+    except ImportError:
+        return None
+    try:
+        pynvml.nvmlInit()
+    except pynvml.NVMLError:
+        return None
+    return pynvml
+
+
+def _read(function: str, *arguments: Any) -> Any:
+    if (nvml := _library()) is None:
+        return None
+    try:
+        return getattr(nvml, function)(*arguments)
+    except nvml.NVMLError:
+        return None
+
+
+def driver_version() -> str | None:
+    version: str | None = _read("nvmlSystemGetDriverVersion")
+    return version
+
+
+class Gauge:
+    def __init__(self, handle: Any) -> None:
+        self._handle = handle
+
+    def used_bytes(self) -> int | None:
+        memory = _read("nvmlDeviceGetMemoryInfo", self._handle)
+        return None if memory is None else int(memory.used)
+
+    def free_bytes(self) -> int | None:
+        memory = _read("nvmlDeviceGetMemoryInfo", self._handle)
+        return None if memory is None else int(memory.free)
+
+    def joules(self) -> float | None:
+        millijoules = _read("nvmlDeviceGetTotalEnergyConsumption", self._handle)
+        return None if millijoules is None else float(millijoules) / 1000
+
+    def processes(self) -> dict[int, int | None]:
+        """Memory by process id. Inside a container the ids may be the host's."""
+        kinds = (_read(f"nvmlDeviceGet{kind}RunningProcesses", self._handle) for kind in ("Compute", "Graphics"))
+        return {process.pid: process.usedGpuMemory for listed in kinds for process in listed or ()}
+
+
+def gauge_of(device: Device | None) -> Gauge | None:
+    """Vulkan, CUDA and NVML all know a GPU by the same UUID."""
+    if device is None or device.kind != "gpu" or "uuid" not in device.details:
+        return None
+    handle = _read("nvmlDeviceGetHandleByUUID", f"GPU-{device.details['uuid']}")
+    return None if handle is None else Gauge(handle)

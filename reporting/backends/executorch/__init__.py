@@ -1,0 +1,1 @@
+"""What all ExecuTorch delegates share: lowering, stamping and running a .pte."""

@@ -1,0 +1,122 @@
+"""Exports a variant layer by layer, runs it on its real backend, and compares."""
+
+import json
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reporting.backends.contract.devices import Target
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.recipe import Recipe
+from reporting.backends.executorch.delegate import Delegate
+from reporting.backends.registry import backend_named, delegate_named
+from reporting.commands.diagnosis.findings import Findings
+from reporting.commands.diagnosis.probe import Outputs
+from reporting.config.load import load_params
+from reporting.config.run import Params
+from reporting.config.variant import Variant
+from reporting.corpus.load import choose_timed, load_corpus
+from reporting.export.calibrating import recipe_of
+from reporting.export.stage import export_variants
+from reporting.measure.assignment import assign_devices
+from reporting.measure.from_params import full_plan, outline_plan
+from reporting.measure.setup import provide_runtimes
+from reporting.parakeet.source import resolve_model
+from reporting.results.from_json import revive
+from reporting.results.schema import Clip, Device, Results, VariantResult
+from reporting.system.children import child_environment, module_command
+from reporting.system.errors import BadInput, ReportError
+from reporting.system.progress import Progress, Step, silent
+from reporting.system.spawning import capture, describe_exit
+
+
+def diagnose(params: Params, variant: str, clip: str | None = None, progress: Progress = silent) -> Findings:
+    """`variant` is one of the parameters' own, or any name. `clip` is an id; by default the one nearest 7.2 s."""
+    chosen = _choose_variant(params, variant)
+    params = params.model_copy(update={"variants": (chosen,)})
+    recording = _choose_clip(load_corpus(params, progress), clip)
+    options = chosen.model_dump(mode="json") | {"layerwise": True}
+    outcome = VariantResult(name=chosen.name, backend=chosen.backend, precision=chosen.precision, options=options)
+    results = Results(title=params.title, started="", tool_version="", params={}, variants=[outcome])
+    with TemporaryDirectory(prefix="parakeet-report-") as scratch:
+        provide_runtimes(params, results, progress)
+        targets = assign_devices(results, outline_plan(params, results), Path(scratch), check_runtimes=True)
+        export_variants(params, results, progress)
+        if outcome.status != "ok":
+            raise ReportError(f"{chosen.name}: {outcome.error}")
+        model = resolve_model(params.model_of(chosen))
+        plan = full_plan(params, results, [recording])
+        audio = plan.windows(recording)[0].read()
+        progress(Step(f"Running {chosen.name} layer by layer"))
+        job, target = plan.jobs[0], targets[chosen.name]
+        outputs, device = run_probe(job, target, audio, model.config.layers, Path(scratch), params.timeout)
+
+    from reporting.commands.diagnosis.compare import compare_stages
+
+    recipe = recipe_of(outcome, params.max_seconds)
+    return Findings(
+        variant=chosen.name,
+        backend=chosen.backend,
+        precision=chosen.precision,
+        options=chosen.model_dump(mode="json", exclude_defaults=True, exclude={"name"}),
+        clip=recording.id,
+        weights=model.info.weights,
+        device=device,
+        tolerance=tolerance(recipe),
+        stages=compare_stages(model.folder, recipe, audio, outputs, progress),
+    )
+
+
+def tolerance(recipe: Recipe) -> float:
+    """Rounding alone moves one stage this far at most. Quantized inputs round either way on the smallest difference."""
+    if recipe.weight_bits:
+        return delegate_named(recipe.backend).quantized_tolerance
+    return 0.03 if recipe.precision == "fp16" or recipe.force_fp16 else 0.001
+
+
+def run_probe(
+    job: Job, target: Target, audio: NDArray[np.float32], layers: int, folder: Path, timeout: float
+) -> tuple[Outputs, Device]:
+    np.save(folder / "audio.npy", audio)
+    request = {"program": job.program, "data": job.data, "library": job.runtime.library}
+    command = [
+        *module_command("reporting.commands.diagnosis.probe", job.runtime.python),
+        str(folder),
+        json.dumps(request | {"layers": layers, "target": asdict(target)}),
+    ]
+    try:
+        finished = capture(command, timeout, env=child_environment(target.environment))
+    except subprocess.TimeoutExpired as error:
+        raise ReportError(f"{job.name} took longer than `timeout`, {timeout:g} s.") from error
+    # Written last, so it also vouches for a process that crashed only at exit.
+    if not (folder / "device.json").is_file():
+        raise ReportError(f"{job.name} {describe_exit(finished.returncode)}:\n{finished.stderr[-2000:]}")
+    with np.load(folder / "outputs.npz") as outputs:
+        return dict(outputs), revive(Device, json.loads((folder / "device.json").read_bytes()))
+
+
+def _choose_variant(params: Params, name: str) -> Variant:
+    listed = next((variant for variant in params.variants if variant.name == name), None)
+    variant = listed or load_params(None, {"variants": [name]}).variants[0]
+    runtime = params.runtime_of(variant)
+    if not isinstance(backend_named(variant.backend), Delegate) or variant.program:
+        raise BadInput(
+            f"{name} cannot be diagnosed: only an ExecuTorch program that is exported here can be taken apart."
+        )
+    if variant.edit:
+        raise BadInput(f"{name} cannot be diagnosed: after an edit, its layers are not the reference's.")
+    if runtime.runner or runtime.helper:
+        raise BadInput(f"{name} runs on upstream's binaries, which give no tensors. Name a Python runtime.")
+    return variant.model_copy(update={"optional": False, "if_available": False, "base": None})
+
+
+def _choose_clip(clips: list[Clip], wanted: str | None) -> Clip:
+    by_id = {clip.id: clip for clip in clips}
+    wanted = wanted or choose_timed(clips, 1)[0]
+    if wanted not in by_id:
+        raise BadInput(f"The audio has no clip {wanted!r}. Its ids begin: {', '.join(list(by_id)[:5])}")
+    return by_id[wanted]

@@ -1,0 +1,110 @@
+"""What a diagnosis found, and how it is shown."""
+
+import html
+import json
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from reporting.commands.diagnosis.stage_errors import Stage
+from reporting.results.schema import Device
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+HALF_MAX = 65504.0
+# The share of the joint's choices that may differ, since near-ties fall either way.
+_JOINT_TOLERANCE = 0.2
+
+
+@dataclass(kw_only=True)
+class Findings:
+    variant: str
+    backend: str
+    precision: str
+    clip: str
+    weights: str
+    device: Device
+    tolerance: float
+    stages: list[Stage]
+    options: dict[str, Any] = field(default_factory=dict)
+    """The variant's options that differ from their defaults."""
+
+    def tolerance_of(self, stage: Stage) -> float:
+        return _JOINT_TOLERANCE if stage.name == "joint" else self.tolerance
+
+    @property
+    def departures(self) -> list[Stage]:
+        """The stages in which the backend does something other than PyTorch would."""
+        return [stage for stage in self.stages if not stage.departure <= self.tolerance_of(stage)]
+
+    @property
+    def first_departure(self) -> str | None:
+        return next((stage.name for stage in self.departures), None)
+
+    @property
+    def overflows(self) -> list[str]:
+        """Stages whose values do not fit in fp16."""
+        return [stage.name for stage in self.stages if stage.peak > HALF_MAX]
+
+    def sensitive_layers(self, count: int | None = None) -> list[int]:
+        """The most sensitive to quantization first, as `keep_float` takes them."""
+        ranked = sorted((s for s in self.stages if s.sensitivity is not None), key=lambda s: -(s.sensitivity or 0))
+        return [int(stage.name.split()[1]) for stage in ranked[:count]]
+
+    def suggested_variant(self, count: int = 3) -> dict[str, Any]:
+        """An entry for `variants`: this one, with its most sensitive layers in float as well."""
+        layers = sorted({*self.options.get("keep_float", ()), *self.sensitive_layers(count)})
+        options = {"backend": self.backend, "precision": self.precision, **self.options}
+        return options | ({"keep_float": layers} if layers else {})
+
+    def caption(self) -> str:
+        labels = {
+            "software renderer": self.device.kind == "software",
+            f"{self.weights} weights": self.weights != "real",
+        }
+        return f"{self.variant} on {self.device.name}" + "".join(
+            f", {label}" for label, shown in labels.items() if shown
+        )
+
+    def summary(self) -> list[str]:
+        lines = [f"{self.caption()}, clip {self.clip}."]
+        if name := self.first_departure:
+            lines.append(f"The backend first departs from PyTorch with the same quantization in {name}.")
+        else:
+            lines.append(f"Each stage matches PyTorch with the same quantization, within {self.tolerance:.1%}.")
+        if broken := next((stage.name for stage in self.stages if not stage.finite), None):
+            lines.append(f"The backend's output is first non-finite in {broken}.")
+        largest = max(self.stages, key=lambda stage: stage.peak)
+        if self.overflows:
+            lines.append(f"fp16 overflows in {', '.join(self.overflows)}: values reach {largest.peak:,.0f}.")
+        else:
+            lines.append(
+                f"Values fit in fp16: the largest is {largest.peak:,.0f} of {HALF_MAX:,.0f}, in {largest.name}."
+            )
+        if layers := self.sensitive_layers(3):
+            lines.append(f"The layers most sensitive to quantization are {layers}.")
+            lines.append(f"To keep them in float, add this to `variants`: {json.dumps(self.suggested_variant(3))}")
+        return lines
+
+    def table(self) -> str:
+        """For a terminal."""
+        lines = [f"{'Stage':14}{'Error':>10}{'Simulated':>11}{'Departure':>11}{'Tolerance':>11}"]
+        for stage in self.stages:
+            figures = f"{stage.error:10.2%}{stage.simulated_error:11.2%}{stage.departure:11.2%}"
+            verdict = "  departs" * (stage.name in (each.name for each in self.departures))
+            lines.append(f"{stage.name:14}{figures}{self.tolerance_of(stage):11.1%}{verdict}")
+        return "\n".join(lines)
+
+    def to_dataframe(self) -> "DataFrame":
+        from pandas import DataFrame
+
+        return DataFrame(map(asdict, self.stages)).set_index("name")
+
+    def plot(self) -> "Figure":
+        from reporting.commands.diagnosis.plot import plot_stages
+
+        return plot_stages(self.stages, self.caption(), [*map(self.tolerance_of, self.stages)], self.first_departure)
+
+    def _repr_html_(self) -> str:
+        return "".join(f"<p>{html.escape(line)}</p>" for line in self.summary())

@@ -1,0 +1,60 @@
+"""Runs a layerwise program on its real backend and keeps every stage's output. It needs numpy and a runtime alone."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reporting.backends.contract.devices import Target
+from reporting.backends.executorch.bindings import Bindings, load_bindings
+from reporting.backends.executorch.engine import ProgramEngine
+from reporting.backends.registry import devices_of
+from reporting.parakeet.tdt.decoding import ProgramTransducer
+from reporting.results.from_json import revive
+
+Outputs = dict[str, NDArray[Any]]
+
+
+def record_stages(bindings: Bindings, engine: ProgramEngine, audio: NDArray[np.float32], layers: int) -> Outputs:
+    def run(method: str, x: NDArray[Any]) -> NDArray[Any]:
+        return np.array(np.asarray(engine.call(method, bindings.to_tensor(np.ascontiguousarray(x)))[0]))
+
+    features = engine.preprocess(audio)
+    outputs = {"preprocessor": np.array(np.asarray(features[0]))}
+    x = outputs["subsampling"] = np.array(engine.encode(features))
+    for index in range(layers):
+        x = outputs[f"layer {index}"] = -run(f"layer_{index}", -x)
+    frames = outputs["projector"] = run("projector", x)
+    return outputs | (_record_steps(engine.decoder, frames) if isinstance(engine.decoder, ProgramTransducer) else {})
+
+
+def _record_steps(transducer: ProgramTransducer, frames: NDArray[Any]) -> Outputs:
+    tokens = [transducer.blank, *transducer.decode(frames)]
+    transducer.start(frames)
+    predictions, choices = [], []
+    for step, token in enumerate(tokens):
+        transducer.advance(token)
+        predictions.append(np.array(np.asarray(transducer.prediction)))
+        # The joint gives only its choice, so each prediction is tried against a share of all the frames.
+        choices += [(frame, step, *transducer.choose(frame)) for frame in range(step, frames.shape[1], len(tokens))]
+    return {"tokens": np.array(tokens), "decoder": np.concatenate(predictions), "joint": np.array(choices)}
+
+
+def main() -> None:
+    folder, request = Path(sys.argv[1]), json.loads(sys.argv[2])
+    program, data, library = (request[key] and Path(request[key]) for key in ("program", "data", "library"))
+    bindings = load_bindings(library)
+    engine = ProgramEngine(bindings, program, data)
+    outputs = record_stages(bindings, engine, np.load(folder / "audio.npy"), request["layers"])
+    target = revive(Target, request["target"])
+    device = devices_of(target.device.api).prove_own(target)
+    np.savez(folder / "outputs.npz", **outputs)  # type: ignore[arg-type]
+    (folder / "device.json").write_text(json.dumps(asdict(device)), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

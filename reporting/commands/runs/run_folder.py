@@ -1,0 +1,132 @@
+"""The files of a run folder, and the results that a run starts from."""
+
+import os
+import re
+import shlex
+import subprocess
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from html import escape
+from importlib.metadata import version
+from pathlib import Path
+
+from reporting.config.load import dump_params
+from reporting.config.locations import absolute
+from reporting.config.run import Params
+from reporting.results.redaction import redact_logs, redact_results
+from reporting.results.schema import UNFINISHED, Failure, Results, VariantResult
+from reporting.results.store import load_results, save_results
+from reporting.system.files import write_text
+from reporting.system.spawning import capture
+
+REQUEST, DEVICE, EXPORT, RUN, JUDGED, FAILED = "00_request", "01_device", "02_export", "03_run", "04_judged", "failed"
+_RUNTIME_VARIABLE = re.compile(r"PARAKEET_REPORT_(\w+_)?(PYTHON|LIBRARY|RUNNER|HELPER)")
+_NOTICE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
+<body style="font-family: sans-serif; margin: 2em"><h1>{title}</h1>
+<p style="white-space: pre-wrap"><strong>{word}.</strong> {message}</p></body></html>
+"""
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def params_file(self) -> Path:
+        return self.path / "params.yaml"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    @property
+    def notebooks(self) -> Path:
+        return self.path / "notebooks"
+
+    def stage_file(self, stage: str) -> Path:
+        return self.path / "stages" / f"{stage}.json"
+
+    def save_params(self, params: Params) -> None:
+        write_text(self.params_file, dump_params(params))
+
+    def save_stage(self, stage: str, results: Results) -> None:
+        self.stage_file(stage).parent.mkdir(exist_ok=True)
+        redact_results(results)
+        save_results(results, self.stage_file(stage))
+
+    def load_stage(self, stage: str) -> Results | None:
+        return load_results(self.stage_file(stage)) if self.stage_file(stage).exists() else None
+
+    def latest(self) -> Results | None:
+        return next(filter(None, map(self.load_stage, (FAILED, JUDGED, RUN, EXPORT, DEVICE))), None)
+
+    def publish(self, results: Results) -> Results:
+        """results.json is written last, so it never claims more than the report shows."""
+        from reporting.analysis.judge import judge
+        from reporting.present.write import write_report
+
+        results = judge(results)
+        redact_results(results)
+        redact_logs(self.logs)
+        write_report(results, self.path)
+        save_results(results, self.path / "results.json")
+        return results
+
+    def post_notice(self, results: Results, failure: Failure) -> None:
+        """The smallest truthful report. It stands in while a run is going, and when the real one cannot be made."""
+        results = stopped(results, failure)
+        redact_results(results)
+        assert results.failure
+        message, word = results.failure.message, "UNDECIDED" if failure.message == UNFINISHED else "FAIL"
+        page = _NOTICE.format(title=escape(results.title), word=word, message=escape(message))
+        write_text(self.path / "report.html", page)
+        write_text(
+            self.path / "summary.md", f"**{word}**\n\n" + "".join(f"    {row}\n" for row in message.splitlines())
+        )
+        save_results(results, self.path / "results.json")
+
+
+def new_results(params: Params, command: str = "") -> Results:
+    return Results(
+        title=params.title,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        tool_version=version("parakeet-report"),
+        params=params.model_dump(mode="json"),
+        command=_with_variables(command, params),
+        commit=_commit(),
+        variants=[
+            VariantResult(name=v.name, backend=v.backend, precision=v.precision, options=v.model_dump(mode="json"))
+            for v in params.variants
+        ],
+    )
+
+
+def stopped(results: Results, failure: Failure) -> Results:
+    """A variant that was never measured must not read as `ok`."""
+    results = deepcopy(results)
+    results.failure, results.verdict = failure, None
+    for variant in results.variants:
+        if variant.status == "ok" and not variant.timings:
+            variant.status, variant.error = "skipped", "Not measured: the run did not get that far."
+    return results
+
+
+def _with_variables(command: str, params: Params) -> str:
+    """A runtime that a variable named is in no parameter, so the command that repeats the run has to set it."""
+    used = {path for variant in params.variants for path in dict(params.runtime_of(variant)).values()}
+    settings = [
+        f"{name}={shlex.quote(str(absolute(value)))} "
+        for name, value in sorted(os.environ.items())
+        if _RUNTIME_VARIABLE.fullmatch(name) and absolute(value) in used
+    ]
+    return "".join(settings) + (command or "parakeet-report run params.yaml") if settings else command
+
+
+def _commit() -> str | None:
+    with suppress(OSError, subprocess.TimeoutExpired):
+        answer = capture(["git", "rev-parse", "--verify", "--quiet", "HEAD"], timeout=10)
+        return answer.stdout.strip() or None
+    return None

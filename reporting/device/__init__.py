@@ -1,1 +1,0 @@
-"""What this machine is, and whether it meets a run's requirement. Travels in bundles: standard library only."""

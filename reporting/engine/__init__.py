@@ -1,1 +1,0 @@
-"""Executes one model in this process. Travels in bundles: numpy and the runtime only."""

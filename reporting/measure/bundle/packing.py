@@ -1,0 +1,144 @@
+"""Export here, measure on another machine, report here."""
+
+import shutil
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pydantic import TypeAdapter, ValidationError
+
+from reporting.backends.contract.backend import Backend
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.runtime import RuntimePaths
+from reporting.backends.registry import backend_named
+from reporting.config.run import Params
+from reporting.measure.bundle import layout
+from reporting.measure.from_params import full_plan
+from reporting.measure.plan import wav_header
+from reporting.measure.session import measure_plan
+from reporting.measure.stage import attach_profiles
+from reporting.parakeet.folder import WEIGHTS
+from reporting.results.schema import Results
+from reporting.system.errors import BadInput, ReportError
+from reporting.system.files import PACKAGE, sha256_of
+from reporting.system.progress import Progress, Step, silent
+
+_SOURCES = ("__init__.py", *(f"{name}/**/*.py" for name in ("measure", "backends", "parakeet", "results", "system")))
+
+
+def pack_bundle(params: Params, results: Results, out: Path, progress: Progress = silent) -> None:
+    """`results` is past the export. The far machine may have no torch, so eager CPU variants are measured now."""
+    plan = full_plan(params, results, results.clips)
+    results.machines.clear()
+    if eager := [job for job in plan.jobs if backend_named(job.backend).is_reference and job.api == "cpu"]:
+        known = len(results.warnings)
+        with TemporaryDirectory(prefix="parakeet-report-") as folder:
+            traces = measure_plan(results, replace(plan, jobs=eager), progress, Path(folder), Path(folder), True)
+            attach_profiles(results, traces)
+        results.warnings[known:] = [
+            f"{warning} That was on the packing machine." for warning in results.warnings[known:]
+        ]
+    plan.jobs = [job for job in plan.jobs if job not in eager]
+
+    progress(Step("Writing the bundle"))
+    bundle = layout.Bundle(plan=plan, results=results, files={})
+    sources = {f"reporting/{file.relative_to(PACKAGE)}": file for pattern in _SOURCES for file in PACKAGE.glob(pattern)}
+    sources |= {"measure.py": Path(__file__).with_name("entry.py"), "tokenizer.json": Path(plan.tokenizer)}
+    for job in plan.jobs:
+        if job.tokenizer:
+            path = f"tokenizers/{sha256_of(Path(job.tokenizer))[:12]}.json"
+            sources[path], job.tokenizer = Path(job.tokenizer), path
+        sources |= _outside_sources(backend_named(job.backend))
+    plan.tokenizer, plan.header_bytes = "tokenizer.json", len(wav_header(0))
+    for path, source in sources.items():
+        bundle.files[path] = sha256_of(Path(shutil.copyfile(source, _prepared(out / path))))
+    for digest, clip in {clip.sha256: clip for clip in results.clips}.items():
+        path = f"audio/{digest}.wav"
+        with _prepared(out / path).open("wb") as wav, Path(plan.audio[digest]).open("rb") as samples:
+            wav.write(wav_header(clip.samples))
+            shutil.copyfileobj(samples, wav)
+        plan.audio[digest], bundle.files[path] = path, sha256_of(out / path)
+
+    named = {variant.name: variant.runtime or params.runtime for variant in params.variants}
+    digest_of = cache(sha256_of)
+    for number, job in enumerate(plan.jobs, 1):
+        backend = backend_named(job.backend)
+        if "runtime" in backend.options:
+            # Only what the parameters name: this machine's environment says nothing of the other.
+            job.runtime = RuntimePaths(**named[job.name].model_dump(mode="json"))
+        if not backend.is_reference:
+            _add_program(bundle, job, out, f"programs/{number}")
+        elif plan.decode:
+            files = [Path(str(job.model_folder), "config.json"), *Path(str(job.model_folder)).glob(WEIGHTS)]
+            bundle.model_files |= {f"{job.name}/{file.name}": digest_of(file) for file in files}
+        job.model_folder = None
+    layout.write_sealed(bundle, out / layout.INDEX)
+
+
+def unpack_bundle(folder: Path) -> Results:
+    """Measured, and not yet judged."""
+    bundle = layout.open_bundle(folder)
+    if not (folder / layout.MEASURED).is_file():
+        raise BadInput(
+            f"{folder} has not been measured. Run `python measure.py` in it on the other machine, and put the "
+            f"{layout.MEASURED} that it writes here."
+        )
+    measured = layout.read_sealed(layout.Measured, layout.inside(folder, layout.MEASURED))
+    returned = {variant.name: variant for variant in measured.variants}
+    if measured.bundle != sha256_of(folder / layout.INDEX) or set(returned) != {job.name for job in bundle.plan.jobs}:
+        raise BadInput(f"{folder / layout.MEASURED} holds the results of another bundle.")
+
+    results = bundle.results
+    results.variants = [returned.get(variant.name, variant) for variant in results.variants]
+    results.machines, results.warnings, results.failure = measured.machines, measured.warnings, measured.failure
+    try:
+        results = TypeAdapter(Results).validate_python(asdict(results))
+        for clip in results.clips:
+            clip.path = bundle.plan.audio[clip.sha256]
+    except (ValidationError, KeyError) as error:
+        raise BadInput(f"The results in {folder} are damaged: {error}") from error
+    for variant in results.variants:
+        if variant.status == "ok" and not variant.timings:
+            variant.fail("Not measured: the run stopped on the other machine.")
+
+    for trace in measured.traces.values():
+        if trace.etdump and layout.inside(folder, trace.etdump).exists():
+            layout.check_files(folder, {trace.etdump: measured.etdumps.get(trace.etdump, "")})
+            trace.etdump = str(folder / trace.etdump)
+        elif trace.etdump:
+            trace.notes.append(
+                f"{trace.etdump} was not copied back into the bundle, so there are no times by operator."
+            )
+            trace.etdump = None
+    attach_profiles(results, measured.traces)
+    return results
+
+
+def _outside_sources(backend: Backend) -> dict[str, Path]:
+    files = () if backend.is_built_in else backend.folder.rglob("*")
+    kept = (file for file in files if file.is_file() and "__pycache__" not in file.parts)
+    return {f"{layout.BACKENDS}/{file.relative_to(backend.folder.parent)}": file for file in kept}
+
+
+def _add_program(bundle: layout.Bundle, job: Job, out: Path, stem: str) -> None:
+    def linked(source: str, path: str) -> str:
+        try:
+            _prepared(out / path).hardlink_to(Path(source).resolve())
+        except OSError:
+            shutil.copyfile(source, out / path)
+        bundle.files[path] = sha256_of(out / path)
+        return path
+
+    program = Path(str(job.program))
+    job.program = linked(str(program), f"{stem}/{program.name}" if job.companions else f"{stem}.pte")
+    job.companions = [linked(file, f"{stem}/{Path(file).name}") for file in job.companions]
+    job.data = job.data and linked(job.data, f"{stem}.ptd")
+    export = next(variant.export for variant in bundle.results.variants if variant.name == job.name)
+    if export and export.sha256 != bundle.files[job.program]:
+        raise ReportError(f"The program of {job.name} changed after its export. Pack again.")
+
+
+def _prepared(file: Path) -> Path:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    return file

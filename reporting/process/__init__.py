@@ -1,1 +1,0 @@
-"""Children, signals and progress. Travels in bundles: standard library only."""

@@ -1,0 +1,1 @@
+"""What a run found: the schema, its file, and the migrations that open older files."""

@@ -1,0 +1,70 @@
+"""How probes and workers are started, and how they answer: one JSON object a line."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from reporting.system.errors import MissingRequirement
+from reporting.system.spawning import capture, describe_exit
+
+_SECRET = re.compile(
+    r"TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?!IZ))"
+    r"|(^|_|API|ACCESS|PRIVATE)KEYS?($|_)|_(PASS|PAT|PWD)$",
+    re.IGNORECASE,
+)
+
+
+def is_secret(variable: str) -> bool:
+    """By its name. Children are not given it, and reports do not quote it."""
+    return bool(_SECRET.search(variable))
+
+
+def module_command(module: str, python: str | None = None) -> list[str]:
+    return [python or sys.executable, str(Path(__file__).with_name("launch.py")), module]
+
+
+def child_environment(settings: Mapping[str, str]) -> dict[str, str]:
+    """A child's log reaches the report, so it never receives a secret that it could print.
+
+    An empty setting removes its variable.
+    """
+    kept = {name: value for name, value in os.environ.items() if name not in settings and not is_secret(name)}
+    return kept | {name: value for name, value in settings.items() if value}
+
+
+def reply(kind: str, **fields: Any) -> None:
+    """The child's side. The leading newline ends any line that a start-up script left open."""
+    with os.fdopen(int(os.environ["PARAKEET_REPORT_REPLIES"]), "w", closefd=False) as stream:
+        stream.write("\n" + json.dumps({"type": kind, **fields}) + "\n")
+
+
+def parse_message(line: str) -> dict[str, Any] | None:
+    """None for a line of other output."""
+    try:
+        message = json.loads(line[line.index('{"') :])
+    except ValueError:
+        return None
+    return message if "type" in message else None
+
+
+def inquire(question: list[str], settings: Mapping[str, str], timeout: float, python: str | None = None) -> Any:
+    """Calls "module:function" with text arguments in a child, because drivers crash and hang."""
+    command = [*module_command("reporting.system.probe", python), *question]
+    try:
+        finished = capture(command, timeout, env=child_environment(settings))
+    except subprocess.TimeoutExpired:
+        raise MissingRequirement(f"The probe hung, and was stopped after {timeout:g} s.") from None
+    except OSError as error:
+        raise MissingRequirement(f"{command[0]} cannot be started: {error.strerror}.") from error
+    for message in filter(None, map(parse_message, finished.stdout.splitlines())):
+        if message["type"] == "answer":
+            return message["value"]
+        if message["type"] == "error":
+            raise MissingRequirement(message["message"])
+    last_words = " ".join(finished.stderr.strip().splitlines()[-2:])[-400:]
+    raise MissingRequirement(f"The probe {describe_exit(finished.returncode)}. {last_words}".strip())

@@ -1,0 +1,136 @@
+"""A checkout's .venv. scripts/set-up runs this module before anything is installed: standard library only."""
+
+import fcntl
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from reporting.system.environments.installer import Installer, PipFailed, megabytes, offline_remedy, size_of
+from reporting.system.errors import MissingRequirement
+from reporting.system.interrupts import Interrupted, on_interrupt, throw
+from reporting.system.progress import Progress, Step, Throttle
+
+# ./parakeet-report sets this to its folder. Only there may the tool add to the environment that it runs in.
+CHECKOUT = "PARAKEET_REPORT_CHECKOUT"
+_LOG_SECONDS = 20.0
+
+
+class Checkout:
+    def __init__(self, root: Path) -> None:
+        self.root, self.venv = root, root / ".venv"
+        self._project = (root / "pyproject.toml").read_text(encoding="utf-8")
+        # An interrupted pip can leave half a package that it then takes for installed.
+        self._unfinished = self.venv / "installing"
+
+    def set_up(self, extras: Sequence[str], progress: Progress) -> None:
+        """Makes .venv with this interpreter if need be, and installs the checkout in it with `extras`."""
+        with self._alone(progress):
+            if self._unfinished.exists() or not (self.venv / "bin" / "python").exists():
+                self._make_venv(progress)
+            stamps = [self.venv / f"installed-{extra}" for extra in extras]
+            if all(stamp.is_file() and stamp.read_text(encoding="utf-8") == self._project for stamp in stamps):
+                return
+            self._install(extras, progress)
+            for stamp in stamps:
+                stamp.write_text(self._project, encoding="utf-8")
+
+    @contextmanager
+    def _alone(self, progress: Progress) -> Iterator[None]:
+        with (self.root / "scripts" / "set-up").open() as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                progress(Step("Waiting for another set-up of .venv"))
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def _make_venv(self, progress: Progress) -> None:
+        progress(Step(f"Making .venv with Python {sys.version.split()[0]}"))
+        if subprocess.run([sys.executable, "-m", "venv", "--clear", self.venv], capture_output=True).returncode:
+            self.venv.mkdir(exist_ok=True)
+            self._unfinished.touch()
+            raise MissingRequirement(f"`{sys.executable} -m venv` failed. On Debian and Ubuntu, install python3-venv.")
+
+    def _install(self, extras: Sequence[str], progress: Progress) -> None:
+        started, log, python = time.monotonic(), self.venv / "set-up.log", self.venv / "bin" / "python"
+        target = f"[{','.join(extras)}]"
+        progress(Step(f"Installing .{target} into .venv, once. pip's output is in {log}"))
+        installer = Installer(self.venv, ["-m", "pip"], log, "Set-up", progress)
+        self._unfinished.touch()
+        if not any(self.venv.glob("bin/pip*")):
+            subprocess.run([python, "-m", "ensurepip"], capture_output=True)
+        try:
+            if torch := self._cpu_torch(extras):
+                installer.prefer_cpu_torch(torch)
+            installer.install("--editable", f"{self.root}{target}")
+        except PipFailed as error:
+            raise MissingRequirement(
+                f"pip could not install .{target}:\n{error}\nIts log is {log}.\n"
+                + offline_remedy(f".{target}", "hatchling", "editables")
+            ) from None
+        finally:
+            if not installer.half_done:
+                self._unfinished.unlink()
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+            # Many container images set this, and every worker would then compile torch anew.
+            progress(Step("Set-up: compiling"))
+            options = ["-qq", "-j0", "-x", "/tests?/"]
+            subprocess.run([python, "-m", "compileall", *options, self.venv / "lib"], capture_output=True)
+        progress(Step(f"Set-up took {time.monotonic() - started:.0f} s. .venv holds {megabytes(size_of(self.venv))}"))
+
+    def _cpu_torch(self, extras: Sequence[str]) -> str | None:
+        """The torch that the extras pin, unless one of them refuses its CPU build."""
+        declared = tomllib.loads(self._project)["project"]["optional-dependencies"]
+        requirements = " ".join(requirement for extra in extras for requirement in declared.get(extra, []))
+        pinned = re.search(r"\btorch==([\d.]+)", requirements)
+        return pinned[1] if pinned and "torch!=" not in requirements else None
+
+
+def install_extra(extra: str, progress: Progress) -> None:
+    """Adds an extra to this process's own environment, if that is the .venv of ./parakeet-report."""
+    root = os.environ.get(CHECKOUT)
+    if root and Path(sys.prefix).resolve() == Path(root, ".venv").resolve():
+        Checkout(Path(root)).set_up(["pinned", extra], progress)
+
+
+class _PlainProgress:
+    """On a terminal an activity keeps one line, which moves on. Elsewhere it adds one now and then."""
+
+    def __init__(self) -> None:
+        self._throttle, self._line_open = Throttle(_LOG_SECONDS), False
+
+    def __call__(self, step: Step) -> None:
+        if sys.stderr.isatty() and (step.note or step.total):
+            print(f"\r\033[K{str(step)[: shutil.get_terminal_size().columns - 1]}", end="", file=sys.stderr, flush=True)
+            self._line_open = True
+        elif self._throttle.admits(step):
+            self.say(str(step))
+
+    def say(self, line: str) -> None:
+        print("\r\033[K" * self._line_open + line, file=sys.stderr, flush=True)
+        self._line_open = False
+
+
+def main(root: str, extras: str) -> int:
+    progress = _PlainProgress()
+    try:
+        with on_interrupt(throw):
+            Checkout(Path(root)).set_up(extras.split(","), progress)
+    except Interrupted as interruption:
+        progress.say("Interrupted. Run the same command to finish setting up.")
+        return interruption.exit_code
+    except (MissingRequirement, OSError) as error:
+        progress.say(f"error: {error}")
+        return MissingRequirement.exit_code
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

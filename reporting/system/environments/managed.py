@@ -1,0 +1,163 @@
+"""The cache's environments: one for each ExecuTorch and purpose, made on first use."""
+
+import hashlib
+import os
+import platform
+import shutil
+import sys
+import time
+import venv
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from reporting.system.environments.installer import Installer, PipFailed, megabytes, offline_remedy, size_of
+from reporting.system.environments.releases import Release, release_of
+from reporting.system.errors import MissingRequirement
+from reporting.system.files import replacing
+from reporting.system.leases import held_by_others, hold
+from reporting.system.paths import cache_folder
+from reporting.system.progress import Progress, Step
+
+Purpose = Literal["runtime", "exporter", "gpu-exporter"]
+
+_FOLDER = "environments"
+# The caller's PYTHONPATH could put another ExecuTorch first, and without bytecode every start would compile torch.
+_LAUNCHER = """#!/bin/sh
+unset PYTHONPATH PYTHONHOME PYTHONDONTWRITEBYTECODE
+exec "${0%/*}/bin/python" "$@"
+"""
+
+
+@dataclass(frozen=True)
+class Environment:
+    """An exporter's environment holds the runtime too."""
+
+    release: Release
+    purpose: Purpose
+
+    @staticmethod
+    def of(executorch: str, purpose: Purpose) -> "Environment":
+        release = release_of(executorch)
+        return Environment(release, "exporter" if purpose == "runtime" and release.runtime_needs is None else purpose)
+
+    @property
+    def name(self) -> str:
+        wheel = f"-{self.release.digest[:8]}" if self.release.digest else ""
+        return f"executorch-{self.release.version}{wheel}-{self.purpose}"
+
+    @property
+    def requirements(self) -> list[str]:
+        release = self.release
+        if self.purpose == "runtime":
+            return ["--no-deps", release.requirement, *(release.runtime_needs or ())]
+        # `==` also accepts a CPU build, and prefers it where pip can see one.
+        not_cpu = f",!={release.torch}+cpu" if self.purpose == "gpu-exporter" else ""
+        return [release.requirement, *([f"torch=={release.torch}{not_cpu}"] if release.torch else []), "safetensors"]
+
+    @property
+    def folder(self) -> Path:
+        # A virtual environment borrows the interpreter that made it.
+        base = hashlib.sha256(f"{sys.base_prefix} {platform.machine()}".encode()).hexdigest()[:6]
+        return cache_folder(_FOLDER) / f"{self.name}-py{sys.version_info[0]}.{sys.version_info[1]}-{base}"
+
+    @property
+    def python(self) -> Path:
+        """Written last, so it exists only in a finished environment."""
+        return self.folder / "python"
+
+    @property
+    def is_ready(self) -> bool:
+        return self.python.exists() and (self.folder / "bin" / "python").exists()
+
+
+def provide(environment: Environment, progress: Progress) -> Path:
+    """Its interpreter. No other process prunes the environment while this one lives."""
+    hold(environment.folder)
+    with _sole_maker(environment, progress):
+        if not environment.is_ready:
+            try:
+                _make(environment, progress)
+            except BaseException:
+                shutil.rmtree(environment.folder, ignore_errors=True)
+                raise
+    os.utime(environment.folder)
+    return environment.python
+
+
+@contextmanager
+def _sole_maker(environment: Environment, progress: Progress) -> Iterator[None]:
+    lock = FileLock(f"{environment.folder}.lock")
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            progress(Step(f"Waiting for another run that makes {environment.name}"))
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _make(environment: Environment, progress: Progress) -> None:
+    started, folder, log = time.monotonic(), environment.folder, Path(f"{environment.folder}.log")
+    progress(Step(f"Making the environment {environment.name}, once. pip's output is in {log}"))
+    log.unlink(missing_ok=True)
+    venv.create(folder, clear=True, symlinks=True)
+    installer = Installer(folder, [_pip_script()], log, environment.name, progress)
+    try:
+        if environment.purpose == "exporter" and environment.release.torch:
+            installer.prefer_cpu_torch(environment.release.torch)
+        installer.install(*environment.requirements)
+    except PipFailed as error:
+        raise MissingRequirement(
+            f"pip could not make the environment {environment.name}:\n{error}\nIts log is {log}.\n"
+            + offline_remedy(*environment.requirements)
+        ) from None
+    with replacing(environment.python) as launcher:
+        launcher.write_text(_LAUNCHER)
+        launcher.chmod(0o755)
+    progress(Step(f"Made {environment.name} in {time.monotonic() - started:.0f} s: {megabytes(size_of(folder))}"))
+
+
+def _pip_script() -> Path:
+    """What `pip --python` runs. Started directly, it has no parent pip to outlive when the run is killed."""
+    spec = find_spec("pip")
+    if spec is None or spec.origin is None:
+        raise MissingRequirement(f"Making an environment needs pip. Run: {sys.executable} -m ensurepip")
+    return Path(spec.origin).with_name("__pip-runner__.py")
+
+
+@dataclass(frozen=True)
+class Stored:
+    folder: Path
+    size_bytes: int
+    last_used: datetime
+    finished: bool
+
+
+def list_environments() -> list[Stored]:
+    stored = [
+        Stored(path, size_of(path), datetime.fromtimestamp(path.stat().st_mtime, UTC), (path / "python").exists())
+        for path in cache_folder(_FOLDER).iterdir()
+        if path.is_dir()
+    ]
+    return sorted(stored, key=lambda entry: entry.last_used, reverse=True)
+
+
+def prune_environments(now: datetime, age: timedelta) -> int:
+    """Removes those that no run is using and that have been unused for `age`. Returns the bytes freed."""
+    with held_by_others() as held:
+        stale = [each for each in list_environments() if now - each.last_used >= age and each.folder not in held]
+        for stored in stale:
+            # The launcher goes first, so that an interrupted removal leaves an unfinished environment.
+            (stored.folder / "python").unlink(missing_ok=True)
+            shutil.rmtree(stored.folder)
+            Path(f"{stored.folder}.log").unlink(missing_ok=True)
+    return sum(stored.size_bytes for stored in stale)
