@@ -1,7 +1,7 @@
 """The schema of results.json. Each stage fills its part and hands the whole on.
 
 Plain dataclasses, because the measuring side of a bundle builds them with the standard library alone.
-`reporting.results.store` validates, reads and writes them.
+`store.py` validates, reads and writes them.
 """
 
 from dataclasses import dataclass, field
@@ -75,6 +75,19 @@ class Model:
 
 
 @dataclass(kw_only=True)
+class Span:
+    """In seconds from the start of a clip."""
+
+    start: float
+    end: float
+
+
+@dataclass(kw_only=True)
+class TimedWord(Span):
+    word: str
+
+
+@dataclass(kw_only=True)
 class Clip:
     id: str
     path: str
@@ -88,6 +101,16 @@ class Clip:
     """Which entry of `audio` it came from, where there are several."""
     cuts: list[int] = field(default_factory=list)
     """Sample offsets that divide a recording longer than the export's bound into windows."""
+    public: bool = False
+    """It is made only of the bundled sample or a public download, so a report may embed it."""
+    condition: str = ""
+    """What was done to the recording, such as `noise`. Empty for speech as it was recorded."""
+    level: float | None = None
+    """How hard that condition is, in its own unit."""
+    source: str = ""
+    """The id of the recorded clip that it is a copy of. Empty if it is no copy."""
+    speech: list[Span] | None = None
+    """Where a voice activity detector hears speech. Null if it was not asked."""
 
     @property
     def seconds(self) -> float:
@@ -143,6 +166,8 @@ class Timing:
     tokens: int
     runtime_s: float | None = None
     """The part spent inside the runtime's own calls."""
+    busy: bool = False
+    """Other processes were using the CPU meanwhile, so it is no evidence of which runtime is faster."""
 
     @property
     def total_s(self) -> float:
@@ -155,6 +180,8 @@ class Process:
     load_s: float
     peak_memory_bytes: int | None = None
     gpu_memory_bytes: int | None = None
+    cold_start_s: float | None = None
+    """From starting the process to its first transcript."""
     extra: bool = False
     """Started beyond the planned number, because a comparison was still undecided."""
 
@@ -253,6 +280,8 @@ class Calibration:
     """A hash of that audio and the model's weights."""
     clips: int
     seconds: float
+    clip_hashes: list[str] = field(default_factory=list)
+    """Each clip's sha256. A clip that guided a variant is no evidence for it."""
 
 
 @dataclass(kw_only=True)
@@ -292,6 +321,8 @@ class VariantResult:
     timings: list[Timing] = field(default_factory=list)
     transcripts: dict[str, str] = field(default_factory=dict)
     """By clip id."""
+    words: dict[str, list[TimedWord]] = field(default_factory=dict)
+    """The same words with their times. Empty for a runner that gives no times."""
     steps: list[DecodingStep] = field(default_factory=list)
     """How the fp32 reference of a transducer decoded the first timed clip."""
     divergence: dict[str, Divergence] = field(default_factory=dict)
