@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from reporting.system.schema import is_nothing, printable_text
 
-AUDIO_KEYS = ("audio", "calibration")
+AUDIO_KEYS = ("audio", "calibration", "noise")
 MAX_SETS = 100
 
 

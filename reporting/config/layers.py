@@ -13,7 +13,7 @@ from reporting.system.errors import BadInput
 from reporting.system.paths import bundled
 from reporting.system.schema import Key, is_nothing, suggest
 
-_STRUCTURED = ("variants", "pair", "runtime", "executorch", "accuracy", "gate", "notebooks")
+_STRUCTURED = ("variants", "pair", "runtime", "executorch", "accuracy", "gate", "notebooks", "conditions")
 
 
 @dataclass

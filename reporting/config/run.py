@@ -11,6 +11,7 @@ from reporting.backends.contract.runtime import runtime_from_environment
 from reporting.backends.registry import backend_named
 from reporting.config.audio_sets import Audio
 from reporting.config.choices import REFERENCE, applies
+from reporting.config.conditions import Conditions
 from reporting.config.executorch import ExecuTorch
 from reporting.config.locations import absolute
 from reporting.config.models import require_one_kind
@@ -38,8 +39,20 @@ class Params(Schema):
     """Of clips that do not state theirs. It selects the text normaliser."""
     limit: int | None = Field(default=None, ge=1)
     """Use this many clips of each set, chosen by `seed`."""
+    limit_minutes: float | None = Field(default=None, gt=0, le=1_000_000)
+    """Use about this much speech from all the sets together, chosen by `seed`. The rest is never decoded."""
     seed: int = 0
-    """Chooses the subset of clips."""
+    """Chooses the subset of clips, and the noise in their copies."""
+    conditions: Conditions = ()
+    """Also score harder copies of the clips, such as `[babble, noise:10, noise:0]`: see [conditions](conditions.md)."""
+    condition_clips: int | None = Field(default=None, ge=1)
+    """Copy only this many clips for each condition and level, chosen by `seed`."""
+    noise: Audio | None = None
+    """Your own recordings without speech, for the conditions `noise` and `no-speech`: a file, a folder or a list."""
+    embed_audio: bool = False
+    """Put your own recordings into `report.html`. By default it holds only the bundled sample and public downloads."""
+    decide_seconds: float | None = Field(default=None, gt=0, le=1_000_000)
+    """Transcribe in seeded random order, and stop once the pick is proven or this time is spent."""
     device: Literal["hardware", "software"] = "hardware"
     """What a GPU variant may run on."""
     gpu: str | None = None
