@@ -7,8 +7,11 @@ Plain dataclasses, because the measuring side of a bundle builds them with the s
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from reporting.results.spans import SAMPLE_RATE as SAMPLE_RATE
+from reporting.results.spans import Span as Span
+from reporting.results.spans import TimedWord as TimedWord
+
 SCHEMA_VERSION = 1
-SAMPLE_RATE = 16_000
 UNFINISHED = "The run has not finished. It is still going, or it was killed."
 
 Status = Literal["ok", "failed", "skipped"]
@@ -75,19 +78,6 @@ class Model:
 
 
 @dataclass(kw_only=True)
-class Span:
-    """In seconds from the start of a clip."""
-
-    start: float
-    end: float
-
-
-@dataclass(kw_only=True)
-class TimedWord(Span):
-    word: str
-
-
-@dataclass(kw_only=True)
 class Clip:
     id: str
     path: str
@@ -101,6 +91,8 @@ class Clip:
     """Which entry of `audio` it came from, where there are several."""
     cuts: list[int] = field(default_factory=list)
     """Sample offsets that divide a recording longer than the export's bound into windows."""
+    overlaps: list[int] = field(default_factory=list)
+    """For each cut, how many samples the windows on both sides reach past it. 0 at a pause. Empty if none does."""
     public: bool = False
     """It is made only of the bundled sample or a public download, so a report may embed it."""
     condition: str = ""
@@ -124,6 +116,8 @@ class Method:
     name: str
     delegates: dict[str, int] = field(default_factory=dict)
     cpu_operators: dict[str, int] = field(default_factory=dict)
+    largest_texture: int | None = None
+    """The longest side of any 3D texture that its delegates allocate, in texels."""
 
 
 @dataclass(kw_only=True)
@@ -182,6 +176,8 @@ class Process:
     gpu_memory_bytes: int | None = None
     cold_start_s: float | None = None
     """From starting the process to its first transcript."""
+    gpu_shared: bool = False
+    """Another process was using its GPU."""
     extra: bool = False
     """Started beyond the planned number, because a comparison was still undecided."""
 
@@ -327,6 +323,8 @@ class VariantResult:
     """How the fp32 reference of a transducer decoded the first timed clip."""
     divergence: dict[str, Divergence] = field(default_factory=dict)
     """By clip id. Empty for the reference, and for a variant that gives no probabilities."""
+    outputs_checked: bool = True
+    """False for upstream's binaries, which return only text and so cannot show NaN or infinity."""
     non_finite_clips: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     joules_per_audio_second: float | None = None
