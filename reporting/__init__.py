@@ -46,6 +46,7 @@ else:
         if sys.platform == "win32":
             errors = import_module("reporting.system.errors")
             raise errors.MissingRequirement(errors.NO_WINDOWS)
+        import_module("reporting.notebook.cells").protect_cells()
         return getattr(import_module("reporting.api"), name)
 
     def __dir__():

@@ -1,3 +1,4 @@
+# ruff: noqa: F401
 """The Python API: all that the command does. `reporting` offers these names, and imports them on first use."""
 
 from collections.abc import Sequence
@@ -21,34 +22,6 @@ from reporting.system.errors import BadInput, MissingRequirement, ReportError
 
 if TYPE_CHECKING:
     from reporting.commands.doctor import Checkup
-
-__all__ = [
-    "BadInput",
-    "Compared",
-    "MissingRequirement",
-    "Params",
-    "ReportError",
-    "Run",
-    "Workspace",
-    "cache",
-    "check",
-    "compare",
-    "diagnose",
-    "doctor",
-    "init",
-    "load",
-    "merge",
-    "open_workspace",
-    "pack",
-    "preview",
-    "prune",
-    "render",
-    "run",
-    "ship",
-    "site",
-    "transcribe",
-    "unpack",
-]
 
 
 def doctor(require: Literal["hardware", "software"] | None = None, gpu: str | None = None) -> "Checkup":

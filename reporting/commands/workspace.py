@@ -12,20 +12,21 @@ from reporting.commands.runs import freshness
 from reporting.commands.runs.environments import record_environments
 from reporting.commands.runs.failures import failure_of
 from reporting.commands.runs.folders import OutputFolder, claim
-from reporting.commands.runs.last_parameters import recall, remember
+from reporting.commands.runs.last_parameters import LastParameters
 from reporting.commands.runs.project import Overrides, Profile, default_folder, find_profile
 from reporting.commands.runs.request import params_of
 from reporting.commands.runs.run_folder import DEVICE, EXPORT, FAILED, JUDGED, REQUEST, RUN, RunFolder, new_results
 from reporting.config.load import dump_params, load_params
 from reporting.config.locations import absolute, project_root
 from reporting.config.run import Params
-from reporting.notebook.cell_progress import shorten_traceback, show_progress
-from reporting.notebook.reading import refuse_stray_parameters, unread_names
+from reporting.notebook.cell_progress import show_progress
+from reporting.notebook.reading import STAGE_PARAMETERS, check_parameters_cell
 from reporting.notebook.views import Run
+from reporting.results.redaction import redactor
 from reporting.results.schema import Results
-from reporting.system.errors import BadInput, ReportError
+from reporting.system.errors import BadInput
 from reporting.system.files import write_text
-from reporting.system.notices import notebook_shell
+from reporting.system.notices import notebook_shell, notice
 from reporting.system.progress import Progress, Step, announcing_to
 
 # A command sets one of these to the run folder that it has locked and emptied for its notebooks.
@@ -39,8 +40,8 @@ class Workspace:
     reused while their fingerprints hold.
     """
 
-    def __init__(self, params: Params, folder: Path) -> None:
-        self.params, self.folder = params, RunFolder(folder)
+    def __init__(self, params: Params, folder: Path, to_remember: LastParameters | None = None) -> None:
+        self.params, self.folder, self._to_remember = params, RunFolder(folder), to_remember
         self._packing = os.environ.get(PACKING) == str(folder)
         self._driven = self._packing or os.environ.get(RUNNING) == str(folder)
         self._request = (self._driven and self.folder.load_stage(REQUEST)) or new_results(params)
@@ -62,6 +63,9 @@ class Workspace:
                 if not self._packing:
                     stages.check_devices(self.params, results, progress)
                 stages.check_exporters(self.params, results, progress)
+            # Only now are the folder, the audio and the devices known to be good.
+            if self._to_remember:
+                self._to_remember.save()
             return self._finish(DEVICE, results, key)
 
     def export(self) -> Run:
@@ -158,31 +162,27 @@ def open_workspace(
 ) -> Workspace:
     """Validates a notebook's parameters. The folder is `output/PROFILE-notebook` unless `out` names another.
 
-    A `profile` or `overrides` of None stands for what a notebook last set. With no `profile`, so does no `out`.
+    A `profile` or `overrides` of None stands for what a notebook last ran with. With no `profile`, so does no `out`.
     """
-    try:
-        _check_parameters_cell()
-        if out and (requested := _requested(folder := absolute(out).resolve(), overrides or ())):
-            return Workspace(requested, folder)
-        last = recall() if profile is None or overrides is None else {}
-        if profile is None:
-            profile, out = last["profile"], out or last["out"]
-        overrides = last["overrides"] if overrides is None else overrides
-        params = load_params(find_profile(profile), overrides)
-        folder = (project_root() / Path(out or default_folder(profile, "-notebook")).expanduser()).resolve()
-        if last or notebook_shell():
-            remember(profile, overrides, folder if out else None, params)
-        if last:
-            print(_describe(profile, overrides, folder))
-        return Workspace(params, folder)
-    except ReportError as error:
-        shorten_traceback(error)
-        raise
-
-
-def _describe(profile: Profile, overrides: Overrides, folder: Path) -> str:
-    changed = f", with its own {', '.join(overrides)}" if overrides else ""
-    return f"The profile is {profile}{changed}. The run folder is {folder}"
+    check_parameters_cell(STAGE_PARAMETERS)
+    if not isinstance(out, str | Path | None):
+        raise BadInput(f"`out` takes a folder's path, such as 'output/mine', and not {out!r}.")
+    if out and (requested := _requested(folder := absolute(out).resolve(), overrides or ())):
+        return Workspace(requested, folder)
+    given, last = {"profile": profile, "overrides": overrides, "out": out}, LastParameters.load()
+    followed = [name for name, value in given.items() if value is None and (name != "out" or profile is None)]
+    if followed:
+        values = ", ".join(map(last.describe, followed))
+        notice(redactor()(f"None stands for what ran last: {values}. Set a value to replace it."))
+    out = last.out if "out" in followed else out
+    profile, overrides = (
+        last.profile if profile is None else profile,
+        last.overrides if overrides is None else overrides,
+    )
+    params = load_params(find_profile(profile), overrides)
+    folder = (project_root() / Path(out or default_folder(profile, "-notebook")).expanduser()).resolve()
+    chosen = LastParameters.of(profile, overrides, folder if out else None, params)
+    return Workspace(params, folder, chosen if followed or notebook_shell() else None)
 
 
 def _requested(folder: Path, overrides: Overrides) -> Params | None:
@@ -193,13 +193,3 @@ def _requested(folder: Path, overrides: Overrides) -> Params | None:
         raise BadInput("The notebook changes `overrides`, so params.yaml would not describe the run. Use -p instead.")
     request = RunFolder(folder).load_stage(REQUEST)
     return params_of(request) if request else None
-
-
-def _check_parameters_cell() -> None:
-    """The cell that ran last, and an injected one after it, both start with this comment."""
-    history = shell.user_ns.get("In", []) if (shell := notebook_shell()) else []
-    if places := [place for place, cell in enumerate(history) if cell.startswith("# Parameters")]:
-        unread = unread_names(*history[places[-1] :])
-        refuse_stray_parameters(unread, "The parameters cell")
-        for name in unread:
-            print(f"Note: the parameters cell sets `{name}`, which has no effect on this stage.")

@@ -10,7 +10,6 @@ from typing import Self
 from uuid import uuid4
 
 from reporting.results.redaction import redactor
-from reporting.system.errors import ReportError
 from reporting.system.notices import notebook_shell
 from reporting.system.progress import Step, Throttle
 from reporting.system.terminal import TerminalProgress
@@ -37,9 +36,7 @@ class CellProgress:
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         self._capture.__exit__(None, None, None)
         outcome = "stopped after" if error else "done in"
-        self._show(Step(f"{self._title}: {outcome} {monotonic() - self._started:.1f} s"), int(not error), "close")
-        if error:
-            shorten_traceback(error)
+        self._show(Step(f"{self._title}: {outcome} {monotonic() - self._started:.1f} s"), 0 if error else 1, "close")
 
     def __call__(self, step: Step) -> None:
         if self._throttle.admits(step):
@@ -60,13 +57,6 @@ class CellProgress:
             update=self._shown,
         )
         self._shown = True
-
-
-def shorten_traceback(error: BaseException) -> None:
-    """IPython shows `_render_traceback_` in place of a traceback, which only a fault of ours deserves."""
-    if isinstance(error, ReportError | KeyboardInterrupt):
-        line = str(error) or "Interrupted. Run the cell again to go on: finished exports are kept."
-        error._render_traceback_ = lambda: [line]  # type: ignore[union-attr]
 
 
 def show_progress(title: str) -> CellProgress | TerminalProgress:

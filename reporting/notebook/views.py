@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reporting.results.schema import Results, Word
+from reporting.results.store import load_results
+from reporting.system.errors import BadInput
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -22,6 +24,7 @@ class Page:
     """JupyterLab serves nothing outside its root, and may run on another machine, so the page itself is embedded."""
 
     file: Path
+    html: str
 
     def __repr__(self) -> str:
         return str(self.file)
@@ -30,7 +33,8 @@ class Page:
         frame = (
             'sandbox="allow-scripts" title="The report" style="width: 100%; height: 720px; border: 1px solid #aab1b9"'
         )
-        source = escape(self.file.read_text(encoding="utf-8"))
+        # Without a base of its own, a link within the page would load Jupyter's address into the frame.
+        source = escape(self.html.replace("<head>", '<head><base href="about:srcdoc">', 1))
         return f'<p>{escape(str(self.file))}</p><iframe {frame} srcdoc="{source}"></iframe>'
 
 
@@ -82,17 +86,26 @@ class Run:
         `transcripts` or `checks`."""
         from reporting.notebook.stage_tables import table
 
-        return table(self.results, name)
+        return table(self.results, str(name))
 
     def picture(self, name: str, variant: str | None = None) -> Any:
         """`audio`, `rounding`, `sizes`, `graph` or `tokens`. `variant` says whose graph, by default the last one's."""
         from reporting.notebook.pictures import picture
 
-        return picture(self.results, name, variant)
+        return picture(self.results, str(name), variant)
 
     def page(self) -> "Page":
         """report.html, for a notebook to show in place."""
-        return Page(self.report)
+        try:
+            stored = load_results(self.folder)
+            if (stored.started, stored.params) == (self.results.started, self.results.params):
+                return Page(self.report, self.report.read_text(encoding="utf-8"))
+        except (BadInput, OSError):
+            pass
+        raise BadInput(
+            f"{self.folder} holds no report of this run. If another notebook has used the folder since, "
+            "run the cell that calls report() again."
+        )
 
     def figures(self) -> list[Any]:
         """The report's plots."""

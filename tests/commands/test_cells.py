@@ -1,8 +1,7 @@
 """What a researcher sees in a cell, and what one notebook remembers of another."""
 
-import os
-import signal
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,8 +11,8 @@ import reporting
 from reporting.commands import stages
 from reporting.notebook.cell_progress import CellProgress
 from reporting.notebook.pictures.speech import log_mel
-from reporting.notebook.reading import unread_names
-from reporting.system.interrupts import deferring_interrupts
+from reporting.notebook.reading import STAGE_PARAMETERS, unread_settings
+from reporting.results.store import save_results
 from tests.synthetic import corrupt, make_results
 
 
@@ -24,13 +23,39 @@ def in_notebooks(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_parameters_set_in_one_notebook_hold_in_the_next(in_notebooks):
+@pytest.fixture
+def no_devices(monkeypatch):
+    for stage in ("check_devices", "check_exporters"):
+        monkeypatch.setattr(stages, stage, lambda *_: None)
+
+
+def test_parameters_that_ran_in_one_notebook_hold_in_the_next(in_notebooks, no_devices, capsys):
     first = reporting.open_workspace(None, None)
     assert (first.params.model, first.folder.path) == ("tiny", in_notebooks / "output" / "smoke-notebook")
     changed = reporting.open_workspace(None, {"repeats": 7, "accuracy.max_wer_increase": 0.01}, "mine")
+    changed.set_up()
     later = reporting.open_workspace(None, None)
     assert (later.params, later.folder.path) == (changed.params, in_notebooks / "mine")
+    assert "'repeats': 7" in capsys.readouterr().err
     assert reporting.open_workspace(None, {}).params == first.params
+
+
+@pytest.mark.parametrize("slip", [{"out": "taken"}, {"out": 5}, {"overrides": {"audio": "taken/notes.txt"}}])
+def test_what_was_refused_is_not_remembered(in_notebooks, no_devices, slip):
+    (in_notebooks / "taken").mkdir()
+    (in_notebooks / "taken" / "notes.txt").write_text("mine")
+    with pytest.raises(reporting.BadInput):
+        reporting.open_workspace(**{"profile": None, "overrides": None} | slip).set_up()
+    assert reporting.open_workspace(None, None).set_up().folder == in_notebooks / "output" / "smoke-notebook"
+
+
+def test_a_page_is_never_another_runs(tmp_path):
+    mine, other = make_results(), replace(make_results(), started="2030-01-01T00:00:00+00:00")
+    (tmp_path / "report.html").write_text("<head></head>")
+    save_results(other, tmp_path / "results.json")
+    assert "about:srcdoc" in reporting.Run(other, tmp_path).page()._repr_html_()
+    with pytest.raises(reporting.BadInput, match="no report of this run"):
+        reporting.Run(mine, tmp_path).page()
 
 
 def test_a_relative_path_starts_where_output_does_unless_it_is_beside_the_notebook(in_notebooks):
@@ -46,10 +71,17 @@ def test_overrides_of_another_kind_are_refused_in_words(overrides):
         reporting.open_workspace("smoke", overrides)
 
 
-def test_a_name_that_nothing_reads_is_noticed():
-    cell = "profile = None\nafresh = True\ncolour = 1\nsize = 2\noverrides = {'repeats': size}"
-    assert unread_names(cell, "work.report()") == ["afresh", "colour"]
-    assert unread_names(cell, "work.report(afresh)") == ["colour"]
+@pytest.mark.parametrize(
+    ("history", "unread"),
+    [
+        (["profile = None\nafresh = True\nsize = 2\noverrides = {'repeats': size}", "run = work.report()"], ["afresh"]),
+        (["profile = None\nafresh = True", "work.report(afresh)"], []),
+        (["profile = None", "overides = {}", "work = reporting.open_workspace()"], ["overides"]),
+        (["overides = {}", "overrides = {}", "title = 'for my plot'"], []),
+    ],
+)
+def test_a_setting_that_nothing_reads_is_noticed(history, unread):
+    assert unread_settings(history, STAGE_PARAMETERS) == unread
 
 
 def test_a_measurement_that_crashed_is_not_reused(in_notebooks, monkeypatch):
@@ -64,22 +96,12 @@ def test_a_measurement_that_crashed_is_not_reused(in_notebooks, monkeypatch):
     assert len(calls) == 2
 
 
-def test_an_interrupt_is_one_line_and_chatter_is_folded_away(capsys, monkeypatch):
+def test_chatter_is_folded_away(capsys, monkeypatch):
     shown = []
     monkeypatch.setattr("IPython.display.display", lambda data, **_: shown.append(data["text/html"]))
-    with pytest.raises(KeyboardInterrupt) as caught, CellProgress("Stage"):
+    with CellProgress("Stage"):
         print("<noise>", file=sys.stderr)
-        raise KeyboardInterrupt
-    assert len(caught.value._render_traceback_()) == 1
     assert capsys.readouterr().err == "" and "<pre>&lt;noise&gt;</pre></details>" in shown[-1]
-
-
-def test_an_interrupt_waits_for_a_step_that_must_not_be_cut():
-    finished = False
-    with pytest.raises(KeyboardInterrupt), deferring_interrupts():
-        os.kill(os.getpid(), signal.SIGINT)
-        finished = True
-    assert finished
 
 
 def test_a_run_and_its_tables_read_like_the_report(tmp_path):

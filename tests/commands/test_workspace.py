@@ -115,6 +115,9 @@ def test_changing_a_parameter_in_jupyterlab_draws_a_new_plot(bench, lab_url, tmp
         expect(outputs.filter(has_text="Measuring: done").locator("progress")).to_be_visible()
         expect(outputs.locator("table", has_text="from-the-lab").first).to_be_visible()
         expect(page.frame_locator(".jp-OutputArea-output iframe").locator("#verdict")).to_contain_text("PASS")
+        report = page.frame_locator(".jp-OutputArea-output iframe")
+        report.locator('a[href^="#"]:visible').first.click()
+        expect(report.locator(":target")).to_be_visible()
         plot = outputs.locator("img").first
         expect(plot).to_be_visible()
         assert plot.evaluate("image => image.naturalWidth") > 100

@@ -61,7 +61,8 @@ def test_a_planted_fault_is_found_in_its_layer(params, healthy, tiny_model, tmp_
     findings = diagnose(params, VARIANT)
     assert findings.first_departure == f"layer {layer}"
     assert [stage.name for stage in findings.stages[:-1] if stage.departure > findings.tolerance] == [f"layer {layer}"]
-    assert f"departs from PyTorch with the same quantization in layer {layer}." in findings.summary()[1]
+    assert all(stage.name in findings.summary()[1] for stage in findings.departures)
+    assert findings._repr_html_().count("<td>departs</td>") == len(findings.departures)
 
 
 @pytest.mark.slow

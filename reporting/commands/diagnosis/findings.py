@@ -69,8 +69,8 @@ class Findings:
 
     def summary(self) -> list[str]:
         lines = [f"{self.caption()}, clip {self.clip}."]
-        if name := self.first_departure:
-            lines.append(f"The backend first departs from PyTorch with the same quantization in {name}.")
+        if names := ", ".join(stage.name for stage in self.departures):
+            lines.append(f"The backend departs from PyTorch with the same quantization in {names}.")
         else:
             lines.append(f"Each stage matches PyTorch with the same quantization, within {self.tolerance:.1%}.")
         if broken := next((stage.name for stage in self.stages if not stage.finite), None):
@@ -87,14 +87,19 @@ class Findings:
             lines.append(f"To keep them in float, add this to `variants`: {json.dumps(self.suggested_variant(3))}")
         return lines
 
+    def _rows(self) -> list[list[str]]:
+        rows = [["Stage", "Error", "Simulated", "Departure", "Tolerance", "Sensitivity", "Peak", ""]]
+        for stage in self.stages:
+            shares = (stage.error, stage.simulated_error, stage.departure, self.tolerance_of(stage), stage.sensitivity)
+            figures = ["" if share is None else f"{share:.2%}" for share in shares]
+            rows.append([stage.name, *figures, f"{stage.peak:,.0f}", "departs" if stage in self.departures else ""])
+        return rows
+
     def table(self) -> str:
         """For a terminal."""
-        lines = [f"{'Stage':14}{'Error':>10}{'Simulated':>11}{'Departure':>11}{'Tolerance':>11}"]
-        for stage in self.stages:
-            figures = f"{stage.error:10.2%}{stage.simulated_error:11.2%}{stage.departure:11.2%}"
-            verdict = "  departs" * (stage.name in (each.name for each in self.departures))
-            lines.append(f"{stage.name:14}{figures}{self.tolerance_of(stage):11.1%}{verdict}")
-        return "\n".join(lines)
+        return "\n".join(
+            f"{name:13}{''.join(f'{cell:>12}' for cell in cells)}".rstrip() for name, *cells in self._rows()
+        )
 
     def to_dataframe(self) -> "DataFrame":
         from pandas import DataFrame
@@ -107,4 +112,7 @@ class Findings:
         return plot_stages(self.stages, self.caption(), [*map(self.tolerance_of, self.stages)], self.first_departure)
 
     def _repr_html_(self) -> str:
-        return "".join(f"<p>{html.escape(line)}</p>" for line in self.summary())
+        heads, *rows = self._rows()
+        table = "".join(f"<th>{head}</th>" for head in heads)
+        table += "".join(f"</tr><tr><td>{'</td><td>'.join(row)}</td>" for row in rows)
+        return "".join(f"<p>{html.escape(line)}</p>" for line in self.summary()) + f"<table><tr>{table}</tr></table>"

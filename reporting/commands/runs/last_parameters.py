@@ -1,32 +1,47 @@
-"""The parameters that a notebook last set, so that the other notebooks follow them."""
+"""The parameters that a notebook last ran with, so that the other notebooks follow them."""
 
-import json
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from textwrap import shorten
+from typing import Any, Self
+
+from pydantic import BaseModel
 
 from reporting.commands.runs.project import Overrides, Profile
 from reporting.config.locations import project_root
 from reporting.config.run import Params
 from reporting.system.files import write_text
 
-_FIRST: dict[str, Any] = {"profile": "smoke", "overrides": {}, "out": None}
 
+class LastParameters(BaseModel):
+    profile: str = "smoke"
+    overrides: dict[str, Any] = {}
+    out: str | None = None
 
-def recall() -> dict[str, Any]:
-    with suppress(OSError, ValueError, TypeError):
-        return _FIRST | dict(json.loads(_file().read_bytes()))
-    return dict(_FIRST)
+    @classmethod
+    def of(cls, profile: Profile, overrides: Overrides, out: Path | None, params: Params) -> Self:
+        """Overrides are kept as they resolved, since they may hold functions and relative paths."""
+        overrides = [overrides] if isinstance(overrides, str) else overrides
+        names = overrides if isinstance(overrides, Mapping) else [pair.partition("=")[0] for pair in overrides]
+        resolved = params.model_dump(mode="json", include={name.strip().partition(".")[0] for name in names})
+        return cls(profile=str(profile), overrides=resolved, out=str(out) if out else None)
 
+    @classmethod
+    def load(cls) -> Self:
+        try:
+            return cls.model_validate_json(_file().read_bytes())
+        except (OSError, ValueError):
+            return cls()
 
-def remember(profile: Profile, overrides: Overrides, out: Path | None, params: Params) -> None:
-    """Overrides are kept as they resolved, since they may hold functions and relative paths."""
-    overrides = [overrides] if isinstance(overrides, str) else overrides
-    names = overrides if isinstance(overrides, Mapping) else [pair.partition("=")[0] for pair in overrides]
-    resolved = params.model_dump(mode="json", include={name.strip().partition(".")[0] for name in names})
-    _file().parent.mkdir(parents=True, exist_ok=True)
-    write_text(_file(), json.dumps({"profile": str(profile), "overrides": resolved, "out": out and str(out)}))
+    def save(self) -> None:
+        _file().parent.mkdir(parents=True, exist_ok=True)
+        write_text(_file(), self.model_dump_json())
+
+    def describe(self, name: str) -> str:
+        value = getattr(self, name)
+        if name == "overrides" and "variants" in value:
+            value = value | {"variants": [variant["name"] for variant in value["variants"]]}
+        return f"{name} = {shorten(repr(value), 200)}"
 
 
 def _file() -> Path:

@@ -72,10 +72,10 @@ def size_by_part(results: Results) -> Plot | str:
         return NO_MODEL
     counts: Counter[str] = Counter()
     for name, shape in tensor_shapes(resolve_model(results.model.name).config):
-        counts[next(title for word, title in PARTS.items() if word in name and (len(shape) > 1 or not word))] += prod(
-            shape
-        )
-    figure = new_figure(2.6)
+        part = next(title for word, title in PARTS.items() if word in name and (len(shape) > 1 or not word))
+        counts[part] += prod(shape)
+    files = {f"{each.name}'s file": each.export.size_bytes for each in results.variants if each.export}
+    figure = new_figure(2.6 + 0.3 * len(files))
     figure.set_figwidth(9)
     axes, left = figure.subplots(), np.zeros(len(BYTES))
     for index, (part, weights) in enumerate(counts.most_common()):
@@ -85,11 +85,16 @@ def size_by_part(results: Results) -> Plot | str:
         )
         left += sizes
     axes.bar_label(axes.containers[-1], [megabytes(total * 1e6) for total in left], padding=4)  # type: ignore[arg-type]
-    axes.set(xlabel="MB", xlim=(0, 1.12 * left.max()))
+    bars = axes.barh(list(files), [size / 1e6 for size in files.values()], color=MUTED)
+    axes.bar_label(bars, list(map(megabytes, files.values())), padding=4)
+    axes.set(xlabel="MB", xlim=(0, 1.12 * axes.get_xlim()[1]))
     axes.invert_yaxis()
     axes.grid(axis="y", visible=False)
     figure.legend(loc="outside right center")
-    caption = "From the tensors' shapes, with every part at one width. An export keeps some small ones in float."
+    caption = (
+        "The coloured bars count the weights alone, all at one width. A real file, in grey, also holds the program, "
+        "its tables of positions and pitches, and small matrices that stay in float. In a tiny model those weigh most."
+    )
     return finish(figure, "Size by part", caption, caption, _stand_in(results))
 
 
