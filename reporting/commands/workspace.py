@@ -175,10 +175,8 @@ def open_workspace(
         values = ", ".join(map(last.describe, followed))
         notice(redactor()(f"None stands for what ran last: {values}. Set a value to replace it."))
     out = last.out if "out" in followed else out
-    profile, overrides = (
-        last.profile if profile is None else profile,
-        last.overrides if overrides is None else overrides,
-    )
+    profile = last.profile if profile is None else profile
+    overrides = last.overrides if overrides is None else overrides
     params = load_params(find_profile(profile), overrides)
     folder = (project_root() / Path(out or default_folder(profile, "-notebook")).expanduser()).resolve()
     chosen = LastParameters.of(profile, overrides, folder if out else None, params)

@@ -97,9 +97,8 @@ class Findings:
 
     def table(self) -> str:
         """For a terminal."""
-        return "\n".join(
-            f"{name:13}{''.join(f'{cell:>12}' for cell in cells)}".rstrip() for name, *cells in self._rows()
-        )
+        lines = (name.ljust(13) + "".join(cell.rjust(12) for cell in cells) for name, *cells in self._rows())
+        return "\n".join(map(str.rstrip, lines))
 
     def to_dataframe(self) -> "DataFrame":
         from pandas import DataFrame
