@@ -357,6 +357,8 @@ class Failure:
     stage: str
     message: str
     exit_code: int
+    unfinished: bool = False
+    """The run is still going, or was killed: nothing has failed yet."""
 
 
 @dataclass(kw_only=True)
