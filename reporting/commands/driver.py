@@ -14,11 +14,11 @@ from reporting.commands.runs.run_folder import REQUEST, RUN, RunFolder, stopped
 from reporting.notebook import reading as books
 from reporting.notebook.cell_progress import show_progress
 from reporting.notebook.views import Run
-from reporting.results.redaction import redact_logs
 from reporting.results.schema import UNFINISHED, Failure, Results
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
 from reporting.system.interrupts import on_interrupt, throw
+from reporting.system.privacy import clean_logs
 from reporting.system.progress import Progress
 
 Folder = str | Path
@@ -77,7 +77,7 @@ def drive(
                         progress=progress,
                         cwd=Path.cwd(),
                     )
-            redact_logs(folder.logs)
+            clean_logs(folder.logs)
             return Run(conclude(folder, progress), folder.path)
     except (Exception, KeyboardInterrupt) as error:
         with on_interrupt(lambda _: None):
@@ -88,7 +88,7 @@ def drive(
 
 
 def published(folder: RunFolder, _: Progress) -> Results:
-    results = load_results(folder.path)
+    results = load_results(folder.path, local=True)
     if results.failure and results.failure.message == UNFINISHED:
         raise BadInput(f"{books.COMPARE} ended without calling report().")
     return results

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,10 +16,11 @@ from reporting.backends.contract.recipe import Recipe
 from reporting.backends.executorch.delegate import DATA_SUFFIX, Delegate
 from reporting.backends.registry import backend_named
 from reporting.results.schema import Export, VariantResult
-from reporting.system.errors import ReportError
+from reporting.system.errors import BadInput, ReportError
 from reporting.system.files import sha256_of
 from reporting.system.leases import hold
 from reporting.system.paths import cache_folder
+from reporting.system.privacy import clean_logs
 
 _RECORD = "entry.json"
 _UNFINISHED = ".partial"
@@ -89,7 +90,8 @@ def scratch_folder(key: str) -> Path:
 def commit(scratch: Path, export: Export, variant: VariantResult, model: str) -> Export:
     files = _files_in(scratch, variant)
     digests = {file.name: sha256_of(file) for file in files}
-    export.sha256, export.size_bytes = digests[files[0].name], sum(file.stat().st_size for file in files)
+    export.sha256, export.size_bytes = _joined(list(digests.values())), sum(file.stat().st_size for file in files)
+    clean_logs(scratch)
     (scratch / _RECORD).write_bytes(_RECORDS.dump_json(_Record(variant.name, model, digests, export)))
     scratch.rename(scratch.with_name(export.key))
     return export
@@ -106,6 +108,28 @@ def export_files(variant: VariantResult) -> list[Path]:
     if not files or not files[0].is_file():
         raise ReportError(f"The export of {variant.name} is no longer in the cache. Run again to rebuild it.")
     return files
+
+
+def identity(files: Sequence[Path]) -> str:
+    """An export's hash, from all of its files with the program first. For one file, it is that file's sha256."""
+    return _joined([sha256_of(file) for file in files])
+
+
+def _joined(digests: list[str]) -> str:
+    return digests[0] if len(digests) == 1 else hashlib.sha256(" ".join(digests).encode()).hexdigest()
+
+
+def measured_files(variant: VariantResult) -> list[Path]:
+    """The same as `export_files`, but only while every byte of them is what the run measured."""
+    export, ready = variant.export, variant.options.get("program")
+    if ready:
+        found = Path(ready).is_file() and identity(export_files(variant))
+    else:
+        found = export and (stored := lookup(export.key)) and stored.sha256
+    if not export or found != export.sha256:
+        where = ready or "this machine's cache"
+        raise BadInput(f"The export of {variant.name} in {where} is gone, or is not the one measured. Run again.")
+    return export_files(variant)
 
 
 def program_files(variant: VariantResult) -> tuple[Path, Path | None]:

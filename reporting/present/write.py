@@ -10,6 +10,7 @@ from reporting.present.formats.junit import junit_xml
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
 from reporting.present.formats.records import comparison_records, csv_text, variant_records
 from reporting.results.schema import Results
+from reporting.results.store import shareable
 from reporting.system.files import write_text
 
 
@@ -17,6 +18,9 @@ def write_report(results: Results, folder: Path) -> None:
     # nbconvert and matplotlib take seconds to import, and a comparison needs neither.
     from reporting.present.formats.html import report_html
 
+    recordings, results = [clip.path for clip in results.clips], shareable(results)
+    for clip, recording in zip(results.clips, recordings, strict=True):
+        clip.path = recording  # The players read it, and no page shows it.
     folder.mkdir(parents=True, exist_ok=True)
     write_text(folder / "summary.md", summary_markdown(results))
     write_text(folder / "results.csv", csv_text(variant_records(results)))

@@ -1,6 +1,13 @@
-"""Reads and writes results files."""
+"""Reads and writes results files.
 
+A results file holds no secret and no path of the machine that wrote it. A hidden file beside it, which uploads leave
+out, keeps the real paths for that machine's own use.
+"""
+
+import json
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import is_dataclass
 from itertools import chain
 from math import inf
@@ -8,21 +15,32 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from reporting.results.limits import Accuracy, Gate
 from reporting.results.schema import SCHEMA_VERSION, Results
 from reporting.system.errors import BadInput
-from reporting.system.files import write_text
+from reporting.system.files import read_stored, write_text
+from reporting.system.privacy import Cleaner, without_secrets
 
 _RESULTS = TypeAdapter(Results)
+# What was said or measured, and the names that tie it together, stay letter for letter.
+_VERBATIM = {
+    *("title", "id", "clip", "timed_clips", "non_finite_clips", "reference"),
+    *("timings", "transcripts", "words", "steps", "changes", "divergence", "operators"),
+}
+# Commands act on these, so the hidden file has them exactly as they were.
+_SETTINGS = {"params", "options", "model", "path"}
 
 
-def load_results(path: Path) -> Results:
-    """`path` is a results file, or a run folder that holds results.json."""
+def load_results(path: Path, *, local: bool = False) -> Results:
+    """`path` is a results file, or a run folder that holds results.json.
+
+    The results are fit to publish, unless `local` asks for this machine's real paths in them.
+    """
     file = path / "results.json" if path.is_dir() else path
     try:
-        stored = from_json(file.read_bytes())
+        stored = from_json(read_stored(file))
     except OSError as error:
         raise BadInput(f"{file}: {error.strerror}. Name a run folder that holds results.json.") from error
     except ValueError as error:
@@ -35,6 +53,10 @@ def load_results(path: Path) -> Results:
             f"{file} has schema_version {version}, newer than the {SCHEMA_VERSION} that this release reads. "
             "Upgrade parakeet-report."
         )
+    if local:
+        _restore(stored, file)
+    else:
+        _clean(stored)
     try:
         results = _RESULTS.validate_python(stored)
         for section, limits in (("accuracy", Accuracy), ("gate", Gate)):
@@ -53,11 +75,58 @@ def refuse_impossible(results: Results, source: Path) -> None:
 
 
 def save_results(results: Results, file: Path) -> None:
-    write_text(file, _RESULTS.dump_json(results, indent=1).decode() + "\n")
+    stored = _RESULTS.dump_python(results)
+    if originals := _clean(stored):
+        write_text(local_paths_file(file), json.dumps(originals))
+    else:
+        local_paths_file(file).unlink(missing_ok=True)
+    write_text(file, to_json(stored, indent=1, inf_nan_mode="null").decode() + "\n")
+
+
+def shareable(results: Results) -> Results:
+    """A copy with no secret and no path of this machine, for anything that others may read."""
+    stored = _RESULTS.dump_python(results)
+    _clean(stored)
+    return _RESULTS.validate_python(stored)
+
+
+def local_paths_file(file: Path) -> Path:
+    return file.with_name(f".{file.name}.local")
 
 
 def json_schema() -> dict[str, Any]:
     return _RESULTS.json_schema()
+
+
+def _texts(holder: Any, place: tuple[str | int, ...] = ()) -> Iterator[tuple[Any, Any, tuple[str | int, ...]]]:
+    """Each text that may name a path or a secret: its list or mapping, its key there, and its whole place."""
+    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        if key in _VERBATIM or (key == "content" and holder.get("kind") == "png"):
+            continue
+        if isinstance(value, str):
+            yield holder, key, (*place, key)
+        elif isinstance(value, dict | list):
+            yield from _texts(value, (*place, key))
+
+
+def _clean(stored: dict[str, Any]) -> dict[str, tuple[str, str]]:
+    """Cleans in place. Returns each changed text and its original, by place."""
+    cleaner, originals = Cleaner(), {}
+    for holder, key, place in _texts(stored):
+        if (cleaned := cleaner(text := holder[key])) != text:
+            holder[key] = cleaned
+            originals[str(place)] = cleaned, text if _SETTINGS.intersection(place) else without_secrets(text)
+    return originals
+
+
+def _restore(stored: dict[str, Any], file: Path) -> None:
+    originals = {}
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        pairs = json.loads(read_stored(local_paths_file(file)))
+        originals = {(place, cleaned): text for place, (cleaned, text) in pairs.items()}
+    for holder, key, place in _texts(stored):
+        text = originals.get((str(place), holder[key]), holder[key])
+        holder[key] = os.path.expanduser(text) if text.startswith("~/") else text  # noqa: PTH111
 
 
 def _impossible_numbers(record: Any) -> Iterator[tuple[str, str]]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -10,18 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from reporting.system.errors import MissingRequirement
+from reporting.system.privacy import is_secret
 from reporting.system.spawning import capture, describe_exit
-
-_SECRET = re.compile(
-    r"TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?!IZ))"
-    r"|(^|_|API|ACCESS|PRIVATE)KEYS?($|_)|_(PASS|PAT|PWD)$",
-    re.IGNORECASE,
-)
-
-
-def is_secret(variable: str) -> bool:
-    """By its name. Children are not given it, and reports do not quote it."""
-    return bool(_SECRET.search(variable))
 
 
 def module_command(module: str, python: str | None = None) -> list[str]:
@@ -33,7 +22,7 @@ def child_environment(settings: Mapping[str, str]) -> dict[str, str]:
 
     An empty setting removes its variable.
     """
-    kept = {name: value for name, value in os.environ.items() if name not in settings and not is_secret(name)}
+    kept = {name: value for name, value in os.environ.items() if name not in settings and not is_secret(name, value)}
     return kept | {name: value for name, value in settings.items() if value}
 
 

@@ -1,5 +1,7 @@
 """The errors that users see, each with its exit code."""
 
+from reporting.system.privacy import without_secrets
+
 NO_WINDOWS = (
     "parakeet-report does not run on Windows. Use it inside WSL: https://learn.microsoft.com/windows/wsl/install"
 )
@@ -9,6 +11,9 @@ class ReportError(Exception):
     """A failure whose message names the cause, shown without a traceback."""
 
     exit_code = 1
+
+    def __str__(self) -> str:
+        return without_secrets(super().__str__())
 
 
 class BadInput(ReportError):

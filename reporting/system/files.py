@@ -1,13 +1,16 @@
-"""Hashing and all-or-nothing writes."""
+"""Hashing, bounded reads and all-or-nothing writes."""
 
+import errno
 import hashlib
 import os
 import secrets
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
+MAX_STORED_BYTES = 500_000_000
 _SOURCE_SUFFIXES = (".py", ".fbs", ".yaml")
 _SKIPPED_FOLDERS = {"__pycache__", "test", "tests", "third-party", "runtime"}
 
@@ -25,6 +28,23 @@ def hash_sources(folders: Iterable[Path]) -> str:
             for file in (Path(parent, name) for name in sorted(files) if name.endswith(_SOURCE_SUFFIXES)):
                 digest.update(file.relative_to(folder).as_posix().encode() + b"\0" + file.read_bytes())
     return digest.hexdigest()
+
+
+def resolved(path: str | Path) -> Path:
+    """With `~` and links followed. `Path.resolve` raises RuntimeError on a loop of links, and this leaves the loop to
+    whatever opens the path."""
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+
+
+def read_stored(file: Path) -> bytes:
+    """A file that the tool once wrote. One that would exhaust memory, or never end, raises OSError unread."""
+    status = file.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EINVAL, "It is not an ordinary file", str(file))
+    if status.st_size > MAX_STORED_BYTES:
+        sizes = f"It has {status.st_size / 1e6:,.0f} MB, and the limit is {MAX_STORED_BYTES / 1e6:.0f} MB"
+        raise OSError(errno.EFBIG, sizes, str(file))
+    return file.read_bytes()
 
 
 @contextmanager

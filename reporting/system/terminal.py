@@ -8,6 +8,7 @@ from time import monotonic
 from types import TracebackType
 from typing import Self
 
+from reporting.system.privacy import without_secrets
 from reporting.system.progress import Step, Throttle
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -16,8 +17,8 @@ HEARTBEAT_SECONDS = 30.0
 
 
 def printable(text: str) -> str:
-    """A title or a driver's output must not drive the terminal."""
-    return _CONTROL.sub("", text)
+    """A title or a driver's output must not drive the terminal, nor a password show on it."""
+    return without_secrets(_CONTROL.sub("", text))
 
 
 class TerminalProgress:

@@ -13,10 +13,10 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from reporting.cli.action.job import Job, append, given, set_outputs, switched_on
 from reporting.commands import housekeeping, validation
-from reporting.results.redaction import redactor
 from reporting.system.errors import BadInput
 from reporting.system.files import write_text
 from reporting.system.paths import cache_folder
+from reporting.system.privacy import clean
 
 _SECONDS_A_DAY = 86_400
 
@@ -41,7 +41,7 @@ def measure(job: Job) -> None:
     except BadInput as error:
         # The command writes nothing for bad input, and the pull request should still say what is wrong.
         job.folder.mkdir(parents=True, exist_ok=True)
-        problems = "".join(f"    {line}\n" for line in redactor()(str(error)).splitlines())
+        problems = "".join(f"    {line}\n" for line in clean(str(error)).splitlines())
         write_text(job.folder / "summary.md", f"**FAIL**: The check's parameters need correcting.\n\n{problems}")
         raise
     words = ["run", given("profile"), *(word for pair in overrides for word in ("-p", pair)), *flags]

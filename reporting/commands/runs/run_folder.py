@@ -15,10 +15,10 @@ from pathlib import Path
 from reporting.config.load import dump_params
 from reporting.config.locations import absolute
 from reporting.config.run import Params
-from reporting.results.redaction import redact_logs, redact_results
 from reporting.results.schema import UNFINISHED, Failure, Results, VariantResult
 from reporting.results.store import load_results, save_results
 from reporting.system.files import write_text
+from reporting.system.privacy import clean, clean_logs
 from reporting.system.spawning import capture
 
 REQUEST, DEVICE, EXPORT, RUN, JUDGED, FAILED = "00_request", "01_device", "02_export", "03_run", "04_judged", "failed"
@@ -54,11 +54,10 @@ class RunFolder:
 
     def save_stage(self, stage: str, results: Results) -> None:
         self.stage_file(stage).parent.mkdir(exist_ok=True)
-        redact_results(results)
         save_results(results, self.stage_file(stage))
 
     def load_stage(self, stage: str) -> Results | None:
-        return load_results(self.stage_file(stage)) if self.stage_file(stage).exists() else None
+        return load_results(self.stage_file(stage), local=True) if self.stage_file(stage).exists() else None
 
     def latest(self) -> Results | None:
         return next(filter(None, map(self.load_stage, (FAILED, JUDGED, RUN, EXPORT, DEVICE))), None)
@@ -69,8 +68,7 @@ class RunFolder:
         from reporting.present.write import write_report
 
         results = judge(results)
-        redact_results(results)
-        redact_logs(self.logs)
+        clean_logs(self.logs)
         write_report(results, self.path)
         save_results(results, self.path / "results.json")
         return results
@@ -78,9 +76,7 @@ class RunFolder:
     def post_notice(self, results: Results, failure: Failure) -> None:
         """The smallest truthful report. It stands in while a run is going, and when the real one cannot be made."""
         results = stopped(results, failure)
-        redact_results(results)
-        assert results.failure
-        message, word = results.failure.message, "UNDECIDED" if failure.message == UNFINISHED else "FAIL"
+        message, word = clean(failure.message), "UNDECIDED" if failure.message == UNFINISHED else "FAIL"
         page = _NOTICE.format(title=escape(results.title), word=word, message=escape(message))
         write_text(self.path / "report.html", page)
         write_text(

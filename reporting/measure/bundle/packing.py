@@ -13,6 +13,7 @@ from reporting.backends.contract.job import Job
 from reporting.backends.contract.runtime import RuntimePaths
 from reporting.backends.registry import backend_named
 from reporting.config.run import Params
+from reporting.export.cache import export_files, identity
 from reporting.measure.bundle import layout
 from reporting.measure.from_params import full_plan
 from reporting.measure.plan import wav_header
@@ -122,20 +123,19 @@ def _outside_sources(backend: Backend) -> dict[str, Path]:
 
 
 def _add_program(bundle: layout.Bundle, job: Job, out: Path, stem: str) -> None:
-    def linked(source: str, path: str) -> str:
-        try:
-            _prepared(out / path).hardlink_to(Path(source).resolve())
-        except OSError:
-            shutil.copyfile(source, out / path)
+    """Copied, since a change to a link would reach the cache, or the user's own program."""
+
+    def copied(source: str, path: str) -> str:
+        shutil.copyfile(source, _prepared(out / path))
         bundle.files[path] = sha256_of(out / path)
         return path
 
     program = Path(str(job.program))
-    job.program = linked(str(program), f"{stem}/{program.name}" if job.companions else f"{stem}.pte")
-    job.companions = [linked(file, f"{stem}/{Path(file).name}") for file in job.companions]
-    job.data = job.data and linked(job.data, f"{stem}.ptd")
-    export = next(variant.export for variant in bundle.results.variants if variant.name == job.name)
-    if export and export.sha256 != bundle.files[job.program]:
+    job.program = copied(str(program), f"{stem}/{program.name}" if job.companions else f"{stem}.pte")
+    job.companions = [copied(file, f"{stem}/{Path(file).name}") for file in job.companions]
+    job.data = job.data and copied(job.data, f"{stem}.ptd")
+    variant = next(variant for variant in bundle.results.variants if variant.name == job.name)
+    if variant.export and variant.export.sha256 != identity(export_files(variant)):
         raise ReportError(f"The program of {job.name} changed after its export. Pack again.")
 
 
