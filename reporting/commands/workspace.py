@@ -22,11 +22,11 @@ from reporting.config.run import Params
 from reporting.notebook.cell_progress import show_progress
 from reporting.notebook.reading import STAGE_PARAMETERS, check_parameters_cell
 from reporting.notebook.views import Run
-from reporting.results.redaction import redactor
 from reporting.results.schema import Results
 from reporting.system.errors import BadInput
-from reporting.system.files import write_text
+from reporting.system.files import resolved, write_text
 from reporting.system.notices import notebook_shell, notice
+from reporting.system.privacy import clean
 from reporting.system.progress import Progress, Step, announcing_to
 
 # A command sets one of these to the run folder that it has locked and emptied for its notebooks.
@@ -167,18 +167,18 @@ def open_workspace(
     check_parameters_cell(STAGE_PARAMETERS)
     if not isinstance(out, str | Path | None):
         raise BadInput(f"`out` takes a folder's path, such as 'output/mine', and not {out!r}.")
-    if out and (requested := _requested(folder := absolute(out).resolve(), overrides or ())):
+    if out and (requested := _requested(folder := resolved(absolute(out)), overrides or ())):
         return Workspace(requested, folder)
     given, last = {"profile": profile, "overrides": overrides, "out": out}, LastParameters.load()
     followed = [name for name, value in given.items() if value is None and (name != "out" or profile is None)]
     if followed:
         values = ", ".join(map(last.describe, followed))
-        notice(redactor()(f"None stands for what ran last: {values}. Set a value to replace it."))
+        notice(clean(f"None stands for what ran last: {values}. Set a value to replace it."))
     out = last.out if "out" in followed else out
     profile = last.profile if profile is None else profile
     overrides = last.overrides if overrides is None else overrides
     params = load_params(find_profile(profile), overrides)
-    folder = (project_root() / Path(out or default_folder(profile, "-notebook")).expanduser()).resolve()
+    folder = resolved(project_root() / Path(out or default_folder(profile, "-notebook")).expanduser())
     chosen = LastParameters.of(profile, overrides, folder if out else None, params)
     return Workspace(params, folder, chosen if followed or notebook_shell() else None)
 

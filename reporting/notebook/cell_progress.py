@@ -9,8 +9,8 @@ from types import TracebackType
 from typing import Self
 from uuid import uuid4
 
-from reporting.results.redaction import redactor
 from reporting.system.notices import notebook_shell
+from reporting.system.privacy import clean
 from reporting.system.progress import Step, Throttle
 from reporting.system.terminal import TerminalProgress
 
@@ -47,7 +47,7 @@ class CellProgress:
 
         line, fill = str(step), "" if share is None else f' value="{share:.3f}"'
         html = f'<progress{fill}></progress> <span class="tex2jax_ignore mathjax_ignore">{escape(line)}</span>'
-        if event == "close" and (messages := redactor()(self._messages.getvalue().strip())[-LONGEST_MESSAGES:]):
+        if event == "close" and (messages := clean(self._messages.getvalue().strip())[-LONGEST_MESSAGES:]):
             html += f"<details><summary>Messages</summary><pre>{escape(messages)}</pre></details>"
         display(
             {"text/html": html, "text/plain": line},

@@ -15,11 +15,12 @@ from papermill.engines import Engine, papermill_engines
 
 from reporting.notebook.cell_progress import METADATA_KEY
 from reporting.notebook.kernel import Kernel
-from reporting.notebook.outputs import put_failure_on_top, tidy_outputs
+from reporting.notebook.outputs import put_failure_on_top, shorten_streams
 from reporting.notebook.reading import Notebook
 from reporting.system.errors import ReportError
 from reporting.system.files import write_text
 from reporting.system.interrupts import on_interrupt
+from reporting.system.privacy import clean
 from reporting.system.progress import Progress, Step
 from reporting.system.spawning import describe_exit
 
@@ -147,9 +148,9 @@ def execute(
 
 
 def _save(node: NotebookNode, path: Path) -> None:
-    tidy_outputs(node)
+    shorten_streams(node)
     path.parent.mkdir(exist_ok=True)
-    write_text(path, nbformat.writes(node))
+    write_text(path, nbformat.writes(nbformat.from_dict(clean(node))))
 
 
 def _describe_failure(cell: NotebookNode) -> str:

@@ -5,29 +5,23 @@ from typing import Any
 from nbformat import NotebookNode, v4
 
 from reporting.notebook.cell_progress import METADATA_KEY
-from reporting.results.redaction import redactor
 from reporting.results.schema import Block, Section
 from reporting.system.notices import notebook_shell
+from reporting.system.privacy import clean
 
 LONGEST_STREAM = 20_000
 
 
-def tidy_outputs(notebook: NotebookNode) -> None:
-    redact = redactor()
+def shorten_streams(notebook: NotebookNode) -> None:
     for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
-        if output.output_type == "stream":
-            text, half = redact(output.text), LONGEST_STREAM // 2
-            left_out = len(text) - LONGEST_STREAM
-            output.text = f"{text[:half]}\n[{left_out} characters left out]\n{text[-half:]}" if left_out > 0 else text
-        elif output.output_type == "error":
-            output.evalue, output.traceback = redact(output.evalue), [redact(line) for line in output.traceback]
-        else:
-            output.data.update({kind: redact(text) for kind, text in output.data.items() if kind.startswith("text/")})
+        if output.output_type == "stream" and (left_out := len(output.text) - LONGEST_STREAM) > 0:
+            text, half = clean(output.text), LONGEST_STREAM // 2  # A cut could leave half of a secret.
+            output.text = f"{text[:half]}\n[{left_out} characters left out]\n{text[-half:]}"
 
 
 def put_failure_on_top(notebook: NotebookNode, message: str) -> None:
     """A raw cell, since the message may quote anything. The tag makes papermill drop it on a rerun."""
-    cell = v4.new_raw_cell(f"THIS NOTEBOOK FAILED\n\n{redactor()(message)}")
+    cell = v4.new_raw_cell(f"THIS NOTEBOOK FAILED\n\n{message}")
     cell.metadata.tags = ["papermill-error-cell-tag"]
     notebook.cells.insert(0, cell)
 

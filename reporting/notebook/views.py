@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from reporting.results.schema import Results, Word
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
+from reporting.system.privacy import clean
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -98,7 +99,7 @@ class Run:
         """report.html, for a notebook to show in place."""
         try:
             stored = load_results(self.folder)
-            if (stored.started, stored.params) == (self.results.started, self.results.params):
+            if (stored.started, stored.params) == (self.results.started, clean(self.results.params)):
                 return Page(self.report, self.report.read_text(encoding="utf-8"))
         except (BadInput, OSError):
             pass
