@@ -1,37 +1,20 @@
-"""Any recording to blocks of 16 kHz float32 samples, through PyAV."""
+"""Reads a corpus's recordings, within what the cache of decoded audio should hold."""
 
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
-from itertools import chain, groupby
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import av
 import numpy as np
-from av.container import InputContainer
 from numpy.typing import NDArray
 
-from reporting.corpus.entries import LFS_POINTER, Entry, Problems
+from reporting.corpus.entries import Entry, Problems
+from reporting.parakeet.transcriber import audio
 from reporting.results.schema import SAMPLE_RATE
 from reporting.system.errors import BadInput
 
 MAX_HOURS = 12
 MAX_BYTES = 32 * 10**9
-RATES = range(4_000, 768_001)
-# Only formats that hold their own audio: a playlist would make FFmpeg open other files and URLs.
-_CONTAINERS = (
-    "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,caf,au,asf,amr,ac3,eac3,wv,ape,tta,nistsphere,voc,avi,flv,mpeg,mpegts"
-)
-_OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
-# Tags are often not UTF-8. PyAV 19 takes them as they are, and no longer has the option.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-# Float files at the scale of 32-bit integers exist. Beyond that, the spectrogram's squares overflow.
-_LOUDEST = 2.0**32
-_MP3_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
-# The largest frame, so at most an instant of sound.
-_MP3_STRAY_BYTES = 1441
-# A program that writes WAV to a pipe cannot know the length, and states zero or a huge one.
-_PIPED_WAV_BYTES = 10**9
 
 
 class Header(NamedTuple):
@@ -42,8 +25,11 @@ class Header(NamedTuple):
 
 
 def read_header(path: Path) -> Header:
-    with _opened(path) as container:
-        rate, seconds = container.streams.audio[0].rate, (container.duration or 0) / av.time_base
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise BadInput(f"{path} is larger than the limit of {MAX_BYTES // 10**9} GB.")
+    with audio.opened(path) as container:
+        rate, seconds = container.streams.audio[0].rate, audio.stated_seconds(container)
+        _check_length(path, seconds)
         return Header(rate or SAMPLE_RATE, seconds, container.format.name in ("wav", "flac", "nistsphere"))
 
 
@@ -60,91 +46,15 @@ def read_headers(entries: list[Entry]) -> dict[Path, Header]:
 
 
 def read_blocks(path: Path) -> Generator[NDArray[np.float32], None, None]:
-    """Blocks of [samples, channels]."""
-    with _opened(path) as container:
-        total = 0
-        # Joined MP3 and Ogg files may change format midway, and a resampler takes one format.
-        for (rate, _, _), frames in groupby(_frames(container), key=_format_of):
-            if rate not in RATES:
-                raise BadInput(f"{path}: its sample rate of {rate} Hz is outside {RATES[0]:,} to {RATES[-1]:,} Hz.")
-            resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
-            for frame in chain(frames, [None]):
-                for resampled in resampler.resample(frame):
-                    block = np.asarray(resampled.to_ndarray(), np.float32).reshape(resampled.samples, -1)
-                    _check_samples(path, block, total)
-                    total += len(block)
-                    yield block
-        if total == 0:
-            raise BadInput(f"{path} has no samples: it is cut short or not audio.")
-        # FLAC states its exact length, and a download that stopped between frames decodes without an error.
-        stated = (container.duration or 0) / av.time_base
-        if container.format.name == "flac" and total / SAMPLE_RATE < stated - 0.05:
-            raise BadInput(f"{path} is cut short: it holds {total / SAMPLE_RATE:.2f} s of {stated:.2f} s.")
-
-
-def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
-    unexplained = 0
-    for packet in container.demux(container.streams.audio[0]):
-        try:
-            yield from packet.decode()
-        except av.InvalidDataError:
-            # Joined and padded MP3 files hold tags and filler among their frames. Much of anything else is lost audio.
-            content = bytes(packet)
-            if not content.startswith(_MP3_TAGS):
-                unexplained += len(content.lstrip(content[:1]))
-            if container.format.name != "mp3" or unexplained > _MP3_STRAY_BYTES:
-                raise
-
-
-def _format_of(frame: av.AudioFrame) -> tuple[int, str, str]:
-    return frame.sample_rate, frame.format.name, frame.layout.name
-
-
-def _check_samples(path: Path, block: NDArray[np.float32], before: int) -> None:
-    valid = (np.abs(block) <= _LOUDEST).all(axis=1)
-    if not valid.all():
-        seconds = (before + int(valid.argmin())) / SAMPLE_RATE
-        raise BadInput(f"{path} has a non-finite (NaN or infinite) or out-of-range sample at {seconds:.2f} s.")
-    _check_length(path, (before + len(block)) / SAMPLE_RATE)
+    """Blocks of [samples, channels]. A header need not state the length, so it is checked again here."""
+    total = 0
+    with closing(audio.read_blocks(path)) as blocks:
+        for block in blocks:
+            total += len(block)
+            _check_length(path, total / SAMPLE_RATE)
+            yield block
 
 
 def _check_length(path: Path, seconds: float) -> None:
     if seconds > MAX_HOURS * 3600:
         raise BadInput(f"{path} is longer than the limit of {MAX_HOURS} hours. Split it.")
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[InputContainer]:
-    try:
-        _check_file(path)
-        # FFmpeg gets an open file, so that it never reads a name as a URL.
-        with (
-            path.open("rb") as file,
-            av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS) as opened,
-        ):
-            if not opened.streams.audio:
-                raise BadInput(f"{path} has no audio track.")
-            _check_length(path, (opened.duration or 0) / av.time_base)
-            yield opened
-    except (av.FFmpegError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise BadInput(f"{path} is damaged, cut short or not audio in a supported format ({cause}).") from error
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
-
-
-def _check_file(path: Path) -> None:
-    size = path.stat().st_size
-    if not path.is_file():
-        raise BadInput(f"{path} is not a file.")
-    if size == 0:
-        raise BadInput(f"{path} is empty (0 bytes).")
-    if size > MAX_BYTES:
-        raise BadInput(f"{path} is larger than the limit of {MAX_BYTES // 10**9} GB.")
-    with path.open("rb") as file:
-        start = file.read(32)
-    stated = int.from_bytes(start[4:8], "little")
-    if start.startswith(b"RIFF") and size + 1024 < stated < _PIPED_WAV_BYTES:
-        raise BadInput(f"{path} is cut short: it holds {size:,} of the {stated + 8:,} bytes that its header states.")
-    if start.startswith(LFS_POINTER.encode()):
-        raise BadInput(f"{path} is a Git LFS pointer, not audio. Fetch the recording with `git lfs pull`.")

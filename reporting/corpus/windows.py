@@ -1,33 +1,19 @@
-"""Divides a long recording at its pauses. Windows do not overlap, so no word is heard twice."""
+"""Where the transcriber would divide a decoded recording, so that a run scores the windows that an app gets."""
 
 from pathlib import Path
 
-import numpy as np
-
 from reporting.corpus.audio import count_samples, read_samples
+from reporting.parakeet.transcriber.windows import windows
 from reporting.results.schema import SAMPLE_RATE
 
-_STEP = SAMPLE_RATE // 100
-# 300 ms: longer than the closure of a stop consonant, which is silence inside a word.
-_PAUSE_STEPS = 30
-_SHORTEST_LAST = 2 * SAMPLE_RATE
+
+def divide(pcm: Path, max_seconds: float) -> tuple[list[int], list[int]]:
+    """A clip's `cuts` and `overlaps`."""
+    total, longest = count_samples(pcm), int(max_seconds * SAMPLE_RATE)
+    blocks = (read_samples(pcm, start, min(start + longest, total)) for start in range(0, total, longest))
+    seams = [(window.cut, window.overlap) for window in windows(blocks, longest)][:-1]
+    return [cut for cut, _ in seams], [overlap for _, overlap in seams]
 
 
 def find_cuts(pcm: Path, max_seconds: float) -> list[int]:
-    total, bound = count_samples(pcm), int(max_seconds * SAMPLE_RATE)
-    last_cut = total - min(_SHORTEST_LAST, bound // 4)
-    cuts = [0]
-    while total - cuts[-1] > bound:
-        cuts.append(_quietest(pcm, cuts[-1] + bound // 2, min(cuts[-1] + bound, last_cut)))
-    return cuts[1:]
-
-
-def _quietest(pcm: Path, earliest: int, latest: int) -> int:
-    """The middle of the quietest stretch; of equally quiet ones, the last."""
-    half = _PAUSE_STEPS * _STEP // 2
-    steps = (latest - earliest) // _STEP + _PAUSE_STEPS
-    samples = read_samples(pcm, earliest - half, earliest - half + steps * _STEP)
-    # Standard deviation ignores a constant offset, and weighs a click less than energy would.
-    loudness = samples.reshape(steps, _STEP).std(axis=1, dtype=np.float64)
-    stretches = np.convolve(loudness, np.hanning(_PAUSE_STEPS + 2)[1:-1], mode="valid")
-    return earliest + (len(stretches) - 1 - int(stretches[::-1].argmin())) * _STEP
+    return divide(pcm, max_seconds)[0]

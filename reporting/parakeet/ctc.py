@@ -2,39 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
 from reporting.parakeet.config import Config, Shapes, with_bias
-from reporting.parakeet.decoding import Decoder, Program, Reference, Steps
+from reporting.parakeet.decoders import CTC_BLANK
+from reporting.parakeet.decoding import BestPath, Decoder, Program, Reference
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
 
-@dataclass(frozen=True)
-class BestPath:
-    """Takes each frame's best token, joins repeats, and drops the blanks."""
-
-    blank: int
-
-    def decode(self, frames: NDArray[Any]) -> list[int]:
-        return [token for token, _ in groupby(frames[0].argmax(axis=1).tolist()) if token != self.blank]
-
-    def follow(self, frames: NDArray[Any], steps: Steps | None = None) -> tuple[Steps, NDArray[Any]]:
-        return steps or list(enumerate(frames[0].argmax(axis=1).tolist())), frames[0]
-
-    def state_is_finite(self) -> bool:
-        """It keeps none."""
-        return True
-
-
 @dataclass(frozen=True, kw_only=True)
 class Ctc(Config):
     title, model_type, architecture = "Parakeet CTC", "parakeet_ctc", "ParakeetForCTC"
-    projector, marker = "ctc_head", "ctc_blank_id"
+    projector, marker = "ctc_head", CTC_BLANK
 
     @classmethod
     def own_fields(cls, model: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,13 +7,16 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.parakeet.decoding import Decoder
+from reporting.parakeet.decoding import Decoder, Token
 
 MIN_SAMPLES = 1600
 
 
 class Engine(Protocol):
-    """A loaded model. Each call returns only when its result is on the host."""
+    """A loaded model. Each call returns only when its result is on the host.
+
+    A runtime that has only one call for a whole clip defines `infer(audio, decode)`, and reports its own stage times.
+    """
 
     decoder: Decoder
     busy_s: float
@@ -28,7 +31,7 @@ class Engine(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Inference:
-    tokens: list[int]
+    tokens: list[Token]
     encoded: NDArray[Any]
     frames: int
     finite: bool
@@ -41,6 +44,9 @@ class Inference:
 def infer(engine: Engine, audio: NDArray[np.float32], decode: bool = True) -> Inference:
     """`audio` is one window of 16 kHz samples. Less than the contract's 0.1 s is padded with silence."""
     audio = np.pad(audio, (0, max(0, MIN_SAMPLES - len(audio))))
+    if whole := getattr(engine, "infer", None):
+        inference: Inference = whole(audio, decode)
+        return inference
     busy_before = engine.busy_s
     start = perf_counter()
     features = engine.preprocess(audio)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.parakeet.decoding import LOGITS, Program, Steps
+from reporting.parakeet.decoding import LOGITS, Program, Steps, Token
 
 DURATIONS = (0, 1, 2, 3, 4)
 MAX_SYMBOLS_PER_FRAME = 10
@@ -16,6 +16,8 @@ class Transducer(ABC):
     """The decoder and the joint. It keeps the frames and the decoder's state in its own kind of tensor."""
 
     blank: int
+    choices: list[Token]
+    """Those of the last `decode`, blanks included."""
 
     @abstractmethod
     def start(self, frames: NDArray[Any]) -> None:
@@ -31,12 +33,12 @@ class Transducer(ABC):
     @abstractmethod
     def state_is_finite(self) -> bool: ...
 
-    def decode(self, frames: NDArray[Any]) -> list[int]:
-        self._steps = greedy_steps(self, frames)
-        return [token for _, token in self._steps if token != self.blank]
+    def decode(self, frames: NDArray[Any]) -> list[Token]:
+        self.choices = _greedy(self, frames)
+        return [token for token in self.choices if token.id != self.blank]
 
     def follow(self, frames: NDArray[Any], steps: Steps | None = None) -> tuple[Steps, NDArray[Any]] | None:
-        steps = steps or self._steps
+        steps = steps or [(choice.start, choice.id) for choice in self.choices]
         logits = self.logits_along(frames, steps)
         return None if logits is None else (steps, logits[:, : self.blank + 1])
 
@@ -46,6 +48,9 @@ class Transducer(ABC):
 
 
 class ProgramTransducer(Transducer):
+    methods: tuple[str, ...] = ("decoder_step", "joint")
+    """Those that its `decode` calls."""
+
     def __init__(self, program: Program) -> None:
         self._call, self._tensor, self.blank = program.call, program.tensor, program.constant("blank_id")
         self._zeros = self._tensor(program.zeros("decoder_step", 1))
@@ -84,18 +89,23 @@ class ProgramTransducer(Transducer):
 
 
 def greedy_steps(transducer: Transducer, frames: NDArray[Any]) -> Steps:
+    return [(choice.start, choice.id) for choice in _greedy(transducer, frames)]
+
+
+def _greedy(transducer: Transducer, frames: NDArray[Any]) -> list[Token]:
+    """Every choice, blanks included."""
     transducer.start(frames)
     transducer.advance(transducer.blank)
-    steps: Steps = []
+    choices = []
     frame = emitted_here = 0
     while frame < frames.shape[1]:
         token, duration_index = transducer.choose(frame)
         duration = DURATIONS[duration_index]
-        steps.append((frame, token))
+        choices.append(Token(token, frame, frame + max(duration, 1)))
         if token != transducer.blank:
             transducer.advance(token)
             emitted_here += 1
         if duration or token == transducer.blank or emitted_here == MAX_SYMBOLS_PER_FRAME:
             frame += max(duration, 1)
             emitted_here = 0
-    return steps
+    return choices
