@@ -33,7 +33,7 @@ def record_stages(bindings: Bindings, engine: ProgramEngine, audio: NDArray[np.f
 
 
 def _record_steps(transducer: ProgramTransducer, frames: NDArray[Any]) -> Outputs:
-    tokens = [transducer.blank, *transducer.decode(frames)]
+    tokens = [transducer.blank, *(token.id for token in transducer.decode(frames))]
     transducer.start(frames)
     predictions, choices = [], []
     for step, token in enumerate(tokens):

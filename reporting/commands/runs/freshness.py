@@ -19,6 +19,7 @@ _JUDGING: dict[str, Any] = {
     "max_memory_mb": True,
     "notebooks": True,
     "language": True,
+    "embed_audio": True,
     "cell_timeout": True,
     "export_timeout": True,
     "variants": {"__all__": {"base", "experiment"}},
@@ -33,15 +34,18 @@ def device_key(params: Params, notes: Sequence[str] = ()) -> str:
 
 def measurement_key(params: Params, exported: Results) -> str:
     """It goes by content, so it also notices an edited recording, new weights or a changed exporter."""
+    # A run that stops once the pick is proven transcribes as much as its limits ask for.
+    stops_early = params.decide_seconds is not None
     return _digest(
         [
             params.model_dump(mode="json", exclude=_JUDGING),
+            stops_early and params.model_dump(mode="json", include={"accuracy", "max_size_mb", "max_memory_mb"}),
             surroundings(params),
             exported.tool_version,
             exported.warnings,
             exported.model and exported.model.fingerprint,
             [asdict(machine) for machine in exported.machines],
-            [(clip.id, clip.sha256, clip.cuts) for clip in exported.clips],
+            [(clip.id, clip.sha256, clip.cuts, clip.overlaps) for clip in exported.clips],
             [(variant.status, variant.export and variant.export.sha256) for variant in exported.variants],
             [variant.calibration.key for variant in exported.variants if variant.calibration],
             [variant.model.fingerprint for variant in exported.variants if variant.model],
