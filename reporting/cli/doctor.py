@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from reporting.backends.registry import driver_backend
 from reporting.cli.common import JsonOption, say, show
 from reporting.system.errors import MissingRequirement
 
@@ -40,11 +39,11 @@ def doctor(
 
 
 def _describe(checkup: "Checkup") -> Iterator[str]:
-    machine, api = checkup.machine, driver_backend().title
+    machine = checkup.machine
     yield f"Machine: {machine.system}, {machine.cpu}, {machine.cores} cores, {machine.memory_bytes / 1e9:.0f} GB"
     yield "Libraries: " + ", ".join(f"{name} {version}" for name, version in machine.libraries.items())
     yield "NVIDIA GPUs: " + (", ".join(f"{gpu.name} ({gpu.driver})" for gpu in machine.nvidia_gpus) or "none")
-    yield f"{api} drivers:" + ("" if machine.drivers else " none")
+    yield "Vulkan drivers:" if machine.drivers else "Vulkan drivers: none"
     for attempt in machine.drivers:
         yield f"  {attempt.manifest}"
         for device in attempt.devices:
@@ -55,7 +54,7 @@ def _describe(checkup: "Checkup") -> Iterator[str]:
         if attempt.missing_libraries:
             yield f"    missing libraries: {', '.join(attempt.missing_libraries)}"
     chosen = checkup.device
-    yield f"{api} device: {chosen.name} ({chosen.kind})" if chosen else f"{api} device: none"
+    yield f"Vulkan device: {chosen.name} ({chosen.kind})" if chosen else "Vulkan device: none"
     yield "Runtimes:"
     yield from (f"  {backend}: {status}" for backend, status in checkup.runtimes.items())
     if checkup.install_command:

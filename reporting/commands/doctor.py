@@ -9,8 +9,7 @@ from typing import Literal
 from reporting.backends.contract.backend import Backend
 from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths, runtime_from_environment
 from reporting.backends.devices.survey import Survey
-from reporting.backends.executorch.delegate import Delegate
-from reporting.backends.registry import driver_backend, installed
+from reporting.backends.registry import api_of, installed, runs_on_executorch
 from reporting.config.interpreters import runtime_environment, tracer_environment
 from reporting.config.run import Params
 from reporting.config.variant import Variant
@@ -23,7 +22,7 @@ from reporting.system.spawning import spawn
 class Checkup:
     machine: Machine
     device: Device | None = None
-    """The device that a run would get from the drivers in `machine`."""
+    """The Vulkan device that a run would get from the drivers in `machine`."""
     problem: str | None = None
     """Why the requirement is not met. With no requirement there is none."""
     install_command: list[str] | None = None
@@ -34,7 +33,7 @@ class Checkup:
 def check_up(require: Literal["hardware", "software"] | None, gpu: str | None = None) -> Checkup:
     with TemporaryDirectory(prefix="parakeet-report-") as scratch:
         survey = Survey(Path(scratch), require)
-    checkup, devices = Checkup(machine=survey.machine), survey.devices(driver_backend().name)
+    checkup, devices = Checkup(machine=survey.machine), survey.devices("vulkan")
     try:
         checkup.device = devices.choose(gpu).device
     except MissingRequirement as error:
@@ -45,8 +44,9 @@ def check_up(require: Literal["hardware", "software"] | None, gpu: str | None = 
     checker = RuntimeChecker()
     for name, backend in installed().items():
         try:
-            if not backend.has_drivers:
-                survey.target(backend.api_of({}))
+            # The Vulkan device has lines of its own.
+            if (api := api_of(name, {})) != "vulkan":
+                survey.target(api)
             checkup.runtimes[name] = f"available: {_describe_runtime(backend, checker)}"
         except MissingRequirement as error:
             checkup.runtimes[name] = f"missing: {error}"
@@ -55,14 +55,14 @@ def check_up(require: Literal["hardware", "software"] | None, gpu: str | None = 
 
 def _describe_runtime(backend: Backend, checker: RuntimeChecker) -> str:
     runtime = runtime_from_environment(backend.name)
-    if not isinstance(backend, Delegate):
-        return backend.check_runtime(checker, runtime, {})
+    if not runs_on_executorch(backend.name):
+        return backend.check_runtime(checker, runtime, backend.api)
     variant = Variant(backend=backend.name, precision=backend.precisions[0])
     if managed := runtime_environment(Params(), variant):
         if not managed.is_ready:
             return f"ExecuTorch {managed.release.version}, which the first run installs, with the event tracer"
         runtime = RuntimePaths(python=str(managed.python))
-    where = backend.check_runtime(checker, runtime, {})
+    where = backend.check_runtime(checker, runtime, backend.api)
     if checker.has_tracer(runtime):
         return f"{where}, with the event tracer"
     tracer = tracer_environment(Params(), variant)

@@ -2,8 +2,7 @@
 
 import re
 
-from reporting.backends.executorch.delegate import Delegate
-from reporting.backends.registry import backend_named, delegate_named
+from reporting.backends.registry import delegate_named, runs_on_executorch
 from reporting.config.run import Params
 from reporting.config.variant import Runtime, Variant
 from reporting.system.environments.managed import Environment, Purpose
@@ -14,7 +13,7 @@ from reporting.system.leases import hold
 
 def exporter_environment(params: Params, variant: Variant) -> Environment | None:
     """None if nothing is exported, or if the tool's own interpreter or `export_python` does it."""
-    if not _is_executorch(variant) or variant.program or variant.export_python:
+    if not runs_on_executorch(variant.backend) or variant.program or variant.export_python:
         return None
     backend = delegate_named(variant.backend)
     purpose: Purpose = "gpu-exporter" if backend.exports_on_gpu else "exporter"
@@ -27,7 +26,7 @@ def exporter_environment(params: Params, variant: Variant) -> Environment | None
 def runtime_environment(params: Params, variant: Variant) -> Environment | None:
     """None if the tool's own interpreter runs it, or whatever `runtime` names."""
     runtime = params.runtime_of(variant)
-    if not _is_executorch(variant) or runtime.is_whole:
+    if not runs_on_executorch(variant.backend) or runtime.is_whole:
         return None
     backend, executorch, own = delegate_named(variant.backend), params.executorch_of(variant), _own_release()
     if not executorch and not runtime.library and backend.first_release and predates(own, backend.first_release):
@@ -39,7 +38,7 @@ def runtime_environment(params: Params, variant: Variant) -> Environment | None:
 
 def tracer_environment(params: Params, variant: Variant) -> Environment | None:
     """Where to trace a variant that a published runtime without the event tracer has timed."""
-    if not _is_executorch(variant) or params.runtime_of(variant) != Runtime():
+    if not runs_on_executorch(variant.backend) or params.runtime_of(variant) != Runtime():
         return None
     managed = runtime_environment(params, variant)
     timed_on = managed.release.version if managed else _own_release()
@@ -56,10 +55,6 @@ def runtime_of(params: Params, variant: Variant) -> Runtime:
 
 def predates(version: str | None, release: str) -> bool:
     return version is not None and numbers_of(version) < numbers_of(release)
-
-
-def _is_executorch(variant: Variant) -> bool:
-    return isinstance(backend_named(variant.backend), Delegate)
 
 
 def _own_release() -> str | None:

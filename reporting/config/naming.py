@@ -2,47 +2,38 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any
 
-from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, LIST_OPTIONS, UPSTREAM_PARTS, TorchDevice, pairs
+from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, OWN_OPTIONS, UPSTREAM_PARTS, pairs
 from reporting.config.executorch import label_of
+from reporting.config.partitioners import takes_a_list
 from reporting.parakeet.names import short_name
 from reporting.system.schema import suggest
 
-_GPUS = get_args(TorchDevice)[1:]
+_OWN_WORDS = {
+    option.word.format(value): (key, value) for key, option in OWN_OPTIONS.items() for value in option.values[1:]
+}
 _FLAGS: dict[str, tuple[str, Any]] = {
-    "forcefp16": ("force_fp16", True),
     "upstream": ("quantize", UPSTREAM_PARTS),
     "plain": ("graph", "plain"),
     "calibrated": ("calibrated", True),
     "nostamp": ("stamp", False),
-    **{device: ("torch_device", device) for device in _GPUS},
+    **_OWN_WORDS,
 }
 _DECODER = re.compile("-decoder-", re.IGNORECASE)
-_PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "split": "split", "et": "executorch"}
+_PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "et": "executorch"}
 _OWN_FILES = {"program": "program", "export_python": "exporter", "runtime": "runtime"}
 _FUNCTIONS = ("edit", "rounding")
-_EXAMPLES = (
-    "forcefp16",
-    "g128",
-    "upstream",
-    "emb4w",
-    "keep0+23",
-    "calibrated",
-    "450mb",
-    f"decoder-{DEFAULT_BACKEND}",
-    "plain",
-    "split2",
-    "et1.6.0",
-    *_GPUS,
-)
+_EXAMPLES = ("g128", "emb4w", "keep0+23", "450mb", f"decoder-{DEFAULT_BACKEND}", "et1.6.0", *_FLAGS)
 
 
 def name_of(options: Mapping[str, Any]) -> str:
     """`options` holds every key of a variant. `base`, `optional` and `experiment` change nothing that is measured."""
     parts = tuple(options["quantize"])
+    own = {word: value for word, (key, value) in _OWN_WORDS.items() if options[key] == value}
     suffixes = [
-        options["force_fp16"] and "forcefp16",
+        # A backend's switch, such as forcefp16, qualifies the precision, and so follows it.
+        *(word for word, value in own.items() if value is True),
         options["group_size"] != 32 and f"g{options['group_size']}",
         parts != ALL_PARTS and ("upstream" if parts == UPSTREAM_PARTS else f"quantize={_spell(parts)}"),
         options["embedding"] != "float" and f"emb{options['embedding']}",
@@ -53,10 +44,9 @@ def name_of(options: Mapping[str, Any]) -> str:
         *(f"{key}={options[key].name}" for key in _FUNCTIONS if options[key]),
         options["decoder_backend"] and f"decoder-{options['decoder_backend']}",
         options["graph"] == "plain" and "plain",
-        options["split"] != 1 and f"split{options['split']}",
+        *(word for word, value in own.items() if value is not True),
         not options["stamp"] and "nostamp",
         *(f"{key}={_spell(value)}" for key, value in options["partitioner"].items()),
-        options["torch_device"] in _GPUS and options["torch_device"],
         options["executorch"] and label_of(options["executorch"]),
         *(word for key, word in _OWN_FILES.items() if options[key] is not None),
         options["model"] and short_name(options["model"]),
@@ -77,7 +67,7 @@ def parse_name(name: str) -> dict[str, Any]:
         target = options if "=" not in word or key in ("quantize", "bits", "decoder_backend") else partitioner
         if key in target:
             raise ValueError(f"{name[:80]!r} sets {key} twice.")
-        target[key] = value.split("+") if key in LIST_OPTIONS and isinstance(value, str) else value
+        target[key] = value.split("+") if takes_a_list(key) and isinstance(value, str) else value
     return options | ({"partitioner": partitioner} if partitioner else {})
 
 
@@ -115,7 +105,7 @@ def _parse_suffix(word: str) -> tuple[str, Any]:
         return key, value
     if key in _FLAGS:
         return _FLAGS[key]
-    if match := re.fullmatch(r"(g|emb|keep|split|et)(\d.*)", key):
+    if match := re.fullmatch(r"(g|emb|keep|et)(\d.*)", key):
         return _PREFIXES[match[1]], match[2]
     if match := re.fullmatch(r"(\d[\d.]*)mb", key):
         return "budget_mb", match[1]

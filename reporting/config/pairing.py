@@ -6,8 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reporting.backends.executorch.delegate import Delegate
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import runs_on_executorch
 from reporting.config.choices import DEFAULT_BACKEND
 from reporting.config.locations import is_release
 from reporting.config.problems import explain
@@ -29,18 +28,14 @@ def paired(variants: Sequence[Variant], pair: Pair, runtime: Runtime) -> Iterato
     """`runtime` is the run's. The reference, and other runtimes, stay single."""
     if gated := next((variant for variant in variants if variant.base), None):
         raise refusal([(("pair",), f"cannot apply, since {gated.name} has a `base` already.")])
-    if not any(map(_is_pairable, variants)):
+    if not any(runs_on_executorch(variant.backend) for variant in variants):
         raise refusal([(("pair",), f"needs an ExecuTorch variant, such as {DEFAULT_BACKEND}-8da4w.")])
     for variant in variants:
-        if _is_pairable(variant):
+        if runs_on_executorch(variant.backend):
             base = _side(variant, "base", pair.base, runtime)
             yield from (base, _side(variant, "head", pair.head, runtime).model_copy(update={"base": base.name}))
         else:
             yield variant
-
-
-def _is_pairable(variant: Variant) -> bool:
-    return isinstance(backend_named(variant.backend), Delegate)
 
 
 def _side(variant: Variant, side: str, source: str | None, runtime: Runtime) -> Variant:

@@ -1,18 +1,26 @@
 """The partitioners' options. ExecuTorch ignores a name that it does not know, so the set is closed here."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_origin
 
 from pydantic import ValidationError
 
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import backend_named, built_in, load_part
 from reporting.config.problems import explain
-from reporting.system.schema import Schema, refusal, suggest
+from reporting.system.schema import Schema, members, refusal, suggest
 
 
 def schema_of(name: str) -> type[Schema]:
     backend = backend_named(name)
-    return backend.load(backend.partitioner) if backend.partitioner else Schema
+    option = backend.options.get("partitioner")
+    return load_part(backend, option.schema) if option and option.schema else Schema
+
+
+def takes_a_list(key: str) -> bool:
+    """Whether a list is the value of this key, or this option of a partitioner, and so no sweep."""
+    fields = (schema_of(backend.name).model_fields.get(key) for backend in built_in())
+    in_partitioner = any(field and get_origin(members(field.annotation)[0]) is tuple for field in fields)
+    return key in ("quantize", "keep_float") or in_partitioner
 
 
 def options_of(backend: str) -> list[str]:

@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reporting.config.choices import BACKEND_OPTIONS, DEFAULT_BACKEND, LIST_OPTIONS, PART_SETS, applies
+from reporting.config.choices import BACKEND_OPTIONS, DEFAULT_BACKEND, PART_SETS, applies
 from reporting.config.naming import name_of, with_named_options
-from reporting.config.partitioners import options_of
+from reporting.config.partitioners import options_of, takes_a_list
 from reporting.config.problems import explain
 from reporting.config.variant import Variant
 from reporting.system.schema import Key, as_list, refusal, suggest
@@ -61,7 +61,7 @@ def _values(key: str, value: Any) -> list[Any]:
         return _combinations(value)
     if not isinstance(value, list | tuple | range) or key == "name":
         return [value]
-    if key in LIST_OPTIONS and not any(
+    if takes_a_list(key) and not any(
         isinstance(item, list | tuple) or str(item).lower() in PART_SETS for item in value
     ):
         return [value]

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, create_model, field_validator, model_validator
 
+from reporting.backends.contract.options import Option
+from reporting.backends.contract.variant import Options
 from reporting.backends.registry import backend_named, installed
 from reporting.config.bits import read_bits, require_kernels
 from reporting.config.choices import (
     ALL_PARTS,
     BACKEND_OPTIONS,
     DEFAULT_BACKEND,
-    GROUP_SIZES,
+    OWN_OPTIONS,
     PART_SETS,
-    SPLITS,
     DecoderBackend,
     Part,
-    TorchDevice,
     applies,
     scope_of,
 )
@@ -55,8 +55,8 @@ class Runtime(Schema):
         return self
 
 
-class Variant(Schema):
-    """One way to export and run the model."""
+class _Variant(Schema):
+    """The keys that several backends take."""
 
     name: str = ""
     """Its column in the report. By default BACKEND-PRECISION, then each option that differs from its default."""
@@ -66,8 +66,6 @@ class Variant(Schema):
     """`fp16` takes and returns half. `8da4w` is 8-bit dynamic activations with 4-bit weights, `4w` weights alone."""
     model: str | None = None
     """This variant's own model, in place of the run's. It is checked against the fp32 reference of that model."""
-    force_fp16: bool = False
-    """Keep fp32 inputs and outputs, and compute in half."""
     group_size: int = 32
     """4-bit weights that share a scale. XNNPACK and its simulation also take 0, for one scale in each row."""
     quantize: tuple[Part, ...] = ALL_PARTS
@@ -77,17 +75,13 @@ class Variant(Schema):
     keep_float: tuple[Annotated[int, Field(ge=0, lt=256)], ...] = ()
     """Encoder layers, counted from 0, that stay unquantized."""
     decoder_backend: DecoderBackend | None = None
-    """Place decoder_step and joint on this CPU backend, so that their tiny steps do not wait on the GPU."""
+    """Decode on this CPU backend, so that the decoder's tiny steps do not wait on the GPU."""
     graph: Literal["tuned", "plain"] = "tuned"
     """`plain` is the untuned encoder, one linear per weight matrix: the baseline for `tuned`."""
-    split: int = 1
-    """Split the longest reductions 2 or 4 ways. It adds arithmetic, and pays only on a GPU with idle cores."""
     stamp: bool = True
     """Lower one encoder layer and copy it for the others. Off, every layer is lowered: the same model, more slowly."""
     partitioner: dict[str, Any] = Field(default_factory=dict)
     """Options for the backend's partitioner."""
-    torch_device: TorchDevice = "cpu"
-    """Where a `torch` variant runs."""
     program: Path | None = None
     """A ready .pte, such as one from upstream's export script, to run in place of an export."""
     export_python: Path | None = None
@@ -162,17 +156,16 @@ class Variant(Schema):
     def _by_selector(cls, value: Any) -> dict[str, str]:
         return read_bits(value)
 
-    @field_validator(*BACKEND_OPTIONS)
+    @field_validator("*")
     @classmethod
     def _applies(cls, value: Any, info: ValidationInfo) -> Any:
         key, known = str(info.field_name), info.data
-        group_sizes = backend_named(known["backend"]).group_sizes if "backend" in known else GROUP_SIZES
-        steps = {"group_size": group_sizes, "split": SPLITS}.get(key)
-        if steps and value not in steps:
-            raise ValueError(f"must be one of {', '.join(map(str, steps))}, not {value}.")
         default = cls.model_fields[key].get_default(call_default_factory=True)
-        if value == default or not {"backend", "precision"} <= known.keys():
+        if key not in BACKEND_OPTIONS or value == default or not {"backend", "precision"} <= known.keys():
             return value
+        values = backend_named(known["backend"]).options.get(key, BACKEND_OPTIONS[key]).values
+        if values and value not in values:
+            raise ValueError(f"must be one of {', '.join(map(str, values))}, not {value}.")
         if not applies(key, known):
             scope = scope_of(key, installed().values())
             raise ValueError(f"does not apply to {known['backend']}-{known['precision']}, only to {scope}.")
@@ -180,15 +173,17 @@ class Variant(Schema):
             return validate_options(known["backend"], value)
         return tuple(sorted(set(value))) if key == "keep_float" else value
 
+    is_simulated = property(lambda self: self.options.is_simulated)  # TEMPORARY
+
     @property
-    def is_simulated(self) -> bool:
-        return backend_named(self.backend).simulates(dict(self))
+    def options(self) -> Options:
+        return Options.read(self.model_dump(mode="json"))
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
         if self.calibrated and self.rounding:
             raise ValueError("takes `calibrated` or `rounding`, not both: each decides how the weights are rounded.")
-        if self.is_simulated and self.torch_device != "cpu":
+        if self.options.is_simulated and self.options.api != "cpu":
             raise ValueError("is a simulation, and those run on the CPU. Remove `torch_device`.")
         require_kernels(self.bits, self.backend, self.decoder_backend)
         return self
@@ -202,3 +197,20 @@ class Variant(Schema):
         if not self.name:
             object.__setattr__(self, "name", name_of(dict(self)))
         return self
+
+
+def _field_of(option: Option) -> Any:
+    default = option.values[0]
+    kind = Literal[option.values] if isinstance(default, str) else type(default)
+    return kind, Field(default=default, description=option.meaning)
+
+
+if TYPE_CHECKING:
+    Variant = _Variant
+else:
+    Variant = create_model(
+        "Variant",
+        __base__=_Variant,
+        __doc__="One way to export and run the model.",
+        **{key: _field_of(option) for key, option in OWN_OPTIONS.items()},
+    )

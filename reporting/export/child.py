@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import backend_named, load_part
 from reporting.system.errors import ReportError
 
 PROGRESS_PREFIX = "progress: "
@@ -40,7 +40,7 @@ def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
         Modules(Path(job["model"]), recipe, _report).calibrate()
         return {}
     backend = backend_named(recipe.backend)
-    build = backend.load(backend.builder)
+    build = load_part(backend, str(backend.builder))
     # A partitioner may turn on informational logging for the whole process.
     logging.disable(logging.INFO)
     torch.set_num_threads(job["threads"])

@@ -18,7 +18,7 @@ _SHARED_SOURCES = ("backends/contract", "backends/executorch", "parakeet")
 
 def installed_libraries(backends: Iterable[Backend]) -> dict[str, str]:
     versions = {}
-    for name in (*_LIBRARIES, *(name for backend in backends for name in backend.export_packages)):
+    for name in (*_LIBRARIES, *(name for backend in backends for name in backend.export_packages if "/" not in name)):
         with suppress(importlib.metadata.PackageNotFoundError):
             versions[name] = importlib.metadata.version(name)
     return versions
@@ -27,7 +27,7 @@ def installed_libraries(backends: Iterable[Backend]) -> dict[str, str]:
 def source_folders(backends: Sequence[Backend]) -> list[Path]:
     """Backend engineers edit ExecuTorch in place, and its version does not change when they do."""
     folders = [*(PACKAGE / name for name in _SHARED_SOURCES), *(backend.folder for backend in backends)]
-    for source in dict.fromkeys(source for backend in backends for source in backend.sources):
+    for source in dict.fromkeys(source for backend in backends for source in backend.export_packages if "/" in source):
         package, _, part = source.partition("/")
         spec = importlib.util.find_spec(package)
         folders += [Path(root, part) for root in (spec and spec.submodule_search_locations) or ()]

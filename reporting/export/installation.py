@@ -3,7 +3,8 @@
 from importlib import invalidate_caches
 from pathlib import Path
 
-from reporting.backends.registry import backend_named, delegate_named
+from reporting.backends.contract.requirements import missing_packages
+from reporting.backends.registry import backend_named, delegate_named, outside_folder
 from reporting.config.interpreters import exporter_environment, predates, runtime_environment
 from reporting.config.run import Params
 from reporting.config.variant import Variant
@@ -11,6 +12,7 @@ from reporting.results.schema import VariantResult
 from reporting.system.environments.checkout import install_extra
 from reporting.system.environments.managed import Environment, provide
 from reporting.system.errors import MissingRequirement
+from reporting.system.installed import has_cpu_torch
 from reporting.system.progress import Progress
 
 
@@ -48,8 +50,8 @@ class Provisions:
     def _provide(self, environment: Environment, outcome: VariantResult) -> Path:
         if environment.purpose == "gpu-exporter" and not environment.is_ready:
             # Gigabytes are not fetched for an export that has no GPU or no compiler.
-            backend_named(outcome.backend).export_facts(self._params.gpu)
-            backend_named(outcome.backend).require_toolchain({"torch": environment.release.torch or ""})
+            backend_named(outcome.backend).export_gpu(self._params.gpu)
+            backend_named(outcome.backend).check_exporter({"torch": environment.release.torch or ""})
         if environment not in self._failures:
             try:
                 return provide(environment, self._progress)
@@ -59,4 +61,9 @@ class Provisions:
 
 
 def _missing_extra(variant: Variant) -> str | None:
-    return backend_named(variant.backend).missing_extra(dict(variant))
+    """The tool has an extra for each of its backends that needs one, under the backend's name."""
+    backend = backend_named(variant.backend)
+    if variant.options.is_eager:
+        return "torch-cuda" if variant.options.api != "cpu" and has_cpu_torch() else None
+    is_missing = missing_packages([*backend.packages, *backend.export_packages])
+    return backend.name if is_missing and not outside_folder(backend) else None

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
+from reporting.backends.contract.recipe import Recipe
 from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
+from reporting.backends.contract.variant import check_variant
 from reporting.backends.devices.adb import choose_phone
 from reporting.backends.devices.android import phone_target
 from reporting.backends.devices.survey import Survey
-from reporting.backends.registry import backend_named, devices_of
+from reporting.backends.registry import backend_named, devices_of, finding, outside_folder, runs_on_executorch
 from reporting.measure.plan import Plan
 from reporting.results.schema import Results, VariantResult
 from reporting.system.errors import MissingRequirement
@@ -22,23 +24,22 @@ def assign_devices(results: Results, plan: Plan, scratch: Path, check_runtimes: 
     here = len(results.machines) - 1
     checker = RuntimeChecker() if check_runtimes else None
     variants = {variant.name: variant for variant in results.variants}
-    targets, lacking = {}, []
+    targets, lacking, max_seconds = {}, [], results.params.get("max_seconds", Recipe.max_seconds)
     for job in plan.jobs:
         variant = variants[job.name]
         if variant.status != "ok":
             continue
         variant.machine = here
         try:
-            target = _target(job, plan, survey, checker)
-            warnings = backend_named(job.backend).check_device(variant, target.device)
-            variant.warnings += [line for line in warnings if line not in variant.warnings]
+            target = _first_fit(variant, _targets(job, plan, survey, checker), max_seconds)
         except MissingRequirement as error:
             variant.fail(str(error))
             lacking.append(variant)
-        else:
+        if variant.status == "ok":
             variant.device, targets[job.name] = target.device, target
             if target.machine:
-                results.machines += [] if target.machine in results.machines else [target.machine]
+                if target.machine not in results.machines:
+                    results.machines.append(target.machine)
                 variant.machine = results.machines.index(target.machine)
     refuse_or_skip(lacking, plan)
     return targets
@@ -56,18 +57,35 @@ def refuse_or_skip(lacking: list[VariantResult], plan: Plan) -> None:
         raise MissingRequirement("\n\n".join(f"{', '.join(names)}: {cause}" for cause, names in causes.items()))
 
 
-def _target(job: Job, plan: Plan, survey: Survey, checker: RuntimeChecker | None) -> Target:
+def _first_fit(variant: VariantResult, targets: list[Target], max_seconds: float) -> Target:
+    """The first device that the variant's backend does not refuse."""
+    known, refusals = variant.device, []
+    for target in targets:
+        variant.device = target.device
+        try:
+            check_variant(variant, max_seconds)
+            return target
+        except MissingRequirement as error:
+            refusals.append(str(error))
+    variant.device = known
+    raise MissingRequirement("\n".join(refusals))
+
+
+def _targets(job: Job, plan: Plan, survey: Survey, checker: RuntimeChecker | None) -> list[Target]:
     backend = backend_named(job.backend)
     if job.runtime.adb:
         phone = choose_phone(job.runtime.adb)
         target = phone_target(phone)
         target.device = devices_of(job.api).on_phone(job.api, phone, target.device, plan.device)
         RuntimeChecker().describe(job.runtime)
-        return target
+        return [target]
     # The device comes first: without one, the runtime is beside the point.
-    target = survey.target(job.api, plan.gpu)
-    # Every wheel has the plain CPU backends, so that case is spared the seconds of an import.
-    certain = backend.is_plain_cpu and job.runtime == RuntimePaths() and "executorch" in survey.machine.libraries
+    targets = survey.devices(job.api).candidates(plan.gpu)
+    # Every wheel has the tool's own CPU delegates, so that case is spared the seconds of an import.
+    is_in_every_wheel = runs_on_executorch(job.backend) and job.api == "cpu" and not outside_folder(backend)
+    certain = is_in_every_wheel and job.runtime == RuntimePaths() and "executorch" in survey.machine.libraries
     if checker and not certain:
-        backend.check_runtime(checker, job.runtime, vars(job))
-    return replace(target, environment=backend.environment | target.environment)
+        backend.check_runtime(checker, job.runtime, job.api)
+    return [
+        replace(each, environment=backend.environment | finding(job.backend) | each.environment) for each in targets
+    ]

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.runtime import RuntimePaths
-from reporting.backends.registry import backend_named
+from reporting.backends.contract.variant import options_of
 from reporting.config.interpreters import runtime_of
 from reporting.config.run import Params
 from reporting.corpus.audio import pcm_path
@@ -24,7 +24,8 @@ def outline_plan(params: Params, results: Results) -> Plan:
     ordered = sorted(params.variants, key=lambda each: names.index(each.base if each.base in names else each.name))
     jobs = [
         Job(
-            **variant.model_dump(include={"name", "backend", "precision", "force_fp16", "torch_device", "optional"}),
+            **variant.model_dump(include={"name", "backend", "precision", "torch_device", "optional"}),
+            api=variant.options.api,
             runtime=RuntimePaths(**runtime_of(params, variant).model_dump(mode="json")),
         )
         for variant in ordered
@@ -45,7 +46,7 @@ def full_plan(params: Params, results: Results, clips: Sequence[Clip]) -> Plan:
         model = models[job.name]
         job.weights = model.info.fingerprint
         job.tokenizer = None if model is first else str(model.tokenizer_file)
-        if backend_named(job.backend).is_reference:
+        if options_of(variants[job.name]).is_eager:
             job.model_folder = str(model.folder)
             if variants[job.name].simulated:
                 job.recipe = asdict(recipe_of(variants[job.name], params.max_seconds))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from reporting.backends.vulkan.drivers import software_manifests
+from reporting.backends.devices.vulkan.drivers import software_manifests
 
 # A driver that passes every call on to lavapipe, and describes its device as a GPU.
 POSING_DRIVER = r"""

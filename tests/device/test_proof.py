@@ -6,7 +6,7 @@ import pytest
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.devices.survey import Survey
-from reporting.backends.vulkan.devices import VulkanDevices
+from reporting.backends.devices.vulkan.probe import VulkanDevices
 from reporting.results.schema import Device
 from reporting.system.children import child_environment
 from reporting.system.errors import MissingRequirement
@@ -15,7 +15,7 @@ from reporting.system.spawning import capture
 GPU = Target(device=Device(name="T4", kind="gpu", api="vulkan"), library="/usr/lib/libEGL_nvidia.so.0")
 PROVER = """
 import json, sys
-from reporting.backends.vulkan import devices, loader
+from reporting.backends.devices.vulkan import loader, probe as devices
 from reporting.backends.contract.devices import Target
 from reporting.results.from_json import revive
 if sys.argv[2] == "used":

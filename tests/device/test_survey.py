@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from reporting.backends.devices.survey import Survey
-from reporting.backends.vulkan import devices, drivers, remedy
+from reporting.backends.devices.vulkan import drivers, remedy
+from reporting.backends.devices.vulkan import probe as devices
 from reporting.results.schema import DriverAttempt, Machine
 from reporting.system.children import child_environment
 from reporting.system.errors import MissingRequirement
@@ -57,7 +58,6 @@ def test_drivers_that_find_no_gpu_are_not_advised_to_be_installed():
     message = remedy.explain_no_vulkan(machine, "hardware")
     assert message.startswith("No hardware Vulkan device was found. Use a machine with a GPU.")
     assert "install" not in message and remedy.install_command(machine, "hardware") is None
-    assert remedy.restate(message, machine) == message
 
     machine.vulkan_drivers += [DriverAttempt(manifest="nvidia.json", library="libEGL_nvidia.so.0", error="It failed.")]
     machine.vulkan_drivers[-1].missing_libraries = ["libX11.so.6"]

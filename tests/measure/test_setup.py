@@ -1,6 +1,8 @@
+from contextlib import nullcontext
+
 import pytest
 
-from reporting.backends.registry import backend_named
+from reporting.backends.contract.variant import check_variant
 from reporting.config.load import load_params
 from reporting.measure.setup import set_up_devices
 from reporting.results.schema import Device, Export, Method, Results, VariantResult
@@ -41,18 +43,35 @@ def test_an_optional_variant_is_skipped(without_gpus):
     assert [variant.status for variant in results.variants] == ["ok", "skipped"] and results.exit_code == 0
 
 
-def test_half_without_the_features_is_refused_on_a_gpu_and_labelled_in_software():
-    variant = VariantResult(name="", backend="vulkan", precision="8da4w", options={"force_fp16": True})
-    features = {"storage_8bit": True, "storage_16bit": True, "float16": True, "integer_dot_product": True}
-    device = Device(name="Old", kind="software", api="vulkan", features=features)
-    assert backend_named("vulkan").check_device(variant, device) == []
-    features.update(float16=False, integer_dot_product=False)
-    device.details["max_texture_3d"] = "2048"
-    half, products, textures = backend_named("vulkan").check_device(variant, device)
-    assert "computes in fp32" in half and "weight-only" in products and "2,048 wide" in textures
-    device.kind = "gpu"
-    with pytest.raises(MissingRequirement, match="Old lacks float16"):
-        backend_named("vulkan").check_device(variant, device)
+def checked(precision, bound=35, backend="vulkan", **known):
+    variant = VariantResult(name="", backend=backend, precision=precision, **known)
+    check_variant(variant, bound)
+    return variant
+
+
+@pytest.mark.parametrize("kind", ["gpu", "software"])
+@pytest.mark.parametrize(
+    ("lacking", "refused"),
+    [
+        ("float16", {"fp16", "forced"}),
+        ("storage_16bit", {"fp16", "forced"}),
+        ("storage_8bit", {"4w", "8da4w"}),
+        ("integer_dot_product", {"8da4w"}),
+    ],
+)
+def test_a_device_that_would_change_the_precision_is_refused(lacking, refused, kind):
+    device = Device(name="Old", kind=kind, api="vulkan", features={lacking: False})
+    for name in ("fp32", "fp16", "forced", "4w", "8da4w"):
+        with pytest.raises(MissingRequirement) if name in refused else nullcontext():
+            checked(name.replace("forced", "fp32"), device=device, options={"force_fp16": name == "forced"})
+
+
+@pytest.mark.parametrize(("needed", "status"), [(2048, "ok"), (2049, "failed"), (None, "ok")])
+def test_an_export_fails_on_a_device_whose_textures_are_too_small_for_it(needed, status):
+    device = Device(name="Phone", kind="gpu", api="vulkan", details={"max_texture_3d": "2048"})
+    method = Method(name="encoder", delegates={"VulkanBackend": 1}, largest_texture=needed)
+    export = Export(key="", sha256="", size_bytes=0, methods=[method])
+    assert checked("fp32", device=device, export=export).status == status
 
 
 @pytest.mark.parametrize(
@@ -69,45 +88,39 @@ def test_half_without_the_features_is_refused_on_a_gpu_and_labelled_in_software(
 def test_a_program_passes_only_as_the_backend_it_was_lowered_for(backend, encoder, joint, status):
     methods = [Method(name=n, delegates=dict.fromkeys(d, 1)) for n, d in (("encoder", encoder), ("joint", joint))]
     export = Export(key="", sha256="", size_bytes=0, methods=methods)
-    variant = VariantResult(name="", backend=backend, precision="fp32", export=export)
-    backend_named(backend).check_export(variant)
-    assert variant.status == status
+    assert checked("fp32", backend=backend, export=export).status == status
 
 
 @pytest.mark.parametrize(
-    ("options", "bound", "safe", "unsafe"),
+    ("options", "safe", "unsafe"),
     [
-        ({}, 35, 8.9, 9.1),
-        ({"force_fp16": True}, 35, 4.4, 4.6),
-        ({}, 10, 3.8, 3.9),
-        ({"graph": "plain", "force_fp16": True}, 35, 20, 21),
-        ({"quantize": ["feed_forward"], "split": 4}, 35, 20, 21),
+        ({}, 1.2, 35),
+        ({"graph": "plain"}, 40, 41),
+        ({"graph": "plain", "force_fp16": True}, 20, 21),
+        ({"quantize": ["feed_forward"], "split": 4}, 20, 21),
     ],
 )
-def test_old_vulkan_runtimes_are_flagged_from_the_length_that_overruns(options, bound, safe, unsafe):
-    runtime = {"executorch": "1.4.1+cpu"}
-    variant = VariantResult(name="", backend="vulkan", precision="8da4w", options=options, runtime=runtime)
-    assert backend_named("vulkan").check_measured(variant, safe, bound) == []
-    assert "1.4.1+cpu's Vulkan runtime gives wrong" in backend_named("vulkan").check_measured(variant, unsafe, bound)[0]
+def test_8da4w_fails_on_an_old_vulkan_runtime_if_the_export_takes_audio_that_overruns(options, safe, unsafe):
+    old = {"options": options, "runtime": {"executorch": "1.4.1+cpu"}}
+    assert [checked("8da4w", bound, **old).status for bound in (safe, unsafe)] == ["ok", "failed"]
+    assert checked("4w", unsafe, **old).status == "ok"
 
 
 @pytest.mark.parametrize(
-    ("runtime", "warned"),
+    ("runtime", "notes"),
     [
-        ({"executorch": "1.10.0"}, False),
-        ({"executorch": "1.6.0", "library": "backend.so"}, True),
-        ({"executorch": "1.4.1", "library": "backend.so"}, True),
-        ({"runner": "parakeet_helper, through adb"}, True),
+        ({"executorch": "1.10.0"}, 0),
+        ({"executorch": "1.6.0", "library": "backend.so"}, 1),
+        ({"runner": "parakeet_helper, through adb"}, 1),
     ],
 )
-def test_a_vulkan_runtime_of_unknown_version_is_flagged_as_such(runtime, warned):
-    variant = VariantResult(name="", backend="vulkan", precision="8da4w", runtime=runtime)
-    warnings = backend_named("vulkan").check_measured(variant, 30, 35)
-    assert ["version is unknown" in warning for warning in warnings] == [True] * warned
+def test_a_vulkan_runtime_of_unknown_version_is_noted_as_such(runtime, notes):
+    variant = checked("8da4w", runtime=runtime)
+    assert (variant.status, len(variant.warnings)) == ("ok", notes)
 
 
-def test_the_widths_behind_that_warning_are_the_exporters():
-    from reporting.backends.vulkan.caveats import POSITION_WIDTHS
+def test_the_widths_behind_that_check_are_the_exporters():
+    from reporting.backends.vulkan.checks import POSITION_WIDTHS
     from reporting.parakeet.positions import factorise, sinusoids
 
     for bound in (3, 15, 30):

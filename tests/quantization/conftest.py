@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from reporting.backends.contract.modules import Modules
+from reporting.backends.torch.simulation import SimulatedModules
 from reporting.commands.runs.run_folder import new_results
 from reporting.config.load import load_params
 from reporting.export.calibrating import recipe_of, store_audio
@@ -25,6 +25,6 @@ def modules_of(cache):
         results, models = new_results(params), resolve_models(params)
         store_audio(params, results, models, silent)
         (outcome,) = results.variants
-        return Modules(models[outcome.name].folder, recipe_of(outcome, params.max_seconds), progress)
+        return SimulatedModules(models[outcome.name].folder, recipe_of(outcome, params.max_seconds), progress)
 
     return build

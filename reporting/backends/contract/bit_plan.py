@@ -36,7 +36,8 @@ class Plan:
     def bits_of(self, matrix: Matrix) -> int | None:
         """None for float."""
         recipe = self.recipe
-        if recipe.weight_bits is None or not backend_named(recipe.backend_of(matrix.method)).has_integer_kernels:
+        has_integer_kernels = any("w" in each for each in backend_named(recipe.backend_of(matrix.method)).precisions)
+        if recipe.weight_bits is None or not has_integer_kernels:
             return None
         for selector, bits in self._rules:
             if selector.covers(matrix):

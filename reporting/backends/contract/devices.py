@@ -14,6 +14,7 @@ from reporting.system.errors import MissingRequirement
 from reporting.system.libraries import stem
 
 PROBE_SECONDS = 20.0
+ARCHITECTURE = "compute_capability"
 
 
 @dataclass(kw_only=True)
@@ -31,6 +32,11 @@ class Target:
     machine: Machine | None = None
     """A phone is a machine of its own."""
 
+    @property
+    def made_for(self) -> dict[str, str]:
+        """What an export that was compiled on this GPU is tied to."""
+        return {"gpu": self.device.name, ARCHITECTURE: self.device.details[ARCHITECTURE]}
+
 
 class Devices:
     """The CPU, which needs no proof. A subclass probes on construction, and records what it finds in `machine`."""
@@ -43,6 +49,10 @@ class Devices:
 
     def choose(self, gpu: str | None) -> Target:
         return Target(device=Device(name=self.machine.cpu, kind="cpu", api="cpu"))
+
+    def candidates(self, gpu: str | None) -> list[Target]:
+        """The device to choose, then any that may stand in for it where a backend refuses it."""
+        return [self.choose(gpu)]
 
     def install_command(self) -> list[str] | None:
         """What would install a missing driver."""

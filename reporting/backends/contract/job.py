@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reporting.backends.contract.runtime import RuntimePaths
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import api_of
 
 
 @dataclass(kw_only=True)
@@ -14,8 +14,10 @@ class Job:
     name: str
     backend: str
     precision: str
-    force_fp16: bool = False
-    torch_device: str = "cpu"
+    api: str = ""
+    """The kind of device that it runs on. By default, its backend's."""
+    force_fp16: bool = False  # TEMPORARY
+    torch_device: str = "cpu"  # TEMPORARY
     optional: bool = False
     runtime: RuntimePaths = field(default_factory=RuntimePaths)
     program: str | None = None
@@ -33,6 +35,5 @@ class Job:
     tokenizer: str | None = None
     """Where it is not the plan's."""
 
-    @property
-    def api(self) -> str:
-        return backend_named(self.backend).api_of(vars(self))
+    def __post_init__(self) -> None:
+        self.api = self.api or api_of(self.backend, vars(self))

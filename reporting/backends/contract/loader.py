@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporting.backends.contract.job import Job
-from reporting.backends.registry import backend_named
+from reporting.backends.contract.requirements import require_packages
+from reporting.backends.registry import backend_named, load_part
 from reporting.parakeet.inference import Engine
 from reporting.system.errors import ReportError
 
@@ -28,6 +29,6 @@ class Loader(ABC):
 
 def loader_for(job: Job) -> Loader:
     backend = backend_named(job.backend)
-    backend.require_packages()
-    loader: Loader = backend.load(backend.simulator if job.recipe else backend.loader)(job)
+    require_packages(backend.title, backend.packages)
+    loader: Loader = load_part(backend, backend.loader)(job)
     return loader

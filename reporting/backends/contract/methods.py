@@ -9,7 +9,7 @@ from torch import nn
 
 from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.signature import Signature
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import delegate_named
 from reporting.parakeet.config import HOP, SUBSAMPLING, Config
 from reporting.parakeet.decoding import LOGITS
 from reporting.parakeet.inference import MIN_SAMPLES
@@ -44,7 +44,7 @@ def with_logits(modules: Modules, required: dict[str, Signature]) -> dict[str, S
     return required | {
         name + LOGITS: Signature(_Logits(required[name].module), required[name].inputs)
         for name in modules.config.methods
-        if hasattr(required[name].module, "logits") and backend_named(modules.recipe.backend_of(name)).shares_weights
+        if hasattr(required[name].module, "logits") and delegate_named(modules.recipe.backend_of(name)).shares_weights
     }
 
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from reporting.backends.contract.bit_plan import Plan
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.contract.signature import Signature
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import delegate_named, load_part, runs_on_executorch
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.encoder import Encoder
 from reporting.parakeet.features import Preprocessor
@@ -41,11 +41,12 @@ class InHalf(nn.Module):
 
 
 class Modules:
-    """Constructing it gives the subclass of the recipe's backend, as constructing a `Path` gives the system's."""
+    """Constructing it gives the subclass of the recipe's delegate, as constructing a `Path` gives the system's."""
 
     def __new__(cls, folder: Path, recipe: Recipe, progress: Progress = silent) -> Self:
-        backend = backend_named(recipe.backend)
-        return super().__new__(backend.load(backend.modules) if cls is Modules else cls)
+        backend = delegate_named(recipe.backend)
+        is_open = cls is Modules and (runs_on_executorch(recipe.backend) or hasattr(backend, "modules"))  # TEMPORARY
+        return super().__new__(load_part(backend, backend.modules) if is_open else cls)
 
     def __init__(self, folder: Path, recipe: Recipe, progress: Progress = silent) -> None:
         self.recipe = recipe

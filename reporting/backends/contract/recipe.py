@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from reporting.backends.registry import backend_named
-from reporting.parakeet.decoding import LOGITS
+from reporting.backends.registry import delegate_named, runs_on_executorch
 from reporting.results.schema import SAMPLE_RATE
 
 LAYER_GRAPH = "layer-graph.json"
@@ -57,6 +56,10 @@ class Recipe:
         return {"4w": 4, "8w": 8}.get(self.embedding)
 
     @property
+    def is_half(self) -> bool:
+        return self.precision == "fp16" or self.force_fp16
+
+    @property
     def rounds_activations(self) -> bool:
         return self.precision.startswith("8da")
 
@@ -70,10 +73,12 @@ class Recipe:
 
     @property
     def is_stamped(self) -> bool:
-        return self.stamp and backend_named(self.backend).stamps
+        return self.stamp and runs_on_executorch(self.backend) and delegate_named(self.backend).stamps
 
     def backend_of(self, method: str) -> str:
-        return backend_named(self.backend).place(method.removesuffix(LOGITS), self.decoder_backend)
+        if not runs_on_executorch(self.backend):
+            return self.backend
+        return delegate_named(self.backend).place(method, self.decoder_backend)
 
     @property
     def backends(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reporting.backends.contract.devices import Devices, Target
 from reporting.backends.devices.machine import describe_machine
-from reporting.backends.registry import built_in, devices_of
+from reporting.backends.registry import GPU_APIS, devices_of
 
 
 class Survey:
@@ -14,9 +14,8 @@ class Survey:
     def __init__(self, scratch: Path, require: str | None) -> None:
         self.machine = describe_machine()
         self._scratch, self._require = scratch, require
-        apis = [backend.name for backend in built_in() if backend.devices]
         with ThreadPoolExecutor() as pool:
-            self._devices = dict(zip(apis, pool.map(self._probe, apis), strict=True))
+            self._devices = dict(zip(GPU_APIS, pool.map(self._probe, GPU_APIS), strict=True))
 
     def devices(self, api: str) -> Devices:
         if api not in self._devices:

@@ -18,7 +18,7 @@ from reporting.backends.contract.signature import Signature
 from reporting.backends.executorch.delegate import PROGRAM
 from reporting.backends.executorch.layer_graph import first_layer, write_sketch
 from reporting.backends.executorch.stamping.instructions import stamp_instructions
-from reporting.backends.registry import delegate_named
+from reporting.backends.registry import delegate_named, load_part
 
 
 class Lowering:
@@ -54,7 +54,7 @@ class Lowering:
 
 def lowering_of(recipe: Recipe, method: str = "encoder") -> Lowering:
     backend = delegate_named(recipe.backend_of(method))
-    lowering: Lowering = backend.load(backend.lowering)(recipe)
+    lowering: Lowering = load_part(backend, backend.lowering)(recipe)
     return lowering
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from executorch.exir import schema
 from executorch.exir._serialize._program import deserialize_pte_binary
 
-from reporting.backends.registry import delegate_named
+from reporting.backends.registry import delegate_named, load_part
 
 _FLOATS = {schema.ScalarType.FLOAT: "fp32", schema.ScalarType.HALF: "fp16", schema.ScalarType.BFLOAT16: "bf16"}
 
@@ -21,7 +21,7 @@ def read_precision(file: Path, name: str) -> dict[str, Any]:
         for each in plan.delegates
         if backend.is_named(each.id)
     ]
-    found = backend.load(backend.lowering).read_options(delegates) if delegates else None
+    found = load_part(backend, backend.lowering).read_options(delegates) if delegates else None
     if not plan.delegates and not any("quantize" in operator.name for operator in plan.operators):
         found = {}
     return {"inputs": inputs} | ({} if found is None else {"precision": inputs} | found)

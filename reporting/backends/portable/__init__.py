@@ -5,8 +5,6 @@ from reporting.backends.executorch.delegate import Delegate
 
 class Portable(Delegate):
     name, title = "portable", "ExecuTorch's portable kernels"
-    is_plain_cpu = True
-    has_integer_kernels = False
     shares_weights = True
 
 

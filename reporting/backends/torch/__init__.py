@@ -1,40 +1,45 @@
 """Eager PyTorch: transformers' own Parakeet, which is the reference, and simulations of exports."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 from reporting.backends.contract.backend import Backend
+from reporting.backends.contract.options import GRAPH, MIXED_WIDTHS, OWN_ROUNDING, QUANTIZATION, QUANTIZED, Option
 from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
-from reporting.backends.executorch.delegate import OWN_ROUNDING, QUANTIZATION
 from reporting.system.errors import MissingRequirement
-from reporting.system.installed import has_cpu_torch
+
+if TYPE_CHECKING:
+    from reporting.backends.contract.job import Job
+    from reporting.backends.contract.loader import Loader
+
+_OWN_OPTIONS = {
+    "torch_device": Option(meaning="Where a `torch` variant runs.", values=("cpu", "cuda"), word="{}", is_api=True),
+    # In a float precision the graph is transformers' own.
+    **dict.fromkeys(("embedding", "graph"), Option(only=(QUANTIZED,))),
+}
 
 
 class Torch(Backend):
     name, title = "torch", "The eager reference"
     precisions = ("fp32", "fp16", "8da4w", "8da8w", "4w")
-    options = ("torch_device", *QUANTIZATION, *OWN_ROUNDING, "budget_mb", "embedding", "graph", "edit")
+    options = GRAPH | QUANTIZATION | OWN_ROUNDING | MIXED_WIDTHS | _OWN_OPTIONS
     packages = ("torch", "transformers")
-    is_reference = True
-    group_sizes = (*Backend.group_sizes, 0)
-    loader = ".engine:EagerLoader"
-    simulator = ".simulation:SimulationLoader"
-    modules = ".simulation:SimulatedModules"
+    loader = ".:open_loader"
 
-    def simulates(self, options: Mapping[str, Any]) -> bool:
-        return options.get("precision", "fp32") not in ("fp32", "fp16") or bool(options.get("edit"))
-
-    def api_of(self, options: Mapping[str, Any]) -> str:
-        return str(options.get("torch_device", "cpu"))
-
-    def missing_extra(self, options: Mapping[str, Any]) -> str | None:
-        return "torch-cuda" if self.api_of(options) != "cpu" and has_cpu_torch() else None
-
-    def check_runtime(self, checker: RuntimeChecker, runtime: RuntimePaths, options: Mapping[str, Any]) -> str:
-        if self.api_of(options) != "cpu":
-            self.require_packages()
+    def check_runtime(self, checker: RuntimeChecker, runtime: RuntimePaths, api: str) -> str:
+        packages = super().check_runtime(checker, runtime, api)
+        if api != "cpu":
             checker.ask(None, f"{__name__}:require_gpu")
-        return super().check_runtime(checker, runtime, options)
+        return packages
+
+
+def open_loader(job: "Job") -> "Loader":
+    if job.recipe:
+        from reporting.backends.torch.simulation import SimulationLoader
+
+        return SimulationLoader(job)
+    from reporting.backends.torch.engine import EagerLoader
+
+    return EagerLoader(job)
 
 
 def require_gpu() -> None:

@@ -41,7 +41,7 @@ class SimulatedModules(Modules):
 class SimulatedEngine(CompiledEngine):
     def __init__(self, folder: Path, recipe: Recipe, threads: int | None = None, progress: Progress = silent) -> None:
         torch.set_num_threads(threads or len(usable_cores()))
-        modules = Modules(folder, recipe, progress)
+        modules = SimulatedModules(folder, recipe, progress)
 
         def layer(index: int) -> nn.Module:
             progress(Step("layer", index + 1, modules.layer_count))

@@ -1,38 +1,43 @@
 """Vulkan. Any ExecuTorch wheel can export for it, though none can run it."""
 
-from reporting.backends.contract.backend import Published
-from reporting.backends.executorch.delegate import OWN_ROUNDING, QUANTIZATION, Delegate
-from reporting.backends.vulkan import caveats
-from reporting.backends.vulkan.remedy import restate
+from reporting.backends.contract.options import OWN_ROUNDING, QUANTIZATION, Condition, Option
+from reporting.backends.executorch.delegate import OPTIONS, Delegate
+from reporting.backends.vulkan import checks
+from reporting.results.schema import VariantResult
+
+_OWN_OPTIONS = {
+    "force_fp16": Option(
+        meaning="Keep fp32 inputs and outputs, and compute in half.",
+        values=(False, True),
+        word="forcefp16",
+        only=(Condition("in a precision other than fp16", lambda keys: keys["precision"] != "fp16"),),
+    ),
+    "split": Option(
+        meaning="Split the longest reductions 2 or 4 ways. It adds arithmetic, and pays only on a GPU with idle cores.",
+        values=(1, 2, 4),
+        word="split{}",
+        only=(Condition("with the tuned graph", lambda keys: keys.get("graph") != "plain"),),
+    ),
+    "decoder_backend": Option(),
+    "partitioner": Option(schema=".partitioner:Options"),
+}
 
 
 class Vulkan(Delegate):
-    name, title, delegate = "vulkan", "Vulkan", "VulkanBackend"
+    name, title, delegate, api = "vulkan", "Vulkan", "VulkanBackend", "vulkan"
     precisions = ("fp32", "fp16", "8da4w", "4w")
-    options = (*Delegate.options, *QUANTIZATION, *OWN_ROUNDING, "force_fp16", "decoder_backend", "split", "partitioner")
-    partitioner = ".partitioner:Options"
+    options = OPTIONS | QUANTIZATION | OWN_ROUNDING | _OWN_OPTIONS
+    export_packages = (*Delegate.export_packages, "executorch/backends/vulkan")
     modules = ".modules:VulkanModules"
     lowering = ".lowering:VulkanLowering"
     loader = ".engine:VulkanLoader"
-    decoding_methods = (*Delegate.decoding_methods, "step", "joint_logits")
-    devices = ".devices:VulkanDevices"
-    has_drivers = shares_weights = computes_features = True
+    shares_weights = computes_features = True
     first_release = None
-    sources = (*Delegate.sources, "executorch/backends/vulkan")
-    remedy = (
-        "No published ExecuTorch wheel has it. Name your own build as runtime.python, runtime.library or "
-        "runtime.helper, or in PARAKEET_REPORT_VULKAN_PYTHON, _LIBRARY or _HELPER. To build one, see "
-        "https://docs.pytorch.org/executorch/stable/backends/vulkan/vulkan-overview.html"
-    )
-    published = (
-        Published("Vulkan", False, 781e6, 0.46, 275, 373),
-        Published("Vulkan force_fp16", True, 550e6, 0.32, 360, 746),
-    )
+    remedy = checks.HOW_TO_GET_A_RUNTIME
+    decoding_methods = ("decoder_step", "joint", "step", "joint_logits")  # TEMPORARY
 
-    check_device = staticmethod(caveats.check_device)
-    check_measured = staticmethod(caveats.check_runtime_version)
-    lacks = staticmethod(caveats.lacking_features)
-    restate = staticmethod(restate)
+    def check(self, variant: VariantResult, max_seconds: float) -> list[str]:
+        return super().check(variant, max_seconds) + checks.check(variant, max_seconds)
 
 
 BACKEND = Vulkan()

@@ -2,7 +2,6 @@
 
 import re
 
-from reporting.backends.registry import backend_named
 from reporting.config.run import Params
 from reporting.config.variant import Variant
 from reporting.system.errors import BadInput
@@ -36,4 +35,4 @@ def select_shard(params: Params, shard: str | None) -> Params:
 
 
 def _is_reference(variant: Variant) -> bool:
-    return backend_named(variant.backend).is_reference and variant.precision == "fp32" and not variant.edit
+    return variant.options.is_eager and variant.precision == "fp32" and not variant.edit

@@ -1,7 +1,6 @@
 """Says why there is no Vulkan device, and what to do about it."""
 
 import os
-import re
 import shlex
 import shutil
 
@@ -13,8 +12,6 @@ _PACKAGES = {
     "dnf": (["install", "-y"], "vulkan-loader", "mesa-vulkan-drivers", "libglvnd-egl libglvnd-glx libX11 libXext"),
     "pacman": (["-S", "--needed", "--noconfirm"], "vulkan-icd-loader", "vulkan-swrast", "libglvnd libx11 libxext"),
 }
-_FIRST_RELEASES_CAUSE = re.compile(r"No hardware Vulkan device was found\.$", re.MULTILINE)
-_FIRST_RELEASES_ADVICE = re.compile(r"\n(To install the|Install the Vulkan|A container also|Without a GPU,) .*")
 
 
 def install_command(machine: Machine, require: str | None) -> list[str] | None:
@@ -41,12 +38,6 @@ def explain_no_vulkan(machine: Machine, require: str | None) -> str:
     return "\n".join(lines)
 
 
-def restate(message: str, machine: Machine) -> str:
-    """The first release ended its refusal with the same advice on every machine."""
-    advised, found = _FIRST_RELEASES_CAUSE.subn(rf"\g<0> {_next_steps(machine, 'hardware')}", message)
-    return _FIRST_RELEASES_ADVICE.sub("", advised) if found else message
-
-
 def _next_steps(machine: Machine, require: str | None) -> str:
     drivers = "the Vulkan loader and drivers, as `parakeet-report doctor --install` does."
     may_help = _installing_may_help(machine, require)
@@ -55,9 +46,12 @@ def _next_steps(machine: Machine, require: str | None) -> str:
     if _has_nvidia(machine):
         container = "A container needs NVIDIA_DRIVER_CAPABILITIES=all, to get NVIDIA's graphics libraries."
         return f"To reach the NVIDIA GPU, install {drivers} {container}" if may_help else container
-    steps = ["Use a machine with a GPU.", f"If this one has a GPU, install {drivers}" * may_help]
-    steps += ["Without one, `device: software` checks the words on a software renderer."] * (require == "hardware")
-    return " ".join(filter(None, steps))
+    steps = ["Use a machine with a GPU."]
+    if may_help:
+        steps.append(f"If this one has a GPU, install {drivers}")
+    if require == "hardware":
+        steps.append("Without one, `device: software` checks the words on a software renderer.")
+    return " ".join(steps)
 
 
 def _installing_may_help(machine: Machine, require: str | None) -> bool:

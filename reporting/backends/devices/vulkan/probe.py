@@ -9,8 +9,8 @@ from pathlib import Path
 from reporting.backends.contract.devices import PROBE_SECONDS, Gpus, Target, mapped_libraries, select
 from reporting.backends.devices.adb import Phone
 from reporting.backends.devices.android import gpu_listing
-from reporting.backends.vulkan import loader, remedy
-from reporting.backends.vulkan.drivers import Manifest, find_manifests, is_software, software_manifests
+from reporting.backends.devices.vulkan import loader, remedy
+from reporting.backends.devices.vulkan.drivers import Manifest, find_manifests, is_software, software_manifests
 from reporting.results.from_json import revive
 from reporting.results.schema import Device, DriverAttempt, Machine
 from reporting.system.children import inquire
@@ -42,6 +42,11 @@ class VulkanDevices(Gpus):
         if not (eligible := self._eligible()):
             raise MissingRequirement(remedy.explain_no_vulkan(self.machine, self.require))
         return select(eligible, gpu)
+
+    def candidates(self, gpu: str | None) -> list[Target]:
+        """Software renderers only check words, so any will do. Variants on GPUs are compared, and share one."""
+        chosen = self.choose(gpu)
+        return self._eligible() if self.require == "software" and not gpu else [chosen]
 
     def install_command(self) -> list[str] | None:
         return remedy.install_command(self.machine, self.require)

@@ -1,0 +1,56 @@
+"""A variant's keys as typed values, and its backend's checks of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from reporting.backends.contract.recipe import Recipe
+from reporting.backends.contract.runtime import RuntimePaths
+from reporting.backends.registry import api_of, backend_named
+from reporting.results.schema import VariantResult
+from reporting.system.errors import MissingRequirement, ReportError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Recipe):
+    """The keys that change the export, and those that say where and how the variant runs."""
+
+    api: str = "cpu"
+    model: str | None = None
+    program: str | None = None
+    runtime: RuntimePaths = field(default_factory=RuntimePaths)
+    experiment: bool = False
+    base: str | None = None
+    optional: bool = False
+    if_available: bool = False
+
+    @classmethod
+    def read(cls, keys: Mapping[str, Any]) -> "Options":
+        known = {key.name: keys[key.name] for key in fields(cls) if key.name in keys}
+        runtime = RuntimePaths(**(known.pop("runtime", None) or {}))
+        return cls(**known, runtime=runtime, api=api_of(keys["backend"], keys))
+
+    @property
+    def is_eager(self) -> bool:
+        """It runs in PyTorch, from the model's own files."""
+        return backend_named(self.backend).builder is None
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.is_eager and bool(self.weight_bits or self.edit)
+
+
+def options_of(variant: VariantResult) -> Options:
+    return Options.read(variant.options | {"backend": variant.backend, "precision": variant.precision})
+
+
+def check_variant(variant: VariantResult, max_seconds: float) -> None:
+    """Adds its backend's notes to the variant, or fails it. Raises MissingRequirement."""
+    try:
+        notes = backend_named(variant.backend).check(variant, max_seconds)
+    except MissingRequirement:
+        raise
+    except ReportError as error:
+        variant.fail(str(error))
+    else:
+        variant.warnings += [note for note in notes if note not in variant.warnings]

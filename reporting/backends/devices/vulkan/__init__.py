@@ -1,0 +1,1 @@
+"""Vulkan devices, for every backend that computes on one."""
