@@ -1,6 +1,6 @@
 """One conformer layer, written so that every backend can take it whole: no masks, no padding, few copies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 import torch
@@ -22,6 +22,8 @@ class Layout:
     """How many ways to split the longest reductions."""
     gather: bool = False
     """Turn scores by distance into scores by key with one lookup, where copies are dear and lookups cheap."""
+    strided: bool = field(default=False, repr=False)
+    """Do the same with one strided copy. That changes no number, so it is not part of a calibration's identity."""
     pad: bool = False
     """Pad strided convolutions by hand. Vulkan's reads past a short clip's end, into what a longer one left there."""
     taps: bool = False
@@ -104,9 +106,13 @@ class FeedForward(nn.Module):
         return reduced
 
 
-def _shear(by_distance: Tensor) -> Tensor:
+def _shear(by_distance: Tensor, strided: bool) -> Tensor:
     """Reading rows of 2T scores as rows of 2T - 1 slides each row one step, which turns distances into keys."""
     heads, frames, _ = by_distance.shape
+    if strided:
+        return torch.as_strided_copy(
+            by_distance, (heads, frames, frames), (frames * 2 * frames, 2 * frames - 1, 1), frames - 1
+        )
     flat = by_distance.view(heads, frames * 2 * frames)[:, : frames * (2 * frames - 1)]
     return flat.view(heads, frames, 2 * frames - 1)[:, :, frames - 1 :]
 
@@ -124,6 +130,7 @@ class Attention(nn.Module):
         super().__init__()
         content_bias, position_bias = weights[f"{name}.bias_u"], weights[f"{name}.bias_v"]
         self.heads, self.head_width = content_bias.shape
+        self.strided = layout.strided
         scale = self.head_width**-0.5
         query, query_bias = weights.affine(f"{name}.q_proj")
         query_bias = content_bias.flatten() + (0 if query_bias is None else query_bias)
@@ -138,7 +145,7 @@ class Attention(nn.Module):
         query, key, value = self.inputs.apart([self._by_head(part).permute(1, 0, 2) for part in self.inputs(x)], dim=0)
         by_content = torch.bmm(query, key.permute(0, 2, 1))
         by_distance = torch.bmm(query + self.to_position_query, self._by_head(self.positions(table)).permute(1, 2, 0))
-        by_position = _shear(by_distance) if lookup is None else by_distance.gather(2, lookup)
+        by_position = _shear(by_distance, self.strided) if lookup is None else by_distance.gather(2, lookup)
         mixed = torch.bmm(torch.softmax(by_content + by_position, dim=-1), value)
         output: Tensor = self.output(mixed.permute(1, 0, 2).contiguous().view(1, -1, self.heads * self.head_width))
         return output
