@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from reporting.backends.contract.variant import Options
 from reporting.backends.registry import backend_named
 from reporting.commands.run import run
 from reporting.commands.runs.project import Overrides, default_folder
@@ -43,4 +44,4 @@ def _simulation(variant: Variant) -> dict[str, Any] | None:
     kept = {key: value for key, value in options.items() if key == "model" or applies(key, kind)}
     if variant.name != Variant.model_validate(options | kind | {"backend": variant.backend, "name": ""}).name:
         kept["name"] = variant.name
-    return kind | kept | {"experiment": True} if eager.simulates(kind | kept) else None
+    return kind | kept | {"experiment": True} if Options.read(kind | kept).is_simulated else None

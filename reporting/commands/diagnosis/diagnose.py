@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.executorch.delegate import Delegate
-from reporting.backends.registry import backend_named, delegate_named
+from reporting.backends.registry import delegate_named, runs_on_executorch
 from reporting.commands.diagnosis.findings import Findings
 from reporting.commands.diagnosis.probe import Outputs
 from reporting.config.load import load_params
@@ -103,7 +102,7 @@ def _choose_variant(params: Params, name: str) -> Variant:
     listed = next((variant for variant in params.variants if variant.name == name), None)
     variant = listed or load_params(None, {"variants": [name]}).variants[0]
     runtime = params.runtime_of(variant)
-    if not isinstance(backend_named(variant.backend), Delegate) or variant.program:
+    if not runs_on_executorch(variant.backend) or variant.program:
         raise BadInput(
             f"{name} cannot be diagnosed: only an ExecuTorch program that is exported here can be taken apart."
         )
