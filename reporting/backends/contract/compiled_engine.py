@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.parakeet.config import Config
+from reporting.parakeet.decoding import Decoder, Program
 
 
 class CompiledEngine(ABC):
@@ -17,9 +17,9 @@ class CompiledEngine(ABC):
     _tensor: Callable[[NDArray[Any]], Any]
     """The runtime's own kind of tensor, sharing the array's memory."""
 
-    def __init__(self, family: type[Config], versions: dict[str, str]) -> None:
-        self.family, self.versions, self.busy_s = family, versions, 0.0
-        self.decoder = family.program_decoder(self)
+    def __init__(self, decoder: Callable[[Program], Decoder], versions: dict[str, str]) -> None:
+        self.versions, self.busy_s = versions, 0.0
+        self.decoder: Decoder = getattr(decoder, "program_decoder", decoder)(self)
 
     @abstractmethod
     def constant(self, name: str) -> int: ...

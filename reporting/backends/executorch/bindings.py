@@ -1,6 +1,7 @@
 """ExecuTorch's Python bindings, across the releases that return torch tensors and those that need numpy alone."""
 
 import ctypes
+import hashlib
 import importlib
 import importlib.metadata
 import importlib.util
@@ -16,7 +17,6 @@ from typing import Any
 from numpy.typing import NDArray
 
 from reporting.system.errors import MissingRequirement
-from reporting.system.files import sha256_of
 
 _CORE = "lib/libexecutorch.*"
 _PACKAGE = "executorch.extension.pybindings"
@@ -43,12 +43,14 @@ def load_bindings(library: Path | None = None) -> Bindings:
         ) from error
     if library:
         try:
-            ctypes.CDLL(str(library), mode=ctypes.RTLD_GLOBAL)
+            ctypes.CDLL(str(library.absolute()), mode=ctypes.RTLD_GLOBAL)
         except OSError as error:
             raise MissingRequirement(
                 f"The runtime library does not load into ExecuTorch {bindings.versions['executorch']}: {error}"
             ) from error
-        bindings.versions["library"] = f"{library.name} (sha256 {sha256_of(library)[:12]})"
+        with library.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        bindings.versions["library"] = f"{library.name} (sha256 {digest[:12]})"
     return bindings
 
 

@@ -1,17 +1,18 @@
 """A .pte with one family's methods, as an engine."""
 
+import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reporting.backends.contract.compiled_engine import CompiledEngine
-from reporting.backends.devices.machine import usable_cores
-from reporting.backends.executorch.bindings import Bindings
-from reporting.parakeet.families import SHARED_METHODS, family_of_program
-from reporting.system.errors import ReportError
+from reporting.backends.executorch.bindings import Bindings, load_bindings
+from reporting.parakeet.decoders import SHARED_METHODS, decoder_type
+from reporting.system.cores import usable_cores
+from reporting.system.errors import MissingRequirement, ReportError
 
 _DTYPES = {5: np.float16, 6: np.float32}
 
@@ -36,12 +37,22 @@ class ProgramEngine(CompiledEngine):
         self.module = load_module(bindings, program, data, threads, traced)
         self._tensor, self._run = bindings.to_tensor, self.module.run_method
         self._name = program.name
-        family = family_of_program(self.module.method_names(), program.name)
-        for name in (*SHARED_METHODS, *family.methods):
+        decoder = decoder_type(self.module.method_names(), program.name)
+        for name in (*SHARED_METHODS, *decoder.methods):
             # The bindings load a method at its first call. A call without inputs does only that, and is then refused.
             with suppress(RuntimeError):
                 self._run(name, [])
-        super().__init__(family, bindings.versions | {"threads": str(threads)})
+        super().__init__(decoder, bindings.versions | {"threads": str(threads)})
+
+    @classmethod
+    def open(cls, program: Path, threads: int | None = None, library: Path | None = None) -> Self:
+        """From a shipped folder."""
+        bindings, shipped = load_bindings(library), json.loads(program.with_name("decoding.json").read_bytes())
+        if missing := sorted(set(shipped["delegates"]) - set(bindings.backends)):
+            raise MissingRequirement(
+                f"This ExecuTorch has no {' or '.join(missing)}. README.md names the runtime that this program needs."
+            )
+        return cls(bindings, program, shipped["weights"] and program.with_name(shipped["weights"]), threads)
 
     def offers(self, method: str) -> bool:
         return method in self.module.method_names()
