@@ -38,4 +38,4 @@ def cache(
         show(f"  {stored.last_used:%Y-%m-%d %H:%M}  {size:>10}  {stored.folder.name}{state}")
     show(f"Decoded audio: {held.audio_files} files, {held.audio_bytes / 1e6:,.1f} MB")
     for name, size_bytes in held.other_bytes.items():
-        show(f"Not pruned, in {name}/: {size_bytes / 1e6:,.1f} MB")
+        show(f"In {name}/: {size_bytes / 1e6:,.1f} MB")

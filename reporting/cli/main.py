@@ -22,7 +22,7 @@ from reporting.cli import (
     unpack,
 )
 from reporting.cli.common import say
-from reporting.commands.runs.failures import failure_of
+from reporting.commands.runs.failures import failure_of, is_link_loop
 from reporting.system.errors import ReportError
 from reporting.system.interrupts import Interrupted, on_interrupt, throw
 from reporting.system.pipes import outlive_readers
@@ -47,7 +47,9 @@ def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
         try:
             with announcing_to(lambda step: say(str(step))):
                 command(**options)
-        except (ReportError, OSError, Interrupted) as error:
+        except (ReportError, OSError, Interrupted, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and not is_link_loop(error):
+                raise
             failure = failure_of(error, command.__name__)
             say(f"error: {failure.message}")
             raise typer.Exit(failure.exit_code) from None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from reporting.commands.driver import Folder, drive, published, read_notebooks, reading_inputs
-from reporting.commands.runs.folders import claim
+from reporting.commands.runs.folders import REPORT_FILES, claim
 from reporting.commands.runs.project import Overrides, Profile, default_folder
 from reporting.commands.runs.request import params_of, request_for
 from reporting.commands.runs.run_folder import EXPORT, RunFolder
@@ -13,8 +13,9 @@ from reporting.commands.workspace import PACKING, RUNNING
 from reporting.notebook import reading as books
 from reporting.notebook.views import Run
 from reporting.results.schema import Results
-from reporting.results.store import refuse_impossible
+from reporting.results.store import local_paths_file, refuse_impossible
 from reporting.system.errors import BadInput
+from reporting.system.files import resolved
 from reporting.system.progress import Progress
 
 
@@ -33,8 +34,9 @@ def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks:
             raise BadInput(f"{books.EXPORT} ended without calling export().")
         with output.staging() as scratch:
             pack_bundle(params_of(request), results, scratch, progress)
-            for name in ("report.html", "results.json", "summary.md", "params.yaml"):
-                (folder.path / name).unlink()
+            for file in (*(folder.path / name for name in REPORT_FILES), folder.params_file):
+                file.unlink(missing_ok=True)
+                local_paths_file(file).unlink(missing_ok=True)
         shutil.rmtree(folder.stage_file(EXPORT).parent)
         output.own([MEASURED])  # So that packing again moves the other machine's results aside too.
         return results
@@ -47,12 +49,12 @@ def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | Non
     """Checks a measured bundle's hashes, and makes a run folder of its results."""
     from reporting.measure.bundle.packing import unpack_bundle
 
-    source = Path(bundle).expanduser().resolve()
+    source = resolved(bundle)
     path = Path(out or default_folder(source, "-unpacked"))
     with reading_inputs(path, "run"):
         measured = unpack_bundle(source)
         refuse_impossible(measured, source)
-        if any(own.resolve().is_relative_to(source) for own in params_of(measured).notebooks):
+        if any(resolved(own).is_relative_to(source) for own in params_of(measured).notebooks):
             raise BadInput(f"{bundle} asks to run a notebook that it holds. A bundle brings home results, not code.")
         stages = read_notebooks(measured, (books.COMPARE,), notebooks)
     with claim(path, "run") as output:

@@ -7,7 +7,7 @@ from copy import deepcopy
 from pathlib import Path
 
 from reporting.commands.runs.failures import failure_of
-from reporting.commands.runs.folders import REPORT_FILES, RUN_ENTRIES, Kind, OutputFolder, claim
+from reporting.commands.runs.folders import REPORT_FILES, RUN_ENTRIES, Kind, OutputFolder, claim, output_path
 from reporting.commands.runs.project import find_notebooks
 from reporting.commands.runs.request import params_of
 from reporting.commands.runs.run_folder import REQUEST, RUN, RunFolder, stopped
@@ -31,7 +31,7 @@ def reading_inputs(out: Path, kind: Kind) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        if out.expanduser().is_dir():
+        if output_path(out).is_dir():
             with suppress(BadInput), claim(out, kind) as output:
                 output.set_aside()
         raise
@@ -56,7 +56,7 @@ def drive(
     output.own(RUN_ENTRIES)
     try:
         with on_interrupt(throw), show_progress("Run") as progress:
-            folder.post_notice(request, Failure(stage="run", message=UNFINISHED, exit_code=1))
+            folder.post_notice(request, Failure(stage="run", message=UNFINISHED, exit_code=1, unfinished=True))
             folder.save_params(params)
             folder.save_stage(REQUEST, request)
             if measured:
@@ -89,7 +89,7 @@ def drive(
 
 def published(folder: RunFolder, _: Progress) -> Results:
     results = load_results(folder.path, local=True)
-    if results.failure and results.failure.message == UNFINISHED:
+    if results.failure and results.failure.unfinished:
         raise BadInput(f"{books.COMPARE} ended without calling report().")
     return results
 

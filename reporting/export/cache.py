@@ -17,8 +17,9 @@ from reporting.backends.executorch.delegate import DATA_SUFFIX, Delegate
 from reporting.backends.registry import backend_named
 from reporting.results.schema import Export, VariantResult
 from reporting.system.errors import BadInput, ReportError
-from reporting.system.files import sha256_of
+from reporting.system.files import read_stored, sha256_of, size_of
 from reporting.system.leases import hold
+from reporting.system.ownership import own_cache_entries
 from reporting.system.paths import cache_folder
 from reporting.system.privacy import clean_logs
 
@@ -70,7 +71,7 @@ def lookup(key: str) -> Export | None:
     """None if the entry is absent, or if any of its bytes has changed. From now on, pruning leaves it."""
     hold(folder := cache_folder("exports") / key)
     try:
-        record = _RECORDS.validate_json((folder / _RECORD).read_bytes())
+        record = _RECORDS.validate_json(read_stored(folder / _RECORD))
         if any(sha256_of(folder / name) != digest for name, digest in record.files.items()):
             return None
     except (OSError, ValueError):
@@ -146,13 +147,13 @@ def _files_in(folder: Path, variant: VariantResult) -> list[Path]:
 
 def list_entries() -> list[Entry]:
     entries = []
-    for folder in filter(Path.is_dir, cache_folder("exports").iterdir()):
+    for folder in own_cache_entries("exports"):
         try:
-            record = _RECORDS.validate_json((folder / _RECORD).read_bytes())
+            record = _RECORDS.validate_json(read_stored(folder / _RECORD))
             variant, model = record.variant, record.model
         except (OSError, ValueError):
             variant, model = "(unfinished or damaged)", ""
-        size = sum(file.stat().st_size for file in folder.iterdir())
+        size = size_of(folder)
         used = datetime.fromtimestamp(folder.stat().st_mtime, UTC)
         entries.append(Entry(folder.name.removesuffix(_UNFINISHED), variant, model, size, used))
     return sorted(entries, key=lambda entry: entry.last_used, reverse=True)

@@ -18,11 +18,14 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
 from reporting.results.limits import Accuracy, Gate
+from reporting.results.migrations import migrate
 from reporting.results.schema import SCHEMA_VERSION, Results
 from reporting.system.errors import BadInput
 from reporting.system.files import read_stored, write_text
 from reporting.system.privacy import Cleaner, without_secrets
 
+RECORDINGS = ".recordings"
+"""Beside report.html: the user's own clips, which it plays and does not embed."""
 _RESULTS = TypeAdapter(Results)
 # What was said or measured, and the names that tie it together, stay letter for letter.
 _VERBATIM = {
@@ -53,6 +56,7 @@ def load_results(path: Path, *, local: bool = False) -> Results:
             f"{file} has schema_version {version}, newer than the {SCHEMA_VERSION} that this release reads. "
             "Upgrade parakeet-report."
         )
+    stored = migrate(stored)
     if local:
         _restore(stored, file)
     else:

@@ -6,7 +6,7 @@ import os
 import secrets
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -28,6 +28,17 @@ def hash_sources(folders: Iterable[Path]) -> str:
             for file in (Path(parent, name) for name in sorted(files) if name.endswith(_SOURCE_SUFFIXES)):
                 digest.update(file.relative_to(folder).as_posix().encode() + b"\0" + file.read_bytes())
     return digest.hexdigest()
+
+
+def size_of(path: Path) -> int:
+    """Of a file, or of all that a folder holds, while another process may be deleting it."""
+    total = 0
+    for file in (
+        [Path(parent, name) for parent, _, names in os.walk(path) for name in names] if path.is_dir() else [path]
+    ):
+        with suppress(OSError):
+            total += file.lstat().st_size
+    return total
 
 
 def resolved(path: str | Path) -> Path:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
+from reporting.system.ownership import own_cache_entries
 from reporting.system.paths import cache_folder
 
 _OWN = secrets.token_hex(8)
@@ -30,7 +31,7 @@ def held_by_others() -> Iterator["Held"]:
     """No process can take a new lease until the block ends, so whatever is not held can be deleted inside it."""
     folder, names = cache_folder("leases"), set()
     with _gate(folder):
-        for listing in folder.glob("*.list"):
+        for listing in own_cache_entries("leases"):
             lock = listing.with_suffix(".lock")
             if listing.stem == _OWN:
                 continue

@@ -33,7 +33,38 @@ def test_render_names_a_folder_that_it_cannot_write_to(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "write_text", refuse)  # Permissions would not stop root.
     outcome = CliRunner().invoke(app, ["render", str(tmp_path)])
     assert outcome.exit_code == 2
-    assert f"Cannot write the report into {tmp_path}: Read-only file system." in outcome.stderr
+    assert str(tmp_path) in outcome.stderr and "Read-only file system" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "check loop",
+        "check loop/a.yaml",
+        "check smoke -p audio=loop",
+        "check smoke -p model=loop/../a",
+        "run smoke --out loop",
+        "render loop",
+        "compare loop loop",
+        "merge loop --out merged",
+        "site loop --out site",
+        "ship loop --out app",
+        "unpack loop",
+        "init loop",
+    ],
+)
+def test_a_loop_of_links_is_bad_input(tmp_path, monkeypatch, words):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "loop").symlink_to("loop")
+    outcome = CliRunner().invoke(app, words.split())
+    assert outcome.exit_code == 2 and "loop" in outcome.stderr
+
+
+def test_a_huge_results_file_is_refused_unread(tmp_path):
+    with (tmp_path / "results.json").open("wb") as file:
+        file.truncate(1_200_000_000)
+    outcome = CliRunner().invoke(app, ["render", str(tmp_path)])
+    assert outcome.exit_code == 2 and "1,200 MB, and the limit is 500 MB" in outcome.stderr
 
 
 def test_any_other_refused_file_is_named_in_words():

@@ -85,10 +85,11 @@ def test_bad_input_exits_2_and_names_the_cause(tmp_path, arguments, cause):
 
 def test_cache_tells_of_decoded_audio_and_prunes_by_age(tmp_path):
     (tmp_path / "audio").mkdir()
-    for name in ("old", "new"):
-        (tmp_path / "audio" / name).write_bytes(bytes(1000))
-    os.utime(tmp_path / "audio" / "old", (0, 0))
+    old, new = (tmp_path / "audio" / f"{digit * 64}.f32" for digit in "01")
+    for file in (old, new):
+        file.write_bytes(bytes(1000))
+    os.utime(old, (0, 0))
     done = command("cache", "--prune", "--older-than", "30", "--json", env={"PARAKEET_REPORT_CACHE": str(tmp_path)})
     held = json.loads(done.stdout)
     assert (held["exports"], held["audio_files"], held["audio_bytes"]) == ([], 1, 1000)
-    assert (tmp_path / "audio" / "new").exists()
+    assert new.exists()

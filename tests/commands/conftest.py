@@ -49,6 +49,7 @@ def earlier_run(tmp_path):
     save_results(new_results(Params(title="Earlier")), out / "results.json")
     (out / "report.html").write_text("earlier pass")
     (out / "summary.md").write_text("earlier pass")
+    (out / ".parakeet-report").write_text('{"kind": "run", "entries": ["report.html", "results.json", "summary.md"]}')
     return out
 
 

@@ -40,9 +40,10 @@ def test_a_hosted_cache_keeps_what_the_run_used_and_is_named_for_it(runner):
         "PARAKEET_REPORT_CACHE": exports.parent,
         "HF_HUB_CACHE": runner.folder / "hub",
     }
-    for folder in (exports / "used", exports / "stale", snapshot):
+    used, stale, new = (exports / f"{digit * 24}.partial" for digit in "012")
+    for folder in (used, stale, snapshot):
         folder.mkdir(parents=True)
-    os.utime(exports / "stale", (0, 0))
+    os.utime(stale, (0, 0))
     runner.leave_summary("# Title\n\n**UNDECIDED**: noise")
 
     def outputs():
@@ -50,9 +51,9 @@ def test_a_hosted_cache_keeps_what_the_run_used_and_is_named_for_it(runner):
         return runner.outputs
 
     first = outputs()
-    assert (first["verdict"], first["models"], (exports / "stale").exists()) == ("UNDECIDED", "", False)
+    assert (first["verdict"], first["models"], stale.exists()) == ("UNDECIDED", "", False)
     (snapshot / "model.safetensors").touch()
     second = outputs()
     assert second["models"] and second["exports"] == first["exports"] != ""
-    (exports / "new").mkdir()
+    new.mkdir()
     assert outputs()["exports"] != first["exports"]

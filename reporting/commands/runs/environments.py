@@ -1,6 +1,5 @@
 """A run folder's record of every package that the run used."""
 
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,8 +13,10 @@ from reporting.system.files import write_text
 
 def record_environments(params: Params, results: Results, folder: Path) -> None:
     """A requirements file for the tool's own interpreter, and one for each other."""
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
+    for earlier in folder.glob("*.txt"):
+        if earlier.read_bytes().startswith(b"# It "):
+            earlier.unlink()
     write_text(folder / "parakeet-report.txt", "\n".join([*requirements(), ""]))
     names: dict[Path, str] = {}
     uses: dict[Path, list[str]] = {}

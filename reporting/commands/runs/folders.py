@@ -4,64 +4,70 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
 
-from reporting.results.store import load_results
+from reporting.config.locations import project_root
+from reporting.results.store import RECORDINGS, load_results, local_paths_file
 from reporting.system.errors import BadInput
-from reporting.system.files import write_text
-from reporting.system.notices import notice
+from reporting.system.files import read_stored, resolved, write_text
+from reporting.system.notices import notebook_shell, notice
+from reporting.system.ownership import is_own_run_entry
 from reporting.system.paths import cache_folder
 
-Kind = Literal["run", "comparison", "site", "bundle", "shipment"]
+Kind = Literal["run", "report", "comparison", "site", "bundle", "shipment"]
 
 MARKER = ".parakeet-report"
-_LOCK = f"{MARKER}.lock"
 REPORT_FILES = ("report.html", "results.json", "summary.md", "junit.xml", "results.csv")
 # The verdict comes first, so that it is the first thing to leave.
-RUN_ENTRIES = (*REPORT_FILES, "params.yaml", "notebooks", "stages", "logs", "environments")
-_STAGING = ".staging"
+RUN_ENTRIES = (
+    *REPORT_FILES,
+    *("params.yaml", "notebooks", "stages", "logs", "environments"),
+    *(local_paths_file(Path("results.json")).name, RECORDINGS),
+)
+_STAGING = f"{MARKER}.staging"
+_ANOTHER = "Choose another output folder."
 
 
 class OutputFolder:
     """The marker file lists the entries that this tool wrote. No other entry is ever touched."""
 
     def __init__(self, path: Path, kind: Kind, entries: list[str]) -> None:
-        self.path, self.kind = path, kind
+        self.path, self.kind, self._entries = path, kind, entries
         self._moved: dict[Path, Path] = {}
-        self._entries: list[str] = []
-        self.own(entries)
         shutil.rmtree(path / _STAGING, ignore_errors=True)  # What a killed command left.
 
-    def own(self, entries: Iterable[str]) -> None:
-        self._entries = list(dict.fromkeys([*self._entries, *entries]))
+    def own(self, names: Iterable[str]) -> None:
+        """Reserves these names, unless something else has one of them."""
+        new = [name for name in names if name not in self._entries]
+        for name in new:
+            if os.path.lexists(self.path / name):
+                raise BadInput(
+                    f"{self.path / name} was not written by parakeet-report, so it was left alone. "
+                    "Move it, or choose another output folder."
+                )
+        self._entries += new
         write_text(self.path / MARKER, json.dumps({"kind": self.kind, "entries": self._entries}))
 
     def set_aside(self) -> Path | None:
-        """Moves earlier output into a hidden sibling, which uploads and globs leave out."""
+        """Moves all earlier output into a hidden sibling, which uploads and globs leave out."""
         for scratch in self.path.glob(".*.partial"):
             if scratch.name[1:].rsplit(".", 2)[0] in self._entries:
                 scratch.unlink()
-        present = {entry.name for entry in self.path.iterdir()}
-        earlier = [self.path / name for name in self._entries if name in present]
-        if not earlier:
-            return None
-        archive = self._new_archive()
-        for entry in earlier:
-            self._moved[entry] = Path(shutil.move(entry, archive / entry.name))
-        self._entries = []
-        self.own(RUN_ENTRIES if self.kind == "run" else ())
-        notice(f"Moved the earlier {self.kind} to {archive}")
+        if archive := self._archive(self._entries):
+            self._entries = []
+            self.own(RUN_ENTRIES if self.kind == "run" else ())
+            notice(f"Moved the earlier {self.kind} to {archive}")
         return archive
 
     def follow(self, path: Path) -> Path:
         """Where an input lies now, given that it may have been moved aside."""
-        real = path.expanduser().resolve()
+        real = resolved(path)
         for old, new in self._moved.items():
             if real.is_relative_to(old):
                 return new / real.relative_to(old)
@@ -71,63 +77,71 @@ class OutputFolder:
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
-        """An empty folder, whose entries are published only if the block completes."""
+        """An empty folder, whose entries are published only if the block completes. Those that they replace are moved
+        aside, since the user may have edited them."""
         scratch = self.path / _STAGING
         scratch.mkdir()
         try:
             yield scratch
             names = sorted(entry.name for entry in scratch.iterdir())
-            if taken := [name for name in names if os.path.lexists(self.path / name)]:
-                raise BadInput(f"{self.path} holds another {taken[0]}, which was left alone. Choose another --out.")
             self.own(names)
+            self._archive(names)
             for name in names:
                 (scratch / name).rename(self.path / name)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
 
-    def _new_archive(self) -> Path:
+    def _archive(self, names: list[str]) -> Path | None:
+        present = {entry.name for entry in self.path.iterdir()}
+        if not (earlier := [self.path / name for name in names if name in present]):
+            return None
         beside = os.access(self.path.parent, os.W_OK)
         root = self.path.parent / f".{self.path.name}.earlier" if beside else cache_folder("earlier")
         root.mkdir(exist_ok=True)
-        return Path(tempfile.mkdtemp(prefix=f"{datetime.now(UTC):%Y%m%d-%H%M%S}-", dir=root))
+        archive = Path(tempfile.mkdtemp(prefix=f"{datetime.now(UTC):%Y%m%d-%H%M%S}-", dir=root))
+        for entry in earlier:
+            self._moved[entry] = Path(shutil.move(entry, archive / entry.name))
+        return archive
+
+
+def output_path(path: Path) -> Path:
+    """In a notebook a relative path starts at the project's folder, as the paths among its parameters do."""
+    return resolved((project_root() if notebook_shell() else Path()) / os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextmanager
-def claim(path: Path, kind: Kind) -> Iterator[OutputFolder]:
-    """Locks `path`, which has to be new, empty, or earlier output of the same kind."""
-    folder = path.expanduser().resolve()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        _refuse_foreign(folder, kind)
-        (folder / MARKER).touch()
-        lock = FileLock(folder / _LOCK, blocking=False).acquire()
-    except Timeout:
-        raise BadInput(f"Another command is writing to {path}. Wait for it, or choose another --out.") from None
-    except OSError as error:
-        reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise BadInput(f"Cannot write to the folder {path}: {reason}. Choose another --out.") from error
-    with lock:
-        held, entries = _read_marker((folder / MARKER).read_text(encoding="utf-8"))
-        if held not in (None, kind) and any((folder / name).exists() for name in entries):
-            raise BadInput(f"{path} holds a {held}, so a {kind} cannot go there. Choose another --out.")
-        yield OutputFolder(folder, kind, list(RUN_ENTRIES) if kind == "run" else entries)
+def claim(path: Path, kind: Kind, reserve: Collection[str] = RUN_ENTRIES) -> Iterator[OutputFolder]:
+    """Locks `path`, which has to be new, empty, or earlier output of the same kind. Only a run reserves names."""
+    folder = output_path(path)
+    with ExitStack() as held:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            _own_entries(folder, kind)  # Before the lock, so that a refusal adds nothing to the user's folder.
+            held.enter_context(FileLock(folder / f"{MARKER}.lock", blocking=False))
+            output = OutputFolder(folder, kind, _own_entries(folder, kind))
+            output.own(reserve if kind == "run" else ())
+        except Timeout:
+            raise BadInput(f"Another command is writing to {path}. Wait for it, or choose another folder.") from None
+        except OSError as error:
+            reason = "it is a file or a broken link" if isinstance(error, FileExistsError) else error.strerror
+            raise BadInput(f"Cannot write to the folder {path}: {reason}. {_ANOTHER}") from error
+        yield output
 
 
-def _refuse_foreign(folder: Path, kind: Kind) -> None:
-    names = sorted(entry.name for entry in folder.iterdir() if entry.name not in (".gitkeep", _LOCK))
-    if not names or MARKER in names:
-        return
-    if kind == "run" and "results.json" in names:
-        # Artifact uploads drop hidden files, so a run is also known by its results.
+def _own_entries(folder: Path, kind: Kind) -> list[str]:
+    """Refuses a folder that holds only the user's files, or another kind of output."""
+    present = sorted(entry.name for entry in folder.iterdir() if MARKER not in entry.name)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        marker = json.loads(read_stored(folder / MARKER))
+        if marker["kind"] == kind:
+            return list(marker["entries"])
+        if set(marker["entries"]) & set(present):
+            raise BadInput(f"{folder} holds a {marker['kind']}, so a {kind} cannot go there. {_ANOTHER}")
+        return []
+    if kind == "run" and "results.json" in present:
         with suppress(BadInput):
             load_results(folder)
-            return
-    raise BadInput(f"{folder} holds other files, such as {names[0]}, and was left alone. Choose a new or empty --out.")
-
-
-def _read_marker(text: str) -> tuple[str | None, list[str]]:
-    try:
-        record = json.loads(text)
-        return record["kind"], list(record["entries"])
-    except (ValueError, KeyError, TypeError):
-        return None, []
+            return [name for name in RUN_ENTRIES if name in present and is_own_run_entry(folder / name)]
+    if others := [name for name in present if name != ".gitkeep"]:
+        raise BadInput(f"{folder} holds other files, such as {others[0]}, and was left alone. Choose an empty folder.")
+    return []

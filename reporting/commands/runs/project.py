@@ -1,5 +1,6 @@
 """A folder made by `init`: its notebooks and profiles take the place of the bundled ones."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from reporting.config.locations import project_root
 from reporting.system.errors import BadInput
-from reporting.system.files import PACKAGE, replacing
+from reporting.system.files import PACKAGE, replacing, resolved
 from reporting.system.notices import notice
 from reporting.system.paths import bundled
 
@@ -34,7 +35,7 @@ def init(folder: str | Path, action: str | None = None) -> dict[Path, str]:
             copy.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise BadInput(f"Cannot make the folder {copy.parent}: {error.strerror}.") from error
-        if copy.exists():
+        if os.path.lexists(copy):
             outcomes[copy] = "unchanged" if copy.is_file() and copy.read_bytes() == content else "kept"
             continue
         with replacing(copy) as scratch:
@@ -60,7 +61,7 @@ def find_profile(profile: Profile) -> Profile:
     if not isinstance(profile, str) or not re.fullmatch(r"[\w-]{1,100}", profile) or Path(profile).is_file():
         return profile
     own = project_root() / "params" / f"{profile}.yaml"
-    if not own.is_file() or own.parent.resolve() == bundled("params"):
+    if not own.is_file() or resolved(own.parent) == bundled("params"):
         return profile
     notice(f"Using the profile {own}")
     return own
@@ -71,7 +72,7 @@ def find_notebooks(named: str | Path | None) -> Path | None:
     if not named:
         # A run folder has a notebooks folder too, but no profiles.
         copied = any((own / notebook.name).exists() for notebook in bundled("notebooks").glob("0*"))
-        if not copied or not (own.parent / "params").is_dir() or own.resolve() == bundled("notebooks"):
+        if not copied or not (own.parent / "params").is_dir() or resolved(own) == bundled("notebooks"):
             return None
     notice(f"Using the notebooks in {own}, with this command's parameters in place of their own")
     return own

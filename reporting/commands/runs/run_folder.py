@@ -15,7 +15,7 @@ from pathlib import Path
 from reporting.config.load import dump_params
 from reporting.config.locations import absolute
 from reporting.config.run import Params
-from reporting.results.schema import UNFINISHED, Failure, Results, VariantResult
+from reporting.results.schema import Failure, Results, VariantResult
 from reporting.results.store import load_results, save_results
 from reporting.system.files import write_text
 from reporting.system.privacy import clean, clean_logs
@@ -76,7 +76,7 @@ class RunFolder:
     def post_notice(self, results: Results, failure: Failure) -> None:
         """The smallest truthful report. It stands in while a run is going, and when the real one cannot be made."""
         results = stopped(results, failure)
-        message, word = clean(failure.message), "UNDECIDED" if failure.message == UNFINISHED else "FAIL"
+        message, word = clean(failure.message), "UNDECIDED" if failure.unfinished else "FAIL"
         page = _NOTICE.format(title=escape(results.title), word=word, message=escape(message))
         write_text(self.path / "report.html", page)
         write_text(

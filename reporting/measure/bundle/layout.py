@@ -11,7 +11,7 @@ from reporting.measure.runner import Trace
 from reporting.results.from_json import revive
 from reporting.results.schema import Failure, Machine, Results, VariantResult
 from reporting.system.errors import BadInput
-from reporting.system.files import sha256_of, write_text
+from reporting.system.files import read_stored, resolved, sha256_of, write_text
 
 BUNDLE_VERSION = 1
 BACKENDS = "backends"
@@ -54,7 +54,7 @@ def write_sealed(content: Bundle | Measured, file: Path) -> None:
 
 def read_sealed(kind: type[T], file: Path) -> T:
     try:
-        stored = json.loads(file.read_bytes())
+        stored = json.loads(read_stored(file))
         if (version := stored["bundle_version"]) != BUNDLE_VERSION:
             remedy = "Upgrade parakeet-report" if version > BUNDLE_VERSION else "Pack it again"
             raise BadInput(f"{file} has bundle_version {version}, and this release reads {BUNDLE_VERSION}. {remedy}.")
@@ -105,7 +105,7 @@ def check_files(folder: Path, hashes: dict[str, str]) -> None:
 
 def inside(folder: Path, path: str) -> Path:
     """Links are followed first."""
-    if "\0" in path or not (located := (folder / path).resolve()).is_relative_to(folder.resolve()):
+    if "\0" in path or not (located := resolved(folder / path)).is_relative_to(resolved(folder)):
         raise BadInput(f"The path {path!r} leads outside the bundle {folder}.")
     return located
 

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from reporting.backends.contract.backend import FOLDERS_VARIABLE
 from reporting.backends.contract.runtime import RuntimePaths, runtime_from_environment
@@ -19,6 +19,7 @@ from reporting.measure.session import measure_plan
 from reporting.results.schema import Failure, Results
 from reporting.system.errors import BadInput, ReportError
 from reporting.system.files import sha256_of
+from reporting.system.privacy import without_secrets
 from reporting.system.progress import Progress, Throttle
 
 
@@ -65,6 +66,8 @@ def _measure(folder: Path, options: Namespace) -> int:
     with TemporaryDirectory(prefix="parakeet-report-") as scratch:
         try:
             logs = Path(options.logs or scratch)
+            if any(logs.glob("*.log")):  # They may be the user's, and would be replaced.
+                logs = Path(mkdtemp(prefix="logs-", dir=logs))
             traces = measure_plan(results, bundle.plan, _printer(), logs, out, check_runtimes=True)
         except ReportError as error:
             results.failure = Failure(stage="run", message=str(error), exit_code=error.exit_code)
@@ -133,4 +136,4 @@ def _summarise(results: Results, names: set[str]) -> None:
         lines += [f"{variant.name}: warning: {warning}" for warning in variant.warnings]
     if results.failure:
         lines.append(f"Error: {results.failure.message}")
-    print("\n".join(lines), file=sys.stderr)
+    print(without_secrets("\n".join(lines)), file=sys.stderr)

@@ -12,8 +12,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from reporting.system.environments.installer import Installer, PipFailed, megabytes, offline_remedy, size_of
+from reporting.system.environments.installer import Installer, PipFailed, megabytes, offline_remedy
 from reporting.system.errors import MissingRequirement
+from reporting.system.files import size_of
 from reporting.system.interrupts import Interrupted, on_interrupt, throw
 from reporting.system.progress import Progress, Step, Throttle
 
@@ -52,6 +53,8 @@ class Checkout:
             yield
 
     def _make_venv(self, progress: Progress) -> None:
+        if any(self.venv.glob("*")) and not (self._unfinished.exists() or any(self.venv.glob("pyvenv.cfg"))):
+            raise MissingRequirement(f"{self.venv} is no virtual environment, so it was left alone. Move it away.")
         progress(Step(f"Making .venv with Python {sys.version.split()[0]}"))
         if subprocess.run([sys.executable, "-m", "venv", "--clear", self.venv], capture_output=True).returncode:
             self.venv.mkdir(exist_ok=True)

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reporting.system.files import size_of
+from reporting.system.privacy import without_secrets
 from reporting.system.progress import Progress, Step
 from reporting.system.spawning import describe_exit, kill, spawn
 
@@ -45,7 +47,7 @@ class Installer:
         # pip would take a package on PYTHONPATH for installed.
         settings = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         with self.log.open("ab", buffering=0) as log, TemporaryDirectory(dir=self.folder) as downloads:
-            log.write(f"$ pip install {shlex.join(arguments)}\n".encode())
+            log.write(without_secrets(f"$ pip install {shlex.join(arguments)}\n").encode())
             start, before = log.tell(), self.distributions()
             settings |= {"TMPDIR": downloads, "PYTHONUNBUFFERED": "1"}
             child = spawn(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=settings)
@@ -100,15 +102,6 @@ def offline_remedy(*requirements: str) -> str:
         f"  pip download --dest wheels {shlex.join(requirements)}\n"
         "Copy that folder here, and run again with PIP_NO_INDEX=1 and PIP_FIND_LINKS=/path/to/wheels."
     )
-
-
-def size_of(folder: Path) -> int:
-    total = 0
-    for parent, _, files in os.walk(folder):
-        for name in files:
-            with suppress(OSError):  # pip may be deleting it.
-                total += Path(parent, name).lstat().st_size
-    return total
 
 
 def megabytes(size_bytes: int) -> str:

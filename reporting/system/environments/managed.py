@@ -17,11 +17,12 @@ from typing import Literal
 
 from filelock import FileLock, Timeout
 
-from reporting.system.environments.installer import Installer, PipFailed, megabytes, offline_remedy, size_of
+from reporting.system.environments.installer import Installer, PipFailed, megabytes, offline_remedy
 from reporting.system.environments.releases import Release, release_of
 from reporting.system.errors import MissingRequirement
-from reporting.system.files import replacing
+from reporting.system.files import replacing, size_of
 from reporting.system.leases import held_by_others, hold
+from reporting.system.ownership import own_cache_entries
 from reporting.system.paths import cache_folder
 from reporting.system.progress import Progress, Step
 
@@ -145,8 +146,7 @@ class Stored:
 def list_environments() -> list[Stored]:
     stored = [
         Stored(path, size_of(path), datetime.fromtimestamp(path.stat().st_mtime, UTC), (path / "python").exists())
-        for path in cache_folder(_FOLDER).iterdir()
-        if path.is_dir()
+        for path in own_cache_entries(_FOLDER)
     ]
     return sorted(stored, key=lambda entry: entry.last_used, reverse=True)
 
