@@ -30,22 +30,20 @@ outputs:
     description: The run folder.
     value: ${{ steps.prepare.outputs.folder }}
   artifact-id:
-    description: The uploaded run folder.
+    description: The uploaded run folder, without the runner's paths and the user's recordings.
     value: ${{ steps.upload.outputs.artifact-id }}
 
 runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v6
-      with:
-        python-version: "3.12"
-        update-environment: false
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/.github/find-python"'
 
     - name: Install the tool
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        PYTHON: ${{ steps.python.outputs.path }}
       run: '"$GITHUB_ACTION_PATH/scripts/set-up" pinned'
 
     - id: prepare
@@ -87,7 +85,11 @@ runs:
       uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}
-        path: ${{ steps.prepare.outputs.folder }}
+        # params.yaml has the runner's own paths. They are also in hidden files, as are the user's recordings.
+        path: |
+          ${{ steps.prepare.outputs.folder }}
+          !${{ steps.prepare.outputs.folder }}/params.yaml
+        include-hidden-files: false
         overwrite: true
 
     - id: conclude
@@ -103,7 +105,7 @@ runs:
       if: ${{ !cancelled() && inputs.token != '' && github.event.pull_request.head.repo.full_name == github.repository }}
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        PYTHON: ${{ steps.python.outputs.path }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_TOKEN: ${{ inputs.token }}
       run: PYTHONPATH=$GITHUB_ACTION_PATH "$PYTHON" -P -m reporting.cli.action comment

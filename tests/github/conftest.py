@@ -21,6 +21,8 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.comments, self.requests, self.writable, self.user = [], [], True, BOT
+        # Each is (method, status, headers), for that method's next request. The status may be `lost` or `unanswered`.
+        self.faults = []
         self.pull = {"number": 7, "head": {"sha": COMMIT, "label": "stranger:fix"}}
 
     def add_comment(self, body, user):
@@ -53,11 +55,17 @@ class StandIn(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def respond(self):
         address, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        status, answer = 401, {}
-        if self.headers["Authorization"] == "Bearer stand-in":
+        faults = self.server.faults
+        _, fault, headers = faults.pop(0) if faults and faults[0][0] == self.command else (None, None, {})
+        status, answer = fault or 401, {"message": "You have exceeded a secondary rate limit." if fault == 403 else ""}
+        if self.headers["Authorization"] == "Bearer stand-in" and fault in (None, "unanswered"):
             query = dict(parse_qsl(address.query))
             status, answer = self.server.answer(self.command, address.path, query, json.loads(sent or "{}"))
+        if isinstance(fault, str):
+            return
         self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
 

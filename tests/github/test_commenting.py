@@ -1,4 +1,11 @@
+import time
+
 import pytest
+
+from reporting.cli.action.api import ATTEMPTS
+from reporting.cli.action.commenting import comment
+from reporting.cli.action.job import Head, Job
+from tests.github.conftest import BOT, COMMIT, REPOSITORY
 
 PERSON = {"login": "reviewer", "type": "User"}
 
@@ -66,7 +73,60 @@ def test_a_long_summary_is_cut_to_fit(runner, github):
     runner.leave_summary("**FAIL**\n" + "| a | b |\n" * 10_000)
     runner.comment()
     (body,) = bodies(github)
-    assert "| a | b |\n\nThe rest is in the job's summary." in body
+    assert "| a | b |\n\nThis judged" in body and "The rest is in the job's summary." in body
+
+
+@pytest.fixture
+def fail_now(runner, github, monkeypatch):
+    """Posts a FAIL in this process, whose waits are recorded and not waited."""
+
+    def post(on_wait=lambda: None):
+        waits = []
+        monkeypatch.setattr(time, "sleep", lambda seconds: (waits.append(seconds), on_wait()))
+        runner.leave_summary("**FAIL**: slower\n\nA table")
+        head = Head(COMMIT, REPOSITORY, "fix", 7)
+        comment(Job("check", REPOSITORY, "pull_request", head, "", runner.run_folder()))
+        return waits
+
+    monkeypatch.setenv("GITHUB_API_URL", f"http://127.0.0.1:{github.server_port}")
+    monkeypatch.setenv("INPUT_TOKEN", "stand-in")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(time, "time", lambda: 1000)
+    return post
+
+
+@pytest.mark.parametrize(
+    ("faults", "waits"),
+    [
+        ([("PATCH", 429, {"Retry-After": 7})], [7]),
+        ([("GET", 403, {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 1500})], [501]),
+        ([("PATCH", 403, {})] * 2, [60, 120]),
+        ([("GET", 502, {}), ("GET", "lost", {}), ("PATCH", "lost", {})], [1, 2, 1]),
+    ],
+)
+def test_an_earlier_pass_goes_after_the_waits_that_github_documents(github, fail_now, faults, waits):
+    github.add_comment("**PASS**\n\n<!-- parakeet-report: check -->", BOT)
+    github.faults = list(faults)
+    assert fail_now() == waits
+    (body,) = bodies(github)
+    verdict, commit, *_ = body.split("\n\n")
+    assert verdict.startswith("**FAIL**") and COMMIT in commit
+
+
+def test_a_comment_whose_answer_was_lost_is_not_posted_twice(github, fail_now):
+    github.faults = [("POST", "unanswered", {})]
+    assert (fail_now(), len(github.comments)) == ([1], 1)
+
+
+def test_a_commit_that_is_superseded_during_a_wait_is_not_posted(github, fail_now):
+    github.faults = [("POST", 429, {})]
+    fail_now(on_wait=lambda: github.pull["head"].update(sha="b" * 40))
+    assert github.comments == []
+
+
+def test_retries_end(github, fail_now, capsys):
+    github.faults = [("GET", 503, {})] * 100
+    assert len(fail_now()) == ATTEMPTS - 1 and "::warning::" in capsys.readouterr().out
 
 
 def test_a_push_has_nothing_to_comment_on(runner, github):

@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import yaml
 
 import reporting
 from reporting.cli.action.__main__ import STEPS
+from reporting.results.store import RECORDINGS
 
 ROOT = Path(__file__).resolve().parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -22,8 +24,27 @@ def test_only_the_comment_step_gets_the_token_and_never_for_a_fork():
 
 def test_the_action_runs_every_step_and_keeps_inputs_out_of_its_scripts():
     scripts = "\n".join(step.get("run", "") for step in ACTION["runs"]["steps"])
-    assert re.findall(r"-m reporting\.github (\w+)", scripts) == list(STEPS) and "${{" not in scripts
+    assert re.findall(r"-m reporting\.cli\.action (\w+)", scripts) == list(STEPS) and "${{" not in scripts
     assert set(re.findall(r"inputs\.([\w-]+)", yaml.dump(ACTION["runs"]))) == set(ACTION["inputs"])
+
+
+def test_the_upload_leaves_out_what_is_private():
+    (step,) = [step["with"] for step in ACTION["runs"]["steps"] if step.get("id") == "upload"]
+    assert RECORDINGS.startswith(".") and step["include-hidden-files"] is False
+    assert re.fullmatch(r"!.*/params\.yaml", step["path"].splitlines()[1])
+
+
+@pytest.mark.parametrize(("present", "code"), [("python3.12", 0), ("uv", 0), ("nothing", 3)])
+def test_a_python_that_is_there_is_taken_and_otherwise_uvs(tmp_path, present, code):
+    assert "setup-python" not in yaml.dump(ACTION)
+    scripts = {"python3": "exit 1", present: f'shift $(($# - 3)); exec "{sys.executable}" "$@"'}
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}")
+        (tmp_path / name).chmod(0o755)
+    (tmp_path / "outputs").touch()
+    settings = dict.fromkeys(("PATH", "RUNNER_TEMP"), tmp_path) | {"GITHUB_OUTPUT": tmp_path / "outputs"}
+    assert subprocess.call([shutil.which("bash"), ROOT / ".github" / "find-python"], env=settings) == code
+    assert (tmp_path / "outputs").read_text() == ("" if code else f"path={sys.executable}\n")
 
 
 def test_init_writes_workflows_that_fit_the_action(tmp_path):

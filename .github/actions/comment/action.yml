@@ -13,10 +13,8 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v6
-      with:
-        python-version: "3.12"
-        update-environment: false
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/../../find-python"'
 
     # A job that stopped early has no artifact, and the comment then says that it failed.
     - uses: actions/download-artifact@v8
@@ -30,7 +28,7 @@ runs:
     - name: Comment
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        PYTHON: ${{ steps.python.outputs.path }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_TOKEN: ${{ inputs.token }}
       run: PYTHONPATH=$GITHUB_ACTION_PATH/../../.. "$PYTHON" -P -m reporting.cli.action comment
