@@ -13,7 +13,7 @@ from reporting.commands.workspace import PACKING, RUNNING
 from reporting.notebook import reading as books
 from reporting.notebook.views import Run
 from reporting.results.schema import Results
-from reporting.results.store import local_paths_file, refuse_impossible
+from reporting.results.store import local_paths_file
 from reporting.system.errors import BadInput
 from reporting.system.files import resolved
 from reporting.system.progress import Progress
@@ -53,7 +53,6 @@ def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | Non
     path = Path(out or default_folder(source, "-unpacked"))
     with reading_inputs(path, "run"):
         measured = unpack_bundle(source)
-        refuse_impossible(measured, source)
         if any(resolved(own).is_relative_to(source) for own in params_of(measured).notebooks):
             raise BadInput(f"{bundle} asks to run a notebook that it holds. A bundle brings home results, not code.")
         stages = read_notebooks(measured, (books.COMPARE,), notebooks)

@@ -13,7 +13,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import TypeAdapter
 
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.executorch.delegate import DATA_SUFFIX, Delegate
+from reporting.backends.contract.variant import options_of
+from reporting.backends.executorch.delegate import DATA_SUFFIX
 from reporting.backends.registry import backend_named
 from reporting.results.schema import Export, VariantResult
 from reporting.system.errors import BadInput, ReportError
@@ -100,10 +101,9 @@ def commit(scratch: Path, export: Export, variant: VariantResult, model: str) ->
 
 def export_files(variant: VariantResult) -> list[Path]:
     """The program first."""
-    backend = backend_named(variant.backend)
-    if (ready := variant.options.get("program")) and isinstance(backend, Delegate):
-        program = Path(ready)
-        candidates = (program.with_suffix(DATA_SUFFIX), *map(program.with_name, backend.data_names))
+    if ready := options_of(variant).program:
+        program, names = Path(ready), backend_named(variant.backend).files[1:]
+        candidates = (program.with_suffix(DATA_SUFFIX), *(program.with_name(name) for name in names))
         return [program, *[file for file in candidates if file.is_file()][:1]]
     files = _files_in(cache_folder("exports") / variant.export.key, variant) if variant.export else []
     if not files or not files[0].is_file():
@@ -122,7 +122,7 @@ def _joined(digests: list[str]) -> str:
 
 def measured_files(variant: VariantResult) -> list[Path]:
     """The same as `export_files`, but only while every byte of them is what the run measured."""
-    export, ready = variant.export, variant.options.get("program")
+    export, ready = variant.export, options_of(variant).program
     if ready:
         found = Path(ready).is_file() and identity(export_files(variant))
     else:

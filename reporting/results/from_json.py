@@ -10,7 +10,7 @@ _hints = cache(get_type_hints)
 
 
 def revive(kind: type[T], stored: Any) -> T:
-    """The inverse of `dataclasses.asdict`."""
+    """The inverse of `dataclasses.asdict`. A key that is no longer a field is left out."""
     return cast(T, _revive(kind, stored))
 
 
@@ -25,5 +25,5 @@ def _revive(kind: Any, stored: Any) -> Any:
     if origin is dict:
         return {key: _revive(arguments[1], item) for key, item in stored.items()}
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{name: _revive(_hints(kind)[name], item) for name, item in stored.items()})
+        return kind(**{name: _revive(hint, stored[name]) for name, hint in _hints(kind).items() if name in stored})
     return stored

@@ -56,11 +56,16 @@ def load_results(path: Path, *, local: bool = False) -> Results:
             f"{file} has schema_version {version}, newer than the {SCHEMA_VERSION} that this release reads. "
             "Upgrade parakeet-report."
         )
-    stored = migrate(stored)
+    migrate(stored)
     if local:
         _restore(stored, file)
     else:
         _clean(stored)
+    return validated(stored, file)
+
+
+def validated(stored: dict[str, Any], source: Path) -> Results:
+    """Refuses what no run could have measured."""
     try:
         results = _RESULTS.validate_python(stored)
         for section, limits in (("accuracy", Accuracy), ("gate", Gate)):
@@ -68,14 +73,10 @@ def load_results(path: Path, *, local: bool = False) -> Results:
     except ValidationError as error:
         first = error.errors()[0]
         place = (*(("params", section) if error.title in ("Accuracy", "Gate") else ()), *first["loc"])
-        raise BadInput(f"{file} is damaged at {'.'.join(map(str, place))}: {first['msg']}") from error
-    refuse_impossible(results, file)
+        raise BadInput(f"{source} is damaged at {'.'.join(map(str, place))}: {first['msg']}") from error
+    for where, problem in chain(_impossible_numbers(results), _contradictions(results)):
+        raise BadInput(f"{source} is damaged at {where}: {problem}.")
     return results
-
-
-def refuse_impossible(results: Results, source: Path) -> None:
-    for place, problem in chain(_impossible_numbers(results), _contradictions(results)):
-        raise BadInput(f"{source} is damaged at {place}: {problem}.")
 
 
 def save_results(results: Results, file: Path) -> None:

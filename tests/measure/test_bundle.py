@@ -8,6 +8,7 @@ import numpy
 import pytest
 
 from reporting.corpus.load import clip_from_file
+from reporting.export.cache import measured_files
 from reporting.measure.bundle.layout import INDEX, MEASURED, Bundle, read_sealed, write_sealed
 from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
 from reporting.system.errors import BadInput
@@ -22,12 +23,6 @@ def reseal(bundle, change):
     content = read_sealed(Bundle, bundle / INDEX)
     change(content)
     write_sealed(content, bundle / INDEX)
-
-
-def overwrite(file, content):
-    """The program is a hard link into the cache."""
-    file.unlink()
-    file.write_bytes(content)
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +51,10 @@ def test_the_round_trip(travelled, measured):
     assert Path(clip.path).is_relative_to(travelled) and clip_from_file(Path(clip.path), 35).sha256 == clip.sha256
 
 
+def test_a_program_is_no_link_into_the_cache(travelled):
+    assert [file.stat().st_nlink for file in travelled.glob("programs/*")] == [1]
+
+
 def test_the_far_side_needs_only_numpy(bundle, binaries, script, tmp_path):
     (tmp_path / "site").mkdir()
     for part in Path(numpy.__file__).parents[1].glob("numpy*"):
@@ -78,7 +77,7 @@ def test_a_missing_runtime_exits_3_and_comes_home(bundle):
 @pytest.mark.parametrize("pattern", ["programs/*.pte", "audio/*.wav", "reporting/measure/worker.py", INDEX])
 def test_a_truncated_file_is_refused_on_both_sides(pattern, bundle):
     file = next(bundle.glob(pattern))
-    overwrite(file, file.read_bytes()[:-10])
+    file.write_bytes(file.read_bytes()[:-10])
     with pytest.raises(BadInput, match=file.name):
         unpack_bundle(bundle)
     finished = measure(bundle)
@@ -127,7 +126,12 @@ def test_separate_weights_travel_and_torch_on_cuda_needs_its_model(travelled, ex
     shutil.copy(next(travelled.glob("programs/*.pte")), tmp_path / "model.pte")
     (tmp_path / "model.ptd").write_bytes(b"weights")
     variants = [{"program": str(tmp_path / "model.pte")}, {"backend": "torch", "torch_device": "cuda"}]
-    pack_bundle(*exported(variants), tmp_path / "bundle")
+    params, results = exported(variants)
+    assert measured_files(results.variants[0]) == [tmp_path / "model.pte", tmp_path / "model.ptd"]
+    pack_bundle(params, results, tmp_path / "bundle")
+    (tmp_path / "model.ptd").write_bytes(b"others!")
+    with pytest.raises(BadInput, match="not the one measured"):
+        measured_files(results.variants[0])
     assert (tmp_path / "bundle/programs/1.ptd").read_bytes() == b"weights"
     assert "--model" in measure(tmp_path / "bundle").stderr
     assert "is not the file that" in measure(tmp_path / "bundle", "--model", tmp_path).stderr

@@ -1,17 +1,16 @@
-"""Export here, measure on another machine, report here."""
+"""The home side of a bundle: writing it, and reading what came back."""
 
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-from pydantic import TypeAdapter, ValidationError
+from typing import Any
 
 from reporting.backends.contract.backend import Backend
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.runtime import RuntimePaths
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import backend_named, outside_folder
 from reporting.config.run import Params
 from reporting.export.cache import export_files, identity
 from reporting.measure.bundle import layout
@@ -20,7 +19,9 @@ from reporting.measure.plan import wav_header
 from reporting.measure.session import measure_plan
 from reporting.measure.stage import attach_profiles
 from reporting.parakeet.folder import WEIGHTS
+from reporting.results.migrations import migrate
 from reporting.results.schema import Results
+from reporting.results.store import validated
 from reporting.system.errors import BadInput, ReportError
 from reporting.system.files import PACKAGE, sha256_of
 from reporting.system.progress import Progress, Step, silent
@@ -32,7 +33,7 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
     """`results` is past the export. The far machine may have no torch, so eager CPU variants are measured now."""
     plan = full_plan(params, results, results.clips)
     results.machines.clear()
-    if eager := [job for job in plan.jobs if backend_named(job.backend).is_reference and job.api == "cpu"]:
+    if eager := [job for job in plan.jobs if backend_named(job.backend).builder is None and job.api == "cpu"]:
         known = len(results.warnings)
         with TemporaryDirectory(prefix="parakeet-report-") as folder:
             traces = measure_plan(results, replace(plan, jobs=eager), progress, Path(folder), Path(folder), True)
@@ -68,7 +69,7 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
         if "runtime" in backend.options:
             # Only what the parameters name: this machine's environment says nothing of the other.
             job.runtime = RuntimePaths(**named[job.name].model_dump(mode="json"))
-        if not backend.is_reference:
+        if backend.builder:
             _add_program(bundle, job, out, f"programs/{number}")
         elif plan.decode:
             files = [Path(str(job.model_folder), "config.json"), *Path(str(job.model_folder)).glob(WEIGHTS)]
@@ -86,22 +87,21 @@ def unpack_bundle(folder: Path) -> Results:
             f"{layout.MEASURED} that it writes here."
         )
     measured = layout.read_sealed(layout.Measured, layout.inside(folder, layout.MEASURED))
-    returned = {variant.name: variant for variant in measured.variants}
-    if measured.bundle != sha256_of(folder / layout.INDEX) or set(returned) != {job.name for job in bundle.plan.jobs}:
+    names = {variant.name for variant in measured.variants}
+    if measured.bundle != sha256_of(folder / layout.INDEX) or names != {job.name for job in bundle.plan.jobs}:
         raise BadInput(f"{folder / layout.MEASURED} holds the results of another bundle.")
 
-    results = bundle.results
-    results.variants = [returned.get(variant.name, variant) for variant in results.variants]
-    results.machines, results.warnings, results.failure = measured.machines, measured.warnings, measured.failure
-    try:
-        results = TypeAdapter(Results).validate_python(asdict(results))
-        for clip in results.clips:
-            clip.path = bundle.plan.audio[clip.sha256]
-    except (ValidationError, KeyError) as error:
-        raise BadInput(f"The results in {folder} are damaged: {error}") from error
+    # As stored, since a migration has to see which keys an earlier release left out.
+    packed, came_back = (layout.read_sealed(dict[str, Any], folder / name) for name in (layout.INDEX, layout.MEASURED))
+    stored = packed["results"] | {key: came_back[key] for key in ("machines", "warnings", "failure")}
+    returned = {variant["name"]: variant for variant in came_back["variants"]}
+    stored["variants"] = [returned.get(variant["name"], variant) for variant in stored["variants"]]
+    results = validated(migrate(stored), folder)
+    for clip in results.clips:
+        clip.path = bundle.plan.audio.get(clip.sha256, clip.path)
     for variant in results.variants:
         if variant.status == "ok" and not variant.timings:
-            variant.fail("Not measured: the run stopped on the other machine.")
+            variant.status, variant.error = "skipped", "Not measured: the run stopped on the other machine."
 
     for trace in measured.traces.values():
         if trace.etdump and layout.inside(folder, trace.etdump).exists():
@@ -117,9 +117,10 @@ def unpack_bundle(folder: Path) -> Results:
 
 
 def _outside_sources(backend: Backend) -> dict[str, Path]:
-    files = () if backend.is_built_in else backend.folder.rglob("*")
-    kept = (file for file in files if file.is_file() and "__pycache__" not in file.parts)
-    return {f"{layout.BACKENDS}/{file.relative_to(backend.folder.parent)}": file for file in kept}
+    if not (folder := outside_folder(backend)):
+        return {}
+    files = (file for file in folder.rglob("*") if file.is_file() and "__pycache__" not in file.parts)
+    return {f"{layout.BACKENDS}/{file.relative_to(folder.parent)}": file for file in files}
 
 
 def _add_program(bundle: layout.Bundle, job: Job, out: Path, stem: str) -> None:

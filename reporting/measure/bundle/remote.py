@@ -10,9 +10,9 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
 
-from reporting.backends.contract.backend import FOLDERS_VARIABLE
 from reporting.backends.contract.runtime import RuntimePaths, runtime_from_environment
-from reporting.backends.registry import backend_named
+from reporting.backends.contract.variant import options_of
+from reporting.backends.registry import FOLDERS_VARIABLE, backend_named
 from reporting.measure.bundle.layout import BACKENDS, INDEX, MEASURED, Bundle, Measured, open_bundle, write_sealed
 from reporting.measure.runner import Trace
 from reporting.measure.session import measure_plan
@@ -91,7 +91,7 @@ def _measure(folder: Path, options: Namespace) -> int:
 def _apply(options: Namespace, bundle: Bundle) -> None:
     """Flags stand in for the run's `runtime`. A variant that names its own keeps it."""
     flags = RuntimePaths(**{key: getattr(options, key) for key in ("python", "library", "runner", "helper", "adb")})
-    own = {variant.name for variant in bundle.results.variants if variant.options.get("runtime")}
+    own = {variant.name for variant in bundle.results.variants if options_of(variant).runtime != RuntimePaths()}
     bundle.plan.gpu = options.gpu or bundle.plan.gpu
     for job in bundle.plan.jobs:
         if job.name in own or "runtime" not in backend_named(job.backend).options:
@@ -101,7 +101,7 @@ def _apply(options: Namespace, bundle: Bundle) -> None:
         elif job.runtime == RuntimePaths():
             job.runtime = runtime_from_environment(job.backend)
     for job in bundle.plan.jobs:
-        if backend_named(job.backend).is_reference:
+        if backend_named(job.backend).builder is None:
             job.model_folder = _model_folder(job.name, options.model, bundle)
 
 
