@@ -1,5 +1,8 @@
 """The options and the endings that several commands share."""
 
+import os
+import re
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -10,6 +13,11 @@ from reporting.system.terminal import printable
 
 if TYPE_CHECKING:
     from reporting.notebook.views import Run
+
+_A_COMMAND = re.compile(
+    r"(?<![\w/.-])parakeet-report"
+    r"(?= (run|check|doctor|transcribe|diagnose|compare|render|merge|site|ship|pack|unpack|init|cache)\b)"
+)
 
 ProfileArgument = Annotated[
     str, typer.Argument(metavar="PARAMS", help="A YAML file, or a bundled profile such as smoke, quick or cpu.")
@@ -27,11 +35,16 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(_for_terminal(text), file=sys.stderr)
 
 
 def show(text: object) -> None:
-    print(printable(str(text)), flush=True)
+    print(_for_terminal(str(text)), flush=True)
+
+
+def _for_terminal(text: str) -> str:
+    launcher = shlex.quote(os.environ.get("PARAKEET_REPORT_LAUNCHER", "parakeet-report"))
+    return printable(_A_COMMAND.sub(lambda _: launcher, text))
 
 
 def _say_what_is_open(run: "Run") -> None:

@@ -7,7 +7,7 @@ from reporting.cli.common import NotebooksOption, OverridesOption, ProfileArgume
 
 
 def run(
-    profile: ProfileArgument,
+    profile: ProfileArgument = "quick",
     overrides: OverridesOption = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The run folder. [default: output/PARAMS]")] = None,
     shard: Annotated[

@@ -13,7 +13,7 @@ from reporting.notebook.views import Run
 
 
 def run(
-    profile: Profile,
+    profile: Profile = "quick",
     overrides: Overrides = (),
     out: Folder | None = None,
     *,

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from reporting.cli.common import show
 from reporting.cli.main import app
 from reporting.commands.runs.failures import failure_of
 from reporting.results.store import save_results
@@ -58,6 +59,12 @@ def test_a_loop_of_links_is_bad_input(tmp_path, monkeypatch, words):
     (tmp_path / "loop").symlink_to("loop")
     outcome = CliRunner().invoke(app, words.split())
     assert outcome.exit_code == 2 and "loop" in outcome.stderr
+
+
+def test_advice_names_the_command_as_it_was_typed(monkeypatch, capsys):
+    monkeypatch.setenv("PARAKEET_REPORT_LAUNCHER", "./parakeet-report")
+    show("parakeet-report 1.0 says: run `parakeet-report run decide`.")
+    assert capsys.readouterr().out == "parakeet-report 1.0 says: run `./parakeet-report run decide`.\n"
 
 
 def test_a_huge_results_file_is_refused_unread(tmp_path):

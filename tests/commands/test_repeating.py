@@ -1,5 +1,14 @@
+import shlex
+from pathlib import Path
+
+from typer.testing import CliRunner
+
+from reporting.cli.main import app
+from reporting.commands.runs.request import params_of, request_for
 from reporting.commands.runs.run_folder import new_results
 from reporting.config.load import load_params
+from reporting.results.store import shareable
+from reporting.system.errors import BadInput
 
 
 def test_the_command_sets_the_variables_that_named_a_runtime_and_no_others(monkeypatch):
@@ -12,3 +21,24 @@ def test_the_command_sets_the_variables_that_named_a_runtime_and_no_others(monke
     setting = "PARAKEET_REPORT_VULKAN_LIBRARY='/my builds/libvulkan_backend.so'"
     assert command("vulkan-fp32") == f"{setting} parakeet-report run mine.yaml"
     assert command("xnnpack-fp32") == "parakeet-report run mine.yaml"
+
+
+def test_the_stored_command_works_from_any_folder_and_names_no_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "my project" / "calls").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "my project")
+    Path("mine.yaml").write_text("extends: smoke")
+    overrides = ["audio=calls", "runtime.python=env/bin/python", "variants=[{export_python: env/python}]", "seed=3"]
+    request = request_for("mine.yaml", overrides)
+    monkeypatch.chdir("/")
+    command = shareable(request).command
+    _, _, profile, *flags = shlex.split(command)
+    assert str(tmp_path) not in command and load_params(profile, flags[1::2]) == params_of(request)
+
+
+def test_a_bare_run_is_the_quick_profile(monkeypatch):
+    def refuse(profile, *_, **__):
+        raise BadInput(f"asked for {profile}")
+
+    monkeypatch.setattr("reporting.commands.run.run", refuse)
+    assert "asked for quick" in CliRunner().invoke(app, ["run"]).stderr

@@ -2,6 +2,8 @@
 
 import shlex
 from collections.abc import Mapping
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from types import FunctionType
 
@@ -11,13 +13,16 @@ from reporting.commands.runs.project import Overrides, Profile, find_profile
 from reporting.commands.runs.run_folder import new_results
 from reporting.commands.runs.shards import select_shard
 from reporting.config.functions import Function
+from reporting.config.layers import override_layers, profile_names
 from reporting.config.load import load_params
+from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.results.schema import Results
 
 
 def request_for(profile: Profile, overrides: Overrides, shard: str | None = None) -> Results:
-    whole = load_params(find_profile(profile), overrides)
+    profile = find_profile(profile)
+    whole = load_params(profile, overrides)
     request = new_results(select_shard(whole, shard), _command(profile, overrides, shard))
     # Every shard records the whole sweep, so that `merge` knows the order of its columns.
     request.params, request.shard = whole.model_dump(mode="json"), shard
@@ -30,10 +35,22 @@ def params_of(request: Results) -> Params:
 
 
 def _command(profile: Profile, overrides: Overrides, shard: str | None) -> str:
+    """Its paths are absolute, so that it works from any folder."""
+    is_bundled = isinstance(profile, str) and profile.lower() in profile_names() and not absolute(profile).is_file()
+    words = ["parakeet-report", "run", str(profile if is_bundled else absolute(profile))]
     if isinstance(overrides, Mapping):
         overrides = [f"{key}={_as_typed(value)}" for key, value in overrides.items()]
-    words = ["parakeet-report", "run", str(profile), *(word for pair in overrides for word in ("-p", pair))]
+    for pair in [overrides] if isinstance(overrides, str) else overrides:
+        words += ["-p", _anchored(pair)]
     return shlex.join(words + (["--shard", shard] if shard else []))
+
+
+def _anchored(pair: str) -> str:
+    key, (layer,) = pair.partition("=")[0].strip(), override_layers([pair])
+    if not layer.values:
+        return pair
+    value = reduce(getitem, key.split("."), layer.values)
+    return f"{key}={_as_typed(value)}" if b'"/' in to_json(value) else pair
 
 
 def _as_typed(value: object) -> str:
