@@ -1,16 +1,17 @@
-"""Finds the manifests in a dataset's folder, and the splits that they make."""
+"""Finds the clips of a folder or file: which manifests to read, and which split."""
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path, PurePath
 
 from reporting.corpus.columns import columns_of
-from reporting.corpus.entries import Problems
+from reporting.corpus.entries import MAX_CLIPS, Entry, Problems
 from reporting.corpus.layouts import LAYOUTS, layout_of, lhotse, subtitles
 from reporting.corpus.locate import AUDIO_FOLDER, Locator
-from reporting.corpus.manifest import Reading
-from reporting.corpus.names import mentions_split, names_in, plain_name, split_folder
-from reporting.corpus.sidecars import Neighbours
+from reporting.corpus.manifest import Reading, manifest_entries
+from reporting.corpus.names import ARCHIVE_SUFFIXES, mentions_split, names_in, plain_name, split_folder, walk
+from reporting.corpus.sidecars import Neighbours, unused_annotations
 from reporting.system.errors import BadInput
 
 _SUFFIXES = {suffix for layout in LAYOUTS for suffix in layout.suffixes} - {"", ".txt", *subtitles.SUFFIXES}
@@ -18,9 +19,106 @@ _SUFFIXES = {suffix for layout in LAYOUTS for suffix in layout.suffixes} - {"", 
 _TEXT_TABLE = re.compile(r"(?!.*\.trans\.txt$).*(transcri|metadata|manifest|prompts|labels|references|text).*\.txt")
 _SHARD = re.compile(r"[-_.]?\d{4,}(-of-\d+(-[0-9a-f]+)?)?$")
 _SHOWN = 12
+# NIST's mark for a gap between utterances, which TED-LIUM's copies keep as if it were a transcript.
+_UNSCORED = "ignore_time_segment_in_scoring"
 
 
-def find_manifests(folders: list[Neighbours], reading: Reading) -> Iterator[Path]:
+def entries_of(source: Path, reading: Reading) -> list[Entry]:
+    if not source.exists():
+        raise BadInput(f"{source} does not exist.")
+    found = _folder_entries(source, reading) if source.is_dir() else _file_entries(source, reading)
+    entries = list(islice(found, MAX_CLIPS + 1))
+    reading.problems.refuse()
+    if len(entries) > MAX_CLIPS:
+        raise BadInput(f"{source} holds more than the limit of {MAX_CLIPS:,} clips.")
+    scored = [entry for entry in entries if not (entry.reference and entry.reference.lower() == _UNSCORED)]
+    if gaps := len(entries) - len(scored):
+        reading.problems.notes.append(f"{source}: {gaps:,} of its segments are marked {_UNSCORED}, and are left out.")
+    if not scored:
+        raise BadInput(f"{source} holds no recordings.")
+    return scored
+
+
+def _file_entries(file: Path, reading: Reading) -> Iterator[Entry]:
+    if file.name.lower().endswith(ARCHIVE_SUFFIXES):
+        raise BadInput(f"{file} is an archive. Unpack it, and name the folder.")
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".arrow"):
+        raise BadInput(f"{file} is in a format that is not read. Save it as CSV UTF-8 or as Parquet.")
+    if layout := layout_of(file):
+        entries = manifest_entries(file, layout, reading)
+        # A manifest that was named is read whole, unless a split was named too.
+        yield from _one_split(file, entries, reading, file.name) if reading.split else entries
+    else:
+        neighbours = Neighbours(file.parent, names_in(file.parent))
+        yield from neighbours.entries([file.name], reading)
+        reading.problems.notes += unused_annotations([neighbours], {file.parent: [file.name]})
+
+
+def _folder_entries(root: Path, reading: Reading) -> Iterator[Entry]:
+    folders = [Neighbours(folder, names) for folder, names in walk(root)]
+    recordings = {each.folder: each.recordings for each in folders if each.recordings}
+    manifests = list(_find_manifests(folders, reading))
+    self_contained = all(each.chapters or all(map(each.sidecar_of, each.recordings)) for each in folders)
+    if manifests and not (recordings and self_contained and not reading.reference_column):
+        yield from _listed_entries(root, _by_split(root, manifests), recordings, reading)
+        return
+    if not recordings:
+        for file in (each.folder / name for each in folders for name in each.names):
+            if file.name.lower().endswith(ARCHIVE_SUFFIXES):
+                raise BadInput(f"{root} holds no recordings. Unpack {file} where it is.")
+    reading.problems.notes += [
+        f"{file} is not used, since each recording has its reference beside it. To use it, name the file."
+        for file in manifests
+    ]
+    reading.problems.notes += unused_annotations(folders, recordings)
+    if not self_contained and (above := _manifest_above(root)):
+        reading.problems.notes.append(f"{above} may hold references, and is not used. To use it, name it as `audio`.")
+    entries = (
+        entry._replace(split=split) if split else entry
+        for each in folders
+        for split in [split_folder(f"{each.folder.relative_to(root)}/")]
+        for entry in each.entries(each.recordings, reading)
+    )
+    yield from _one_split(root, entries, reading, root.name)
+
+
+def _listed_entries(
+    root: Path, splits: dict[str, list[Path]], recordings: dict[Path, list[str]], reading: Reading
+) -> Iterator[Entry]:
+    split = _choose_split(root, splits, reading)
+    listed = [
+        entry
+        for file in splits[split]
+        if (layout := layout_of(file))
+        for entry in islice(manifest_entries(file, layout, reading), MAX_CLIPS + 1)
+    ]
+    if len(splits) > 1:
+        yield from listed
+        return
+    yield from _one_split(root, iter(listed), reading, f"{root.name}/{split}")
+    named = {str(entry.path) for entry in listed}
+    paths = (prefix + name for folder, names in recordings.items() for prefix in [f"{folder}/"] for name in names)
+    if left := [path for path in paths if path not in named]:
+        reading.problems.notes.append(
+            f"{splits[split][0]} does not list {len(left):,} of the folder's recordings, such as {left[0]}. "
+            "They are left out."
+        )
+
+
+def _one_split(source: Path, found: Iterator[Entry], reading: Reading, name: str) -> list[Entry]:
+    """Where every clip belongs to a split, by its `split` column or its folder. Otherwise `name` may be the split's."""
+    entries = list(islice(found, MAX_CLIPS + 1))
+    reading.problems.refuse()
+    splits = {entry.split for entry in entries}
+    if len(splits) > 1 and "" not in splits:
+        chosen = _choose_split(source, splits, reading)
+        return [entry for entry in entries if entry.split == chosen]
+    if reading.split:
+        _choose_split(source, ["/".join(filter(None, [name, *splits]))], reading)
+    return entries
+
+
+def _find_manifests(folders: list[Neighbours], reading: Reading) -> Iterator[Path]:
     kaldi_folders: set[Path] = set()
     for each in folders:
         sidecars = {each.sidecar_of(name) for name in each.recordings}
@@ -40,7 +138,7 @@ def find_manifests(folders: list[Neighbours], reading: Reading) -> Iterator[Path
                 yield file
 
 
-def manifest_above(folder: Path) -> Path | None:
+def _manifest_above(folder: Path) -> Path | None:
     """One beside a folder of recordings, going by the names of both."""
     for name in names_in(folder.parent):
         plain = plain_name(PurePath(name))
@@ -51,7 +149,7 @@ def manifest_above(folder: Path) -> Path | None:
     return None
 
 
-def by_split(root: Path, manifests: list[Path]) -> dict[str, list[Path]]:
+def _by_split(root: Path, manifests: list[Path]) -> dict[str, list[Path]]:
     """Shards and an audiofolder's nested tables are one split. Each is named by what tells it from the others."""
     groups: dict[tuple[tuple[str, ...], str], list[Path]] = {}
     for file in manifests:
@@ -64,7 +162,7 @@ def by_split(root: Path, manifests: list[Path]) -> dict[str, list[Path]]:
     }
 
 
-def choose_split(source: Path, offered: Iterable[str], reading: Reading) -> str:
+def _choose_split(source: Path, offered: Iterable[str], reading: Reading) -> str:
     """The one that the user named, in whole or by a word that only it has."""
     names, wanted = sorted(offered), (reading.split or "").lower()
     word = re.compile(rf"(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9])")

@@ -1,10 +1,7 @@
 """A corpus as listed, before any decoding: recordings with their references, ids and subset."""
 
 import gzip
-import hashlib
-import os
 import zlib
-from collections import Counter
 from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
@@ -102,34 +99,3 @@ def read_lines(file: Path, max_bytes: int = MAX_MANIFEST_BYTES) -> Generator[str
         raise BadInput(f"{file} is cut short or is not a gzip file ({error}).") from error
     except OSError as error:
         raise BadInput(f"{file} cannot be read: {error.strerror}.") from error
-
-
-def identify(entries: list[Entry]) -> dict[str, Entry]:
-    """By id: the corpus's own, else the file's stem or, where files share one, the path from their common folder."""
-    stems = [entry.name or entry.path.stem for entry in entries]
-    counts = Counter(stems)
-    namesakes: dict[str, set[Path]] = {}
-    for stem, entry in zip(stems, entries, strict=True):
-        if counts[stem] > 1 and not entry.name:
-            namesakes.setdefault(stem, set()).add(entry.path)
-    roots = {stem: os.path.commonpath(paths) for stem, paths in namesakes.items() if len(paths) > 1}
-    identified: dict[str, Entry] = {}
-    uses: Counter[str] = Counter()
-    for stem, entry in zip(stems, entries, strict=True):
-        name = entry.path.relative_to(roots[stem]).as_posix() if stem in roots and not entry.name else stem
-        if entry.excerpt and entry.excerpt.start and not entry.name:
-            name += f"@{entry.excerpt.start:.10g}{'' if entry.excerpt.in_samples else 's'}"
-        unique = name = printable(name)
-        while unique in identified:
-            uses[name] += 1
-            unique = f"{name}#{uses[name] + 1}"
-        identified[unique] = entry
-    return identified
-
-
-def choose_subset(entries: dict[str, Entry], limit: int | None, seed: int) -> dict[str, Entry]:
-    """Ranked by a hash, so the choice is the same in any order, on any machine, and a larger limit only adds."""
-    if limit is None:
-        return entries
-    chosen = set(sorted(entries, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest())[:limit])
-    return {name: entry for name, entry in entries.items() if name in chosen}

@@ -8,11 +8,10 @@ from pathlib import Path
 from reporting.config.audio_sets import Audio, sets_of
 from reporting.config.locations import absolute
 from reporting.config.run import Params
-from reporting.corpus.embedded import as_files
+from reporting.corpus.check import check_corpus, require_references
 from reporting.corpus.entries import Entry, printable
-from reporting.corpus.listing import list_sets
-from reporting.corpus.sets import name_sets
-from reporting.corpus.survey import check_corpus, require_references
+from reporting.corpus.layouts.parquet import as_files
+from reporting.corpus.listing import list_sets, name_sets
 from reporting.corpus.times import span_of
 from reporting.results.schema import Clip
 from reporting.system.errors import BadInput, ReportError

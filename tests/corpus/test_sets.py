@@ -5,8 +5,8 @@ from reporting.commands.stages import read_audio
 from reporting.commands.validation import check
 from reporting.config.load import dump_params, load_params
 from reporting.config.run import Params
+from reporting.corpus.listing import name_sets
 from reporting.corpus.load import load_corpus
-from reporting.corpus.sets import name_sets
 from reporting.system.errors import BadInput
 from reporting.system.progress import silent
 

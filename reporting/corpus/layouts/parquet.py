@@ -4,11 +4,13 @@ import json
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from reporting.corpus.columns import columns_of
-from reporting.corpus.entries import LFS_POINTER, Embedded, Problems
+from reporting.corpus.entries import LFS_POINTER, Embedded, Entry, Problems
 from reporting.corpus.layouts.row import Row, Rows, flattened
+from reporting.corpus.locate import Locator
 from reporting.system.errors import BadInput
 
 _RECORDINGS_AT_ONCE = 32
@@ -41,7 +43,32 @@ def read(file: Path, problems: Problems) -> Rows:
             yield Row(origin, fields, name, embedded=Embedded(audio, index))
 
 
-def recordings(file: Path, column: str, rows: Collection[int]) -> Iterator[tuple[int, bytes | str | None]]:
+@contextmanager
+def as_files(entries: list[Entry]) -> Iterator[list[Entry]]:
+    """Gives each recording inside a Parquet file a file of its own, for as long as the block lasts."""
+    wanted: dict[tuple[Path, str], dict[int, int]] = {}
+    for position, entry in enumerate(entries):
+        if entry.embedded:
+            wanted.setdefault((entry.path, entry.embedded.column), {})[entry.embedded.row] = position
+    filed, problems = list(entries), Problems()
+    with TemporaryDirectory(prefix="parakeet-report-") as scratch:
+        for (file, column), positions in wanted.items():
+            locator = Locator(file)
+            for row, content in _recordings(file, column, positions):
+                entry, path = entries[positions[row]], Path(scratch, f"recording-{positions[row] + 1}")
+                try:
+                    if isinstance(content, str):
+                        path = locator.find([content])
+                    else:
+                        path.write_bytes(content or b"")
+                except ValueError as error:
+                    problems.add(f"{entry.origin}{error}")
+                filed[positions[row]] = entry._replace(path=path)
+        problems.refuse()
+        yield filed
+
+
+def _recordings(file: Path, column: str, rows: Collection[int]) -> Iterator[tuple[int, bytes | str | None]]:
     """Each of these rows' bytes or, where it has none, the path that it gives. Other row groups are not read."""
     outer, _, inner = column.rpartition(".")
     wanted = sorted(rows, reverse=True)

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from reporting.config.audio_sets import sets_of
 from reporting.config.run import Params
 from reporting.corpus import librispeech
-from reporting.corpus.embedded import as_files
 from reporting.corpus.entries import Entry, Problems, printable
-from reporting.corpus.listing import Listing, list_sets
-from reporting.corpus.sets import name_sets
+from reporting.corpus.layouts.parquet import as_files
+from reporting.corpus.listing import Listing, list_sets, name_sets
 from reporting.corpus.times import span_of
 from reporting.results.schema import SAMPLE_RATE
 from reporting.system.errors import BadInput
