@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from reporting.backends.registry import built_in
-from reporting.config.choices import BACKEND_OPTIONS, GROUP_SIZES, PRECISIONS, SPLITS, scope_of
+from reporting.config.choices import BACKEND_OPTIONS, PRECISIONS, scope_of
 from reporting.config.pairing import Pair
 from reporting.config.partitioners import schema_of
 from reporting.config.problems import allowed, section_of
@@ -27,9 +27,13 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "`runtime`": Runtime,
     "`accuracy`": Accuracy,
     "`gate`": Gate,
-    **{f"`partitioner` on {each.title}": schema_of(each.name) for each in built_in() if each.partitioner},
+    **{f"`partitioner` on {each.title}": schema_of(each.name) for each in built_in() if "partitioner" in each.options},
 }
-_STEPS = {"group_size": GROUP_SIZES, "split": SPLITS, "backend": PRECISIONS, "precision": ["the backend's precisions"]}
+_STEPS = {
+    **{key: each.values for key, each in BACKEND_OPTIONS.items() if each.values and type(each.values[0]) is not bool},
+    "backend": PRECISIONS,
+    "precision": ["the backend's precisions"],
+}
 
 
 def with_current_tables(page: str) -> str:

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from reporting.backends.contract.runtime import runtime_from_environment
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import runs_on_executorch
 from reporting.config.audio_sets import Audio
-from reporting.config.choices import REFERENCE, applies
+from reporting.config.choices import REFERENCE
 from reporting.config.conditions import Conditions
 from reporting.config.executorch import ExecuTorch
 from reporting.config.locations import absolute
@@ -30,13 +30,13 @@ class Params(Schema):
     audio: Audio = "sample"
     """`sample`, a recording, a corpus's folder or manifest, or `librispeech:test-clean`. A list names several sets."""
     calibration: Audio | None = None
-    """Unlabelled speech for `calibrated` and `budget_mb`, named as `audio` is. By default, the bundled sample."""
+    """Speech for `calibrated` and `budget_mb`. By default the sample, and under `decide_seconds` some of `audio`."""
     audio_split: str | None = None
     """The split to read, such as `test`, from a folder that offers several."""
     reference_column: str | None = None
     """The column or key of a manifest that holds the references, where it has an unusual name."""
-    language: Annotated[str, AfterValidator(language_code)] = "en"
-    """Of clips that do not state theirs. It selects the text normaliser."""
+    language: Annotated[str, AfterValidator(language_code)] | None = None
+    """Of clips that do not state theirs. It selects the text normaliser. By default, their transcripts show it."""
     limit: int | None = Field(default=None, ge=1)
     """Use this many clips of each set, chosen by `seed`."""
     limit_minutes: float | None = Field(default=None, gt=0, le=1_000_000)
@@ -131,14 +131,14 @@ class Params(Schema):
 
     def takes_executorch(self, variant: Variant) -> bool:
         is_named = (variant.program or variant.export_python) and (variant.runtime or self.runtime).is_whole
-        return applies("executorch", dict(variant)) and not is_named
+        return runs_on_executorch(variant.backend) and not is_named
 
     def executorch_of(self, variant: Variant) -> str | None:
         return variant.executorch or self.executorch
 
     def runtime_of(self, variant: Variant) -> Runtime:
         """The variant's own runtime, else the run's, else what the environment names."""
-        if "runtime" not in backend_named(variant.backend).options:
+        if not runs_on_executorch(variant.backend):
             return Runtime()
         runtime = variant.runtime or self.runtime
         if runtime.adb and not (runtime.runner or runtime.helper):

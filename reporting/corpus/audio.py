@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import time
 import uuid
 from collections.abc import Iterable, Iterator
@@ -11,22 +12,44 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.results.schema import SAMPLE_RATE, Clip
+from reporting.parakeet.transcriber import speech
+from reporting.parakeet.transcriber.audio import mixed
+from reporting.results.schema import SAMPLE_RATE, Clip, Span
 from reporting.system.errors import BadInput
-from reporting.system.files import sha256_of
+from reporting.system.files import sha256_of, write_text
 from reporting.system.leases import hold
 from reporting.system.paths import cache_folder
 
 SAMPLE_BYTES = 4
 _SUFFIX = ".f32"
 _DECODER_VERSION = 2
-_MIXING_STEP = SAMPLE_RATE // 20
 _ABANDONED_S = 24 * 3600
 _PREVIEW_BITS_PER_S = 24_000
 
 
 def pcm_path(clip: Clip) -> Path:
     return _stored(clip.sha256)
+
+
+def clip_of(pcm: Path, max_seconds: float) -> Clip:
+    from reporting.corpus.windows import divide
+
+    cuts, overlaps = divide(pcm, max_seconds)
+    return Clip(id="", path=str(pcm), sha256=pcm.stem, samples=count_samples(pcm), cuts=cuts, overlaps=overlaps)
+
+
+def speech_in(pcm: Path) -> list[Span]:
+    """Kept beside the audio, for as long as the detector's code stays the same."""
+    kept = pcm.with_name(f"{pcm.stem}-{sha256_of(Path(speech.__file__))[:12]}.speech")
+    with suppress(OSError, ValueError, TypeError):
+        return [Span(start=start, end=end) for start, end in json.loads(kept.read_bytes())]
+    spans = speech.speech_spans(np.memmap(pcm, "<f4", "r"))
+    write_text(kept, json.dumps([(span.start, span.end) for span in spans]))
+    return spans
+
+
+def is_silent(pcm: Path) -> bool:
+    return not speech.peak_of(np.memmap(pcm, "<f4", "r"))
 
 
 def decode_to_cache(recording: Path, channel: int | None = None) -> Path:
@@ -39,7 +62,7 @@ def decode_to_cache(recording: Path, channel: int | None = None) -> Path:
         hold(pcm)
         if sha256_of(pcm) == pcm.stem:
             return pcm
-    pcm = _store(_decode(recording, channel))
+    pcm = store(_decode(recording, channel))
     # A torn note fails the hash check above, so it needs no atomic write.
     note.write_text(pcm.stem, encoding="ascii")
     return pcm
@@ -47,7 +70,7 @@ def decode_to_cache(recording: Path, channel: int | None = None) -> Path:
 
 def store_excerpt(pcm: Path, start: int, stop: int) -> Path:
     minute = 60 * SAMPLE_RATE
-    return _store(read_samples(pcm, at, min(at + minute, stop)) for at in range(start, stop, minute))
+    return store(read_samples(pcm, at, min(at + minute, stop)) for at in range(start, stop, minute))
 
 
 def read_samples(pcm: Path, start: int, stop: int) -> NDArray[np.float32]:
@@ -60,7 +83,7 @@ def count_samples(pcm: Path) -> int:
 
 def remove_abandoned() -> None:
     """Scratch files that a killed run left. Recent ones may belong to a run that shares the cache."""
-    for scratch in cache_folder("audio").glob(".*.partial"):
+    for scratch in cache_folder("audio").glob("." + "[0-9a-f]" * 32 + ".partial"):
         with suppress(OSError):
             if time.time() - scratch.stat().st_mtime > _ABANDONED_S:
                 scratch.unlink()
@@ -90,7 +113,7 @@ def _first_samples(path: Path, count: int) -> NDArray[np.float32]:
     else:
         with closing(read_blocks(path)) as blocks:
             for block in blocks:
-                samples = np.concatenate([samples, _mixed(block)])
+                samples = np.concatenate([samples, mixed(block)])
                 if len(samples) >= count:
                     break
     if not len(samples[:count]):
@@ -104,26 +127,14 @@ def _decode(recording: Path, channel: int | None) -> Iterator[NDArray[np.float32
     for block in read_blocks(recording):
         # Each side of a call may have been saved as a file of its own.
         if channel is None or block.shape[1] == 1:
-            yield _mixed(block)
+            yield mixed(block)
         elif channel < block.shape[1]:
             yield block[:, channel]
         else:
             raise BadInput(f"{recording} has {block.shape[1]} channels, and no channel {channel}, counting from 0.")
 
 
-def _mixed(block: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The channels' mean, or one of them wherever they cancel, as a miswired cable makes them do."""
-    mono: NDArray[np.float32] = block.mean(axis=1)
-    for start in range(0, len(block) if block.shape[1] > 1 else 0, _MIXING_STEP):
-        part = slice(start, start + _MIXING_STEP)
-        # Variance, since a constant offset survives the mean and would pass for sound.
-        energies = block[part].var(axis=0, dtype=np.float64)
-        if mono[part].var(dtype=np.float64) * block.shape[1] ** 2 < 0.05 * energies.sum():
-            mono[part] = block[part, int((energies >= energies.max() / 2).argmax())]
-    return mono
-
-
-def _store(blocks: Iterable[NDArray[np.float32]]) -> Path:
+def store(blocks: Iterable[NDArray[np.float32]]) -> Path:
     digest = hashlib.sha256()
     scratch = cache_folder("audio") / f".{uuid.uuid4().hex}.partial"
     try:

@@ -16,9 +16,12 @@ from reporting.system.schema import suggest
 
 PREFIX = "librispeech:"
 MIRROR_VARIABLE = "PARAKEET_REPORT_LIBRISPEECH_URL"
-DEFAULT_MIRROR = "https://www.openslr.org/resources/12"
-# SHA-256 of each archive, as torchaudio publishes them.
+_OPENSLR = "https://www.openslr.org/resources"
+# Mini LibriSpeech: two hours of dev-clean from 26 speakers, in 126 MB. OpenSLR keeps it in a folder of its own.
+_MINI = "dev-clean-2"
+# SHA-256 of each archive, as torchaudio publishes them. For Mini LibriSpeech, OpenSLR publishes an MD5.
 CHECKSUMS = {
+    _MINI: "md5:6d7ab67ac6a1d2c993d050e16d61080d",
     "dev-clean": "76f87d090650617fca0cac8f88b9416e0ebf80350acb97b343a85fa903728ab3",
     "dev-other": "12661c48e8c3fe1de2c1caa4c3e135193bfb1811584f11f569dd12645aa84365",
     "test-clean": "39fde525e59672dc6d1551919b1478f724438a95aa55f874b576be21967e6c23",
@@ -32,20 +35,27 @@ _INVENTORY = ".sizes.json"
 _MEGABYTE = 10**6
 
 
-def set_name(audio: str) -> str:
+def describe(audio: str) -> str:
+    return f"{PREFIX}{_set_name(audio)}: downloaded on first use, with a reference for each clip."
+
+
+def _set_name(audio: str) -> str:
     name = audio.removeprefix(PREFIX).strip()
     if name not in CHECKSUMS:
         raise BadInput(f"{audio} is no LibriSpeech set.{suggest(name, CHECKSUMS)} The sets are {', '.join(CHECKSUMS)}.")
     return name
 
 
-def fetch_set(name: str, progress: Progress) -> Path:
+def fetch_set(audio: str, progress: Progress) -> Path:
+    name = _set_name(audio)
     folder = cache_folder("corpora") / f"librispeech-{name}"
-    # The lock makes this scratch folder ours, and whatever it holds is left from a killed run.
-    scratch = folder.with_suffix(".partial")
+    # Under the lock, whatever this scratch folder holds is left from a killed run.
+    scratch = folder.with_name(f".{folder.name}.partial")
     with FileLock(folder.with_suffix(".lock")):
         if _is_intact(folder):
             return folder
+        if folder.exists() and not (folder / _INVENTORY).exists():
+            raise BadInput(f"{folder} is in the way of the download, and is not ours. Move it, or name it as `audio`.")
         shutil.rmtree(scratch, ignore_errors=True)
         try:
             scratch.mkdir()
@@ -71,7 +81,8 @@ def _download(name: str, archive: Path, progress: Progress) -> None:
     import pooch
 
     mirror = os.environ.get(MIRROR_VARIABLE)
-    url = f"{(mirror or DEFAULT_MIRROR).rstrip('/')}/{name}.tar.gz"
+    folder = mirror or f"{_OPENSLR}/{31 if name == _MINI else 12}"
+    url = f"{folder.rstrip('/')}/{name}.tar.gz"
     downloader = pooch.HTTPDownloader(_Meter(name, progress), chunk_size=_MEGABYTE, timeout=60)
     # A mirror's address may hold a token. pooch would log it, and the errors of requests quote it.
     pooch.get_logger().setLevel("WARNING")

@@ -1,11 +1,16 @@
 """Lists the sets of an `audio` value, with no decoding: their names, their clips' ids, and the subset to use."""
 
+import gc
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path, PurePath
+from statistics import fmean
 
 from reporting.config.audio_sets import is_named_set
 from reporting.config.locations import absolute
@@ -13,22 +18,42 @@ from reporting.config.run import Params
 from reporting.corpus import librispeech
 from reporting.corpus.discovery import entries_of
 from reporting.corpus.entries import MAX_PROBLEMS, Entry, printable
+from reporting.corpus.lengths import lengths_of
 from reporting.corpus.manifest import Reading
 from reporting.system.errors import BadInput
 from reporting.system.progress import Progress
 from reporting.system.schema import suggest
 
 SAMPLE = Path(__file__).parent / "sample" / "clips.jsonl"
+# Consecutive excerpts of one recording are taken together, since all of it has to be decoded for any of them.
+_EXCERPTS_TOGETHER = 40
+_ASSUMED_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Listing:
     source: str
     entries: dict[str, Entry]
-    """By id, after `limit`."""
+    """By id, after `limit` and `limit_minutes`."""
     total: int
     layouts: list[str]
     notes: list[str]
+
+    def summary(self) -> str:
+        entries = list(self.entries.values())
+        # The bundled sample is known to be sound, and opening it would import the decoder.
+        lengths = [entry.stated_seconds for entry in entries] if self.source == "sample" else lengths_of(entries)
+        time = "of unknown length"
+        if known := list(filter(None, lengths)):
+            seconds = fmean(known) * len(entries)
+            time = f"{seconds / 3600:,.2f} hours" + (f" ({seconds:.1f} s)" if seconds < 360 else "")
+            if len(known) < len(entries):
+                time = f"about {time}, going by {len(known):,} of them"
+        chosen = f" of {self.total:,}" if self.total > len(entries) else ""
+        layout = f" ({', '.join(self.layouts)})" if self.layouts else ""
+        clips = f"{len(entries):,}{chosen} {'clip' if self.total == 1 else 'clips'}"
+        references = sum(entry.reference is not None for entry in entries)
+        return printable(f"{self.source}{layout}: {clips}, {time}, {references:,} with a reference.")
 
 
 def list_sets(sources: dict[str, str], params: Params, progress: Progress) -> dict[str, Listing]:
@@ -37,14 +62,14 @@ def list_sets(sources: dict[str, str], params: Params, progress: Progress) -> di
     for name, source in sources.items():
         reading.layouts, reading.problems.notes = {}, []
         path = _path_of(source, progress)
-        entries = identify(entries_of(path, reading))
-        chosen = choose_subset(entries, params.limit, params.seed)
+        with _without_collection():
+            listed = entries_of(path, reading)
+            entries = _identify(_each_once(listed))
         notes = [printable(note) for note in reading.problems.notes[:MAX_PROBLEMS]]
-        listing = Listing(source, chosen, len(entries), list(reading.layouts), notes)
-        for other in listings.values():
-            if other.total == listing.total and _sounds(other) == _sounds(listing):
-                raise BadInput(f"{other.source} and {source} list the same clips, which would count twice. Keep one.")
-        listings[name] = listing
+        if repeats := len(listed) - len(entries):
+            notes.append(printable(f"{source}: {repeats:,} of its rows list a clip again. Each clip counts once."))
+        chosen = _first_clips(entries, params.limit, params.seed)
+        listings[name] = Listing(source, chosen, len(entries), list(reading.layouts), notes)
     everything = ", ".join(sources.values())
     if reading.reference_column and not reading.found_column and sources:
         known = f" The columns are {', '.join(reading.columns)}." if reading.columns else ""
@@ -52,16 +77,29 @@ def list_sets(sources: dict[str, str], params: Params, progress: Progress) -> di
         raise BadInput(printable(f"reference_column: {everything} has no {reading.reference_column!r}.{hint}{known}"))
     if reading.split and not reading.found_split and sources:
         raise BadInput(f"audio_split: {everything} has no split named {reading.split}. Remove the key to read it all.")
-    return listings
+    return _first_minutes(listings, params.limit_minutes, params.seed) if params.limit_minutes else listings
 
 
-def _sounds(listing: Listing) -> set[object]:
-    return {(entry.path, entry.excerpt, entry.channel, entry.embedded) for entry in listing.entries.values()}
+def rank(seed: int, name: str) -> bytes:
+    """A random order that is the same on any machine, however the clips are listed and whichever others there are."""
+    return hashlib.sha256(f"{seed}:{name}".encode()).digest()
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Entries form no cycles, and the garbage collector would go over all of them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _path_of(source: str, progress: Progress) -> Path:
     if source.startswith(librispeech.PREFIX):
-        return librispeech.fetch_set(librispeech.set_name(source), progress)
+        return librispeech.fetch_set(source, progress)
     return SAMPLE if source == "sample" else absolute(source)
 
 
@@ -91,7 +129,7 @@ def _names_for(source: str) -> list[str]:
     return [stem, *above, path.name]
 
 
-def identify(entries: list[Entry]) -> dict[str, Entry]:
+def _identify(entries: list[Entry]) -> dict[str, Entry]:
     """By id: the corpus's own, else the file's stem or, where files share one, the path from their common folder."""
     stems = [entry.name or entry.path.stem for entry in entries]
     counts = Counter(stems)
@@ -114,9 +152,47 @@ def identify(entries: list[Entry]) -> dict[str, Entry]:
     return identified
 
 
-def choose_subset(entries: dict[str, Entry], limit: int | None, seed: int) -> dict[str, Entry]:
-    """Ranked by a hash, so the choice is the same in any order, on any machine, and a larger limit only adds."""
+def _each_once(entries: list[Entry]) -> list[Entry]:
+    """The first row for each clip, or its first with a reference."""
+    kept: dict[object, Entry] = {}
+    for entry in entries:
+        sound = entry.path, entry.excerpt, entry.channel, entry.embedded
+        if not kept.setdefault(sound, entry).reference and entry.reference:
+            kept[sound] = entry
+    return list(kept.values())
+
+
+def _first_clips(entries: dict[str, Entry], limit: int | None, seed: int) -> dict[str, Entry]:
     if limit is None:
         return entries
-    chosen = set(sorted(entries, key=lambda name: hashlib.sha256(f"{seed}:{name}".encode()).digest())[:limit])
+    chosen = set(sorted(entries, key=partial(rank, seed))[:limit])
     return {name: entry for name, entry in entries.items() if name in chosen}
+
+
+def _first_minutes(listings: dict[str, Listing], minutes: float, seed: int) -> dict[str, Listing]:
+    """The sets share the time equally, and what a small one leaves goes to the others. Each keeps a clip."""
+    turns = sorted((*turn, name) for name, listing in listings.items() for turn in _timeline(listing.entries, seed))
+    chosen, left = set(), minutes * 60
+    for start, seconds, clip, name in turns:
+        if left <= 0 and start:
+            break
+        chosen.add((name, clip))
+        left -= seconds
+    return {
+        name: replace(each, entries={clip: entry for clip, entry in each.entries.items() if (name, clip) in chosen})
+        for name, each in listings.items()
+    }
+
+
+def _timeline(entries: dict[str, Entry], seed: int) -> Iterator[tuple[float, float, str]]:
+    """The start, length and id of each clip, were they played in seeded order."""
+    lengths = dict(zip(entries, lengths_of(list(entries.values())), strict=True))
+    typical = fmean(list(filter(None, lengths.values())) or [_ASSUMED_SECONDS])
+    recordings: dict[object, list[str]] = {}
+    for name, entry in entries.items():
+        recordings.setdefault((entry.path, entry.embedded), []).append(name)
+    step, start = _EXCERPTS_TOGETHER, 0.0
+    groups = [names[at : at + step] for names in recordings.values() for at in range(0, len(names), step)]
+    for name in chain.from_iterable(sorted(groups, key=lambda group: rank(seed, group[0]))):
+        yield start, (seconds := lengths[name] or typical), name
+        start += seconds

@@ -5,70 +5,105 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from reporting.config.audio_sets import Audio, sets_of
+from reporting.config.audio_sets import Audio, is_named_set, sets_of
 from reporting.config.locations import absolute
 from reporting.config.run import Params
-from reporting.corpus.check import check_corpus, require_references
+from reporting.corpus import librispeech
 from reporting.corpus.entries import Entry, printable
+from reporting.corpus.languages import detect_languages
 from reporting.corpus.layouts.parquet import as_files
-from reporting.corpus.listing import list_sets, name_sets
+from reporting.corpus.listing import Listing, list_sets, name_sets
 from reporting.corpus.times import span_of
 from reporting.results.schema import Clip
 from reporting.system.errors import BadInput, ReportError
 from reporting.system.progress import Progress, Step, silent
 
-__all__ = [
-    "Corpus",
-    "check_corpus",
-    "choose_timed",
-    "clip_from_file",
-    "load_corpus",
-    "read_corpus",
-    "require_references",
-]
-
 # The length of the clip in upstream's published table.
 TABLE_SECONDS = 7.2
+MAX_NOISES = 50
 
 
 @dataclass(frozen=True)
 class Corpus:
     clips: list[Clip]
+    """As recorded, and then their copies under each condition."""
     notes: list[str]
     """What was found and not used."""
 
 
-def load_corpus(params: Params, progress: Progress = silent, audio: Audio | None = None) -> list[Clip]:
-    """The clips of `audio`, which is the run's own unless another is given."""
-    if audio:
-        params = params.model_copy(update={"audio": audio, "audio_split": None, "reference_column": None})
-    return read_corpus(params, progress).clips
-
-
 def read_corpus(params: Params, progress: Progress = silent) -> Corpus:
+    """All that a run transcribes."""
+    from reporting.corpus.audio import pcm_path, speech_in
+
     with _using_cache():
-        listings = list_sets(name_sets(sets_of(params.audio)), params, progress)
-        notes = [note for listing in listings.values() for note in listing.notes]
-        for note in notes:
-            progress(Step(f"note: {note}"))
-        named = [(set_name, name) for set_name, listing in listings.items() for name in listing.entries]
-        entries = [listings[set_name].entries[name]._replace(name=name) for set_name, name in named]
-        clips = _decode(entries, params.max_seconds, params.language, progress)
-    if len(listings) > 1:
-        for clip, (set_name, name) in zip(clips, named, strict=True):
-            clip.id, clip.set = f"{set_name}:{name}", set_name
-    return Corpus(clips, notes)
+        noises = read_noise(params)
+        corpus = _recorded(params, progress)
+        require_references(params, [clip.reference for clip in corpus.clips])
+        for number, clip in enumerate(corpus.clips, 1):
+            progress(Step("Finding speech", number, len(corpus.clips)))
+            clip.speech = speech_in(pcm_path(clip))
+        if params.conditions:
+            corpus = _with_copies(corpus, params, noises, progress)
+    for note in corpus.notes:
+        progress(Step(f"note: {note}"))
+    return corpus
+
+
+def load_corpus(params: Params, progress: Progress = silent, audio: Audio | None = None) -> list[Clip]:
+    """Only the recorded clips, with no speech spans. `audio` names others than the run's own."""
+    if audio:
+        whole = dict.fromkeys(["audio_split", "reference_column", "limit_minutes"])
+        params = params.model_copy(update={"audio": audio, **whole})
+    with _using_cache():
+        return _recorded(params, progress).clips
+
+
+def check_corpus(params: Params) -> list[str]:
+    """Lines that say what the audio holds. It downloads nothing, and decodes only the recordings of noise."""
+    sources = name_sets(sets_of(params.audio))
+    local = {name: source for name, source in sources.items() if not source.startswith(librispeech.PREFIX)}
+    lines = [librispeech.describe(source) for source in sources.values() if source.startswith(librispeech.PREFIX)]
+    listings = list_sets(local, params, silent).values()
+    if local == sources:
+        require_references(params, [entry.reference for each in listings for entry in each.entries.values()])
+    for listing in listings:
+        lines += [listing.summary(), *(f"note: {note}" for note in listing.notes)]
+    read_noise(params)
+    return lines
+
+
+def read_noise(params: Params) -> list[Clip]:
+    if params.noise is None:
+        return []
+    from reporting.corpus.audio import is_silent, pcm_path
+
+    if any(map(is_named_set, sets_of(params.noise))):
+        raise BadInput("noise: name your own recordings of noise. To mix in speech, use the condition `babble`.")
+    clips = load_corpus(params.model_copy(update={"limit": MAX_NOISES, "language": "en"}), audio=params.noise)
+    if silent_files := [clip.path for clip in clips if is_silent(pcm_path(clip))]:
+        raise BadInput(f"noise: {silent_files[0]} holds only digital silence, which cannot be mixed in at any level.")
+    if not any(condition.name in ("noise", "no-speech") for condition in params.conditions):
+        raise BadInput("noise: nothing would use it. Add `noise` or `no-speech` to `conditions`, or remove the key.")
+    return clips
+
+
+def require_references(params: Params, references: list[str | None]) -> None:
+    if params.accuracy.max_wer is not None and not any(references):
+        raise BadInput(
+            f"accuracy.max_wer is set, but no clip of {', '.join(sets_of(params.audio))} has a reference transcript, "
+            "so WER cannot be measured. Add references, or remove the limit."
+        )
 
 
 def clip_from_file(path: Path, max_seconds: float) -> Clip:
     with _using_cache():
-        return _decode([Entry(absolute(path), name=printable(path.stem))], max_seconds, "en", silent)[0]
+        return _decode({printable(path.stem): Entry(absolute(path))}, max_seconds, silent)[0]
 
 
 def choose_timed(clips: list[Clip], count: int) -> list[str]:
-    """The clip nearest 7.2 s, then each time the one least like those chosen in length. Windowed ones come last."""
-    gaps = {clip.id: -abs(clip.seconds - TABLE_SECONDS) for clip in clips}
-    left = {clip.id: clip for clip in sorted(clips, key=lambda clip: clip.id)}
+    """The recorded clip nearest 7.2 s, then each time the one least like those in length. Windowed ones come last."""
+    left = {clip.id: clip for clip in sorted(clips, key=lambda clip: clip.id) if not clip.condition}
+    gaps = {name: -abs(clip.seconds - TABLE_SECONDS) for name, clip in left.items()}
     chosen: list[str] = []
     while left and len(chosen) < count:
         best = left.pop(max(left, key=lambda name: (not left[name].cuts, gaps[name])))
@@ -79,37 +114,71 @@ def choose_timed(clips: list[Clip], count: int) -> list[str]:
     return chosen
 
 
-def _decode(listed: list[Entry], max_seconds: float, language: str, progress: Progress) -> list[Clip]:
-    from reporting.corpus.audio import count_samples, decode_to_cache, remove_abandoned, store_excerpt
+def _recorded(params: Params, progress: Progress) -> Corpus:
+    listings = list_sets(name_sets(sets_of(params.audio)), params, progress)
+    notes = [note for listing in listings.values() for note in listing.notes]
+    by_sound: dict[str, Clip] = {}
+    repeats = []
+    for name, listing in listings.items():
+        for clip in _clips_of(listing, params, progress):
+            if len(listings) > 1:
+                clip.id, clip.set = f"{name}:{clip.id}", name
+            if (first := by_sound.setdefault(clip.sha256, clip)) is not clip:
+                repeats.append(f"{clip.id}, which is {first.id} again")
+                if clip.reference and not first.reference:
+                    first.reference, first.language = clip.reference, clip.language
+    if repeats:
+        notes.append(f"Identical audio counts once. Left out: {len(repeats):,} of the clips, such as {repeats[0]}.")
+    return Corpus(list(by_sound.values()), notes)
+
+
+def _clips_of(listing: Listing, params: Params, progress: Progress) -> list[Clip]:
+    clips, public = _decode(listing.entries, params.max_seconds, progress), is_named_set(listing.source)
+    # The product's own sets are all in English.
+    default = params.language or ("en" if public else None)
+    stated = [entry.language or default for entry in listing.entries.values()]
+    detected = iter(detect_languages([clip.reference for clip, code in zip(clips, stated, strict=True) if not code]))
+    for clip, code in zip(clips, stated, strict=True):
+        clip.language, clip.public = code or next(detected), public
+    return clips
+
+
+def _with_copies(corpus: Corpus, params: Params, noises: list[Clip], progress: Progress) -> Corpus:
+    from reporting.corpus.copies import Copier
+
+    talkers = [clip for clip in corpus.clips if clip.speech]
+    if len(talkers) < 3:
+        talkers = load_corpus(Params())
+    clips = {clip.sha256: clip for clip in corpus.clips}
+    for copy in Copier(params, talkers, noises).copies(corpus.clips, progress):
+        clips.setdefault(copy.sha256, copy)
+    made = {clip.condition for clip in clips.values()}
+    unmade = [f"`{each.name}` changes no clip, and is left out." for each in params.conditions if each.name not in made]
+    return Corpus(list(clips.values()), corpus.notes + unmade)
+
+
+def _decode(listed: dict[str, Entry], max_seconds: float, progress: Progress) -> list[Clip]:
+    from reporting.corpus.audio import clip_of, count_samples, decode_to_cache, remove_abandoned, store_excerpt
     from reporting.corpus.decode import read_headers
-    from reporting.corpus.windows import find_cuts
 
     remove_abandoned()
     decoded: dict[tuple[Path, int | None], Path] = {}
-    clips = []
-    with as_files(listed) as entries:
+    clips: list[Clip] = []
+    with as_files(list(listed.values())) as entries:
         headers = read_headers(entries)
-        for number, entry in enumerate(entries, 1):
-            progress(Step("Reading audio", number, len(entries)))
+        for name, entry in zip(listed, entries, strict=True):
+            progress(Step("Reading audio", len(clips) + 1, len(entries)))
             try:
                 sound = entry.path, entry.channel
                 whole = decoded[sound] = decoded.get(sound) or decode_to_cache(*sound)
                 start, stop = span_of(entry, total := count_samples(whole), headers[entry.path].rate)
             except BadInput as error:
                 raise BadInput(printable(f"{entry.origin}{error}")) from error
-            pcm = whole if stop - start == total else store_excerpt(whole, start, stop)
-            is_the_file = pcm == whole and entry.channel is None and not entry.embedded
-            clips.append(
-                Clip(
-                    id=entry.name,
-                    path=printable(str(entry.path if is_the_file else pcm)),
-                    sha256=pcm.stem,
-                    samples=stop - start,
-                    reference=entry.reference,
-                    language=entry.language or language,
-                    cuts=find_cuts(pcm, max_seconds),
-                )
-            )
+            clip = clip_of(whole if stop - start == total else store_excerpt(whole, start, stop), max_seconds)
+            clip.id, clip.reference = name, entry.reference
+            if stop - start == total and entry.channel is None and not entry.embedded:
+                clip.path = printable(str(entry.path))
+            clips.append(clip)
     return clips
 
 

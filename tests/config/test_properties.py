@@ -34,7 +34,7 @@ def variants(draw):
     backend = draw(st.sampled_from(list(PRECISIONS)))
     pair = {"backend": backend, "precision": draw(st.sampled_from(PRECISIONS[backend]))}
     options = {key: draw(values) for key, values in OPTIONS.items() if applies(key, pair)}
-    if Variant(**pair).is_simulated:
+    if Variant(**pair).options.is_simulated:
         del options["torch_device"]
     return Variant(**pair, **options)
 

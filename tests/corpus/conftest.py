@@ -1,4 +1,5 @@
 import gzip
+import zlib
 
 import av
 import numpy as np
@@ -20,9 +21,11 @@ def own_cache(tmp_path_factory, monkeypatch):
 def record(tmp_path):
     """Writes a 440 Hz tone, or given samples, with a gain for each channel."""
 
-    def record(name, codec=None, rate=16_000, gains=(1,), seconds=0.5, samples=None):
+    def record(name, codec=None, rate=16_000, gains=(1,), seconds=0.5, samples=None, pitch=440):
+        # Each name has its own phase, since identical recordings count once.
+        phase = zlib.crc32(name.encode())
         if samples is None:
-            samples = 0.5 * np.sin(2 * np.pi * 440 * np.arange(round(seconds * rate)) / rate)
+            samples = 0.5 * np.sin(2 * np.pi * pitch * np.arange(round(seconds * rate)) / rate + phase)
         layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(gains)]
         frame = av.AudioFrame.from_ndarray(np.outer(samples, gains).astype("f4").reshape(1, -1), "flt", layout)
         frame.sample_rate = rate

@@ -211,13 +211,13 @@ def test_audio_that_is_still_packed_is_named(dataset, corpus):
 
 
 def test_parquet_shards_with_their_recordings_inside(record, corpus, tmp_path):
-    sounds = [record(f"{name}.flac", seconds=seconds).read_bytes() for name, seconds in (("a", 0.5), ("b", 1.25))]
+    sounds = [record(f"{n}.flac", seconds=EXPECTED[n % 2][0]).read_bytes() for n in range(40)]
     features = {"info": {"features": {"language": {"names": ["en", "de"], "_type": "ClassLabel"}}}}
     (folder := tmp_path / "set/data").mkdir(parents=True)
     for name in ("test-00000-of-00002", "test-00001-of-00002", "train-00000-of-00001"):
         # As in AMI, the times are those that the clips had in the meeting.
         rows = [
-            {"audio": {"bytes": sounds[n % 2], "path": f"{name}-{n}.flac"}, "text": EXPECTED[n % 2][1], "language": 1}
+            {"audio": {"bytes": sounds[n], "path": f"{name}-{n}.flac"}, "text": EXPECTED[n % 2][1], "language": 1}
             | {"begin_time": 60.5, "end_time": 60.5 + EXPECTED[n % 2][0], "tokens": [1, 2]}
             for n in range(40)
         ]

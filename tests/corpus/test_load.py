@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -125,11 +124,11 @@ def test_check_finds_missing_files_and_unknown_sets(write, tmp_path):
 def test_ids_are_unique_printable_and_survive_a_move(record, corpus, tmp_path):
     for name in ("a/take.wav", "b/take.wav", "b/take.flac", "b/other.wav"):
         record(f"here/{name}")
-    shutil.copy(tmp_path / "here/a/take.wav", tmp_path / "here" / os.fsdecode(b"caf\xe9.wav"))
+    record("cafe.wav").rename(tmp_path / "here" / os.fsdecode(b"caf\xe9.wav"))
     ids = [clip.id for clip in corpus("here")]
     assert ids == ["caf?", "a/take.wav", "other", "b/take.flac", "b/take.wav"]
     assert [clip.id for clip in corpus((tmp_path / "here").rename(tmp_path / "there"))] == ids
-    (tmp_path / "m.csv").write_text("path\n" + "there/a/take.wav\n" * 3)
+    (tmp_path / "m.csv").write_text("path,end\n" + "".join(f"there/a/take.wav,{end}\n" for end in (0.2, 0.3, 0.4)))
     assert [clip.id for clip in corpus("m.csv")] == ["take", "take#2", "take#3"]
 
 

@@ -43,7 +43,7 @@ def test_every_way_to_give_the_same_excerpt(manifest, corpus, header, row):
 
 
 def test_whole_seconds_and_open_ends(manifest, corpus):
-    assert [clip.seconds for clip in corpus(manifest("start;end", "0;1", "1;", ";1", ";"))] == [1, 1, 1, 2]
+    assert [clip.seconds for clip in corpus(manifest("start;end", "0;1", "1;", ";1.5", ";"))] == [1, 1, 1.5, 2]
 
 
 @pytest.mark.parametrize(
