@@ -20,7 +20,7 @@ from harness import measure, prepare
 from reporting.analysis.checks import base_deltas
 from reporting.analysis.overview import overview_of
 from reporting.config.load import load_params
-from reporting.measure import recorder, scheduler, stopping
+from reporting.measure import processes, quiet, recorder, scheduler, stopping
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Call, Identity, Runner
 from reporting.results.store import load_results, save_results
@@ -83,11 +83,14 @@ def replay_trial(recorded, recording, slow_down, threshold, rng):
         side, factor = (head, 1 + slow_down) if variant.name == "head" else (1 - head, 1)
         return Replayed(recording, (first + process) % len(recording.calls), side, factor, clock)
 
-    plan = Plan(repeats=params.repeats, processes=params.processes, audio={c.sha256: "" for c in results.clips})
+    settings = params.model_dump(include={"repeats", "processes", "sampling_seconds"})
+    plan = Plan(audio={clip.sha256: "" for clip in results.clips}, latency_tolerance=threshold, **settings)
     clock.monotonic = lambda: clock.now
     with (
         patch.object(scheduler, "time", clock),
         patch.object(recorder, "time", clock),
+        patch.object(processes, "time", clock),
+        patch.object(quiet.CpuWatch, "end_spell", lambda watch: 0.0),
         patch.object(stopping, "MOST_ROUNDS", recording.rounds),
     ):
         scheduler.Scheduler(results, plan, start).run()

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from reporting.measure.quiet import comes_to_rest
 from reporting.measure.runner import Fault
 from reporting.system.children import child_environment, parse_message
 from reporting.system.spawning import describe_exit, kill, spawn
@@ -58,6 +59,7 @@ class Channel:
 
     def ask(self, request: bytes, doing: str, timeout: float | None = None) -> dict[str, Any]:
         """Sends `request`, which may be empty, and returns the next message that is not a status."""
+        self._signal(signal.SIGCONT)
         limit = timeout or self.timeout
         deadline = time.monotonic() + limit
         unsent = memoryview(request)
@@ -95,8 +97,14 @@ class Channel:
                 self._unread += chunk
         raise self._late(doing, self.timeout)
 
+    def rest(self) -> None:
+        """Returns once the child is off the CPU. One whose threads keep spinning is paused until it is next asked."""
+        if not comes_to_rest(self.child.pid):
+            self._signal(signal.SIGSTOP)
+
     def close(self) -> str | None:
         """Ends its input, and says how it ended if that was not cleanly."""
+        self._signal(signal.SIGCONT)
         self._input.close()
         try:
             code = self.child.wait(min(EXIT_SECONDS, max(self.timeout, 5)))
@@ -107,10 +115,14 @@ class Channel:
         return describe_exit(code) if code else None
 
     def kill(self) -> None:
+        self._signal(signal.SIGKILL)
+        kill(self.child)
+
+    def _signal(self, number: signal.Signals) -> None:
+        # Once the child has been killed, its id may be another's.
         if not self._output.closed:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.child.pid, signal.SIGKILL)
-            kill(self.child)
+                os.killpg(self.child.pid, number)
 
     def _wait(self, sending: bool, seconds: float) -> tuple[bool, bool]:
         with selectors.DefaultSelector() as selector:

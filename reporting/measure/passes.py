@@ -6,9 +6,10 @@ from pathlib import Path
 
 from reporting.backends.devices.nvml import gauge_of
 from reporting.measure.recorder import Recorder
-from reporting.measure.runner import Fault, Trace
+from reporting.measure.runner import Call, Fault, Trace
+from reporting.parakeet.transcriber.joining import join, join_texts, text_of
+from reporting.parakeet.transcriber.windows import bounds
 from reporting.results.schema import Clip, Divergence
-from reporting.system.progress import Progress, Step
 
 # NVML's energy counter moves about ten times a second.
 BURST_SECONDS = 1.5
@@ -30,40 +31,43 @@ def measure_energy(recorder: Recorder, clip: Clip) -> None:
         recorder.variant.joules_per_audio_second = (after - before) / audio_seconds
 
 
-def transcribe_corpus(recorder: Recorder, clips: list[Clip], progress: Progress) -> None:
-    for number, clip in enumerate(clips, 1):
-        progress(Step(f"{recorder.variant.name}: clip", number, len(clips)))
-        text = (_lead if recorder.leads else _follow)(recorder, clip)
-        if recorder.plan.decode:
-            recorder.variant.transcripts[clip.id] = text
+def transcribe(recorder: Recorder, clip: Clip) -> None:
+    """Cut and joined as the shipped transcriber does it, but with no second try for speech that got no words."""
+    calls = (_lead if recorder.leads else _follow)(recorder, clip)
+    variant, windows = recorder.variant, bounds(clip.cuts, clip.overlaps, clip.samples)
+    if timed := [call.words for call in calls if call.words is not None]:
+        variant.words[clip.id] = list(join(zip(windows, timed, strict=True)))
+        variant.transcripts[clip.id] = text_of(variant.words[clip.id])
+    elif recorder.plan.decode:
+        variant.transcripts[clip.id] = join_texts(windows, [call.text or "" for call in calls])
 
 
 def _path_key(recorder: Recorder, clip: Clip) -> str:
     return f"{recorder.job and recorder.job.weights}/{clip.sha256}"
 
 
-def _lead(recorder: Recorder, clip: Clip) -> str:
+def _lead(recorder: Recorder, clip: Clip) -> list[Call]:
     paths: list[str | None] = []
-    text = recorder.run_clip(clip, "corpus", 0, lambda: paths.append(recorder.runner.record_path()))
+    calls = recorder.run_clip(clip, "corpus", 0, lambda: paths.append(recorder.runner.record_path()))
     recorder.plan.paths[_path_key(recorder, clip)] = paths
-    return text
+    return calls
 
 
-def _follow(recorder: Recorder, clip: Clip) -> str:
+def _follow(recorder: Recorder, clip: Clip) -> list[Call]:
     """Divergence needs only the decoder again, since the worker still has the window's frames."""
     paths, found = iter(recorder.plan.paths.get(_path_key(recorder, clip), [])), list[Divergence | None]()
 
     def follow() -> None:
         found.append(recorder.runner.divergence_from(path) if (path := next(paths, None)) else None)
 
-    text = recorder.run_clip(clip, "corpus", 0, follow)
+    calls = recorder.run_clip(clip, "corpus", 0, follow)
     if len(windows := list(filter(None, found))) == len(found):
         recorder.variant.divergence[clip.id] = Divergence(
             steps=sum(each.steps for each in windows),
             kl=sum(each.kl for each in windows),
             top_differs=sum(each.top_differs for each in windows),
         )
-    return text
+    return calls
 
 
 def check_order(recorder: Recorder, clips: list[Clip]) -> None:

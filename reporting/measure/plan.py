@@ -2,13 +2,13 @@
 
 import struct
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reporting.backends.contract.job import Job
+from reporting.parakeet.transcriber.windows import bounds
 from reporting.results.schema import SAMPLE_RATE, Clip
 from reporting.system.errors import ReportError
 
@@ -44,13 +44,19 @@ class Window:
 
 @dataclass(kw_only=True)
 class Plan:
-    """The settings are those of `params.Params`."""
+    """The settings are those of `Params`."""
 
     jobs: list[Job] = field(default_factory=list)
     device: str = "hardware"
     gpu: str | None = None
     repeats: int = 10
     processes: int = 3
+    sampling_seconds: float = 0
+    contest: bool = False
+    latency_tolerance: float = 0.05
+    """`gate.latency`."""
+    decide_seconds: float | None = None
+    seed: int = 0
     warmup: int = 1
     threads: int | None = None
     timeout: float = 600
@@ -70,7 +76,7 @@ class Plan:
     def windows(self, clip: Clip) -> list[Window]:
         return [
             Window(file=self.audio[clip.sha256], offset=self.header_bytes + start * SAMPLE_BYTES, samples=end - start)
-            for start, end in pairwise([0, *clip.cuts, clip.samples])
+            for start, end in bounds(clip.cuts, clip.overlaps, clip.samples)
         ]
 
     def shares(self) -> list[range]:

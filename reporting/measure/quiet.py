@@ -1,53 +1,72 @@
-"""Keeps idle workers off the CPU while another is timed, and notices when something else is on it."""
+"""Notices when something else uses the CPU while a variant is timed."""
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from reporting.backends.devices.machine import psutil_if_installed, read_system_file, usable_cores
+from reporting.results.schema import Timing
 
 SPIN_SECONDS = 0.5
-_BUSY_CORES, _BUSY_SHARE = 0.25, 0.05
 # /proc counts in hundredths of a second, too coarsely to judge less.
-_SHORTEST_SECONDS = 0.2
+SPELL_SECONDS = 0.4
+_BUSY_CORES, _BUSY_SHARE = 0.25, 0.05
 _LOOK_SECONDS = 0.02
 
 
-def wait_until_idle(pid: int) -> str | None:
-    """Thread pools spin for some milliseconds after a call, on the cores that the next variant needs."""
+def comes_to_rest(pid: int) -> bool:
+    """Waits for its thread pools, which spin for a while after a call, on the cores that the next variant needs."""
     deadline = time.monotonic() + SPIN_SECONDS
     while _is_running(pid):
         if time.monotonic() > deadline:
-            return "Its threads kept running between calls, which can slow the other variants."
+            return False
         time.sleep(0.001)
-    return None
+    return True
+
+
+def can_watch() -> bool:
+    return bool(_has_proc() or psutil_if_installed())
+
+
+def is_busy(taken: float, needed: int) -> bool:
+    """Whether other processes that take this many cores slow a variant that needs that many."""
+    cores = len(usable_cores())
+    # Two logical cores are often one physical core, so only half of the spare ones are free to take.
+    spare = max(0, cores - needed) / 2
+    return needed > 0 and taken - spare >= max(_BUSY_CORES, _BUSY_SHARE * cores)
 
 
 class CpuWatch:
-    """Sums the time that other processes, and other guests of a virtual machine's host, take on our cores."""
+    """Divides time into short spells, and marks the samples of each spell in which the CPU was busy."""
 
-    def __init__(self) -> None:
-        self.wall_s = self.others_s = 0.0
+    def __init__(self, workers: list[int]) -> None:
+        self._workers = workers
+        self._begin_spell()
 
-    @contextmanager
-    def watching(self, pids: list[int]) -> Iterator[None]:
-        start, others = time.monotonic(), _others_seconds(pids)
-        yield
-        self.others_s += _others_seconds(pids) - others
-        self.wall_s += time.monotonic() - start
+    def add(self, timing: Timing, cores_needed: int) -> None:
+        self._samples.append((timing, cores_needed))
 
-    def warning(self) -> str | None:
-        cores = len(usable_cores())
-        if not (_has_proc() or psutil_if_installed()):
-            return "Other load on the CPU was not watched, and could have slowed the timed rounds. Install psutil."
-        if self.wall_s < _SHORTEST_SECONDS:
-            return None
-        taken = min(self.others_s / self.wall_s, cores)
-        if taken < max(_BUSY_CORES, _BUSY_SHARE * cores):
-            return None
-        return f"The CPU was busy: other processes used {taken:.1f} of {cores} cores during the timed rounds."
+    def end_spell_if_due(self) -> None:
+        if time.monotonic() - self._start >= SPELL_SECONDS:
+            self.end_spell()
+
+    def finish(self) -> None:
+        if self._samples:
+            self.end_spell()
+
+    def end_spell(self) -> float:
+        """Returns the cores that other processes, and other guests of a virtual machine's host, took meanwhile."""
+        time.sleep(max(0.0, self._start + SPELL_SECONDS - time.monotonic()))
+        taken = (_others_seconds(self._workers) - self._others_s) / (time.monotonic() - self._start)
+        for timing, needed in self._samples:
+            timing.busy = is_busy(taken, needed)
+        self._begin_spell()
+        return taken
+
+    def _begin_spell(self) -> None:
+        self._samples: list[tuple[Timing, int]] = []
+        self._start, self._others_s = time.monotonic(), _others_seconds(self._workers)
 
 
 def _has_proc() -> bool:

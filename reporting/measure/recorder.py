@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from reporting.backends.devices.machine import usable_cores
 from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Fault, Runner
 from reporting.results.schema import Change, Clip, Phase, Timing, VariantResult
@@ -20,12 +21,24 @@ class Recorder:
         self._first_text: dict[Window, str] = {}
 
     @property
-    def in_play(self) -> bool:
+    def is_ok(self) -> bool:
         return self.variant.status == "ok"
 
     @property
     def leads(self) -> bool:
         return bool(self.job and self.job.leads)
+
+    @property
+    def cores_needed(self) -> int:
+        """Of this machine's CPU, for a call to go at full speed."""
+        if self.job and self.job.runtime.adb:
+            return 0
+        if self.variant.device and self.variant.device.kind == "gpu":
+            return 1
+        # Upstream's binaries and software renderers choose their own number of threads.
+        on_cpu = self.variant.device and self.variant.device.kind == "cpu"
+        obeys = on_cpu and not (self.job and self.job.runtime.binaries)
+        return self.plan.threads if obeys and self.plan.threads else len(usable_cores())
 
     @contextmanager
     def faults(self) -> Iterator[None]:
@@ -41,8 +54,10 @@ class Recorder:
         if warning and warning not in self.variant.warnings:
             self.variant.warnings.append(warning)
 
-    def run_clip(self, clip: Clip, phase: Phase, round_index: int, after: Callable[[], None] = lambda: None) -> str:
-        """Window by window, summing the times and joining the text. `after` follows each window, and is not timed."""
+    def run_clip(
+        self, clip: Clip, phase: Phase, round_index: int, after: Callable[[], None] = lambda: None
+    ) -> list[Call]:
+        """Window by window, as one timing. `after` follows each window, and is not timed."""
         started_s, calls = time.monotonic() - self.began, []
         for window in self.plan.windows(clip):
             calls.append(self.run_window(clip, window, phase))
@@ -62,7 +77,7 @@ class Recorder:
                 runtime_s=_total([call.runtime_s for call in calls]),
             )
         )
-        return join_text(calls)
+        return calls
 
     def run_window(self, clip: Clip, window: Window, phase: Phase) -> Call:
         call = self.runner.infer(window)
@@ -73,10 +88,6 @@ class Recorder:
             if not noted:
                 self.variant.changes.append(Change(clip=clip.id, phase=phase, before=before, after=call.text))
         return call
-
-
-def join_text(calls: list[Call]) -> str:
-    return " ".join(call.text for call in calls if call.text)
 
 
 def _total(seconds: list[float | None]) -> float | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reporting.measure.plan import Window
-from reporting.results.schema import DecodingStep, Device, Divergence, Simulation
+from reporting.results.schema import DecodingStep, Device, Divergence, Simulation, TimedWord
 from reporting.system.errors import ReportError
 
 
@@ -22,6 +22,8 @@ class Call:
     """One inference. `text` and `decode_s` are None when nothing was decoded."""
 
     text: str | None = None
+    words: list[TimedWord] | None = None
+    """The words of `text`, timed from the start of the window. None from a runner that gives no times."""
     frames: int
     tokens: int = 0
     finite: bool = True
@@ -36,6 +38,8 @@ class Identity:
     device: Device
     runtime: dict[str, str]
     load_s: float
+    cold_start_s: float | None = None
+    """Where the runner knows it better than the scheduler's clock does."""
     simulation: Simulation | None = None
 
 
@@ -47,13 +51,12 @@ class Trace:
 
 
 class Runner(ABC):
-    """One fresh process that holds one variant. Any method but `close` and `kill` may raise Fault.
-
-    The scheduler makes a group of runners, waits until all are `ready`, then loads each in turn.
-    """
+    """One fresh process that holds one variant. Any method but `close` and `kill` may raise Fault."""
 
     cold = False
     """Every call is the first of a new process, so there are no warm timings."""
+    checks_outputs = True
+    """It sees the model's tensors, so `Call.finite` means something."""
 
     @abstractmethod
     def load(self) -> None: ...

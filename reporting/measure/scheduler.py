@@ -1,24 +1,25 @@
 """Variants take turns, in fresh processes, so that drift and process-to-process variation land in the interval."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
-from typing import TypeVar
 
-from reporting.backends.devices.nvml import gauge_of
-from reporting.measure import passes
+from reporting.measure import passes, quiet
+from reporting.measure.batches import BATCH_SECONDS, Batches, StillNeeded
 from reporting.measure.plan import Plan
-from reporting.measure.quiet import CpuWatch
+from reporting.measure.processes import Group, OpenRunner, Processes, rotated, running
 from reporting.measure.recorder import Recorder
-from reporting.measure.runner import Runner, Trace
-from reporting.measure.stopping import MOST_PROCESSES, StoppingRule, rounds_for
-from reporting.results.schema import Clip, Phase, Process, Results, VariantResult
+from reporting.measure.runner import Trace
+from reporting.measure.stats.speed import speed_of, weights_of
+from reporting.measure.stopping import MOST_PROCESSES, rounds_for, undecided
+from reporting.results.schema import Clip, Phase, Results, Timing, VariantResult
 from reporting.system.progress import Progress, Step, silent
 
-T = TypeVar("T")
+RETAKING_SHARE = 1 / 4
+"""Of `sampling_seconds`: for waiting until a busy CPU is quiet, and timing the spoilt rounds again."""
+_NOT_WATCHED = "Other load on the CPU was not watched, and could have slowed the timed rounds. Install psutil."
 
 
 @dataclass(kw_only=True)
@@ -31,160 +32,169 @@ class Outcome:
 
 
 class Scheduler:
-    """`open_runner(variant, process)` starts a fresh process. Times, transcripts and faults go into `results`."""
+    """Times, transcripts and faults go into `results`. Without `still_needed`, every clip is transcribed."""
 
     def __init__(
         self,
         results: Results,
         plan: Plan,
-        open_runner: Callable[[VariantResult, int], Runner],
+        open_runner: OpenRunner,
         progress: Progress = silent,
         traces: Path = Path(),
+        still_needed: StillNeeded | None = None,
     ) -> None:
-        self.results, self.plan, self.open_runner, self.progress = results, plan, open_runner, progress
-        self._traces = traces
+        self.results, self.plan, self.progress = results, plan, progress
+        self._traces, self._still_needed = traces, still_needed
         by_id = {clip.id: clip for clip in results.clips}
         self._timed = [by_id[clip] for clip in results.timed_clips]
-        self._cpu = CpuWatch()
-        self._outcome = Outcome()
+        self._processes = Processes(open_runner, self._timed[0], progress)
+        self._began = time.monotonic()
+        self._deadline = self._began + (plan.decide_seconds or inf)
+        # A stand-in model has no winner, so its times are not worth a wait.
+        self._is_real = weights_of(results) == "real"
+        self._retaking_s = 0.0
 
-    def run(self, groups: Sequence[Sequence[VariantResult]] | None = None) -> Outcome:
+    def run(self, variant_groups: Sequence[Sequence[VariantResult]] | None = None) -> Outcome:
         """The variants of a group are loaded at once. By default they are all one group."""
-        began = time.monotonic()
-        teams = [[Recorder(each, self.plan, began) for each in group] for group in groups or [self.results.variants]]
-        for process, rounds in enumerate(self.plan.shares()):
-            is_last, order = rounds.stop == self.plan.repeats, _rotated(teams, process)
-            # The last process transcribes, and the references go first, since the others follow their paths.
-            for team in sorted(order, key=lambda team: is_last and not any(each.leads for each in team)):
-                if timed := [each for each in team if not each.variant.simulated]:
-                    with self._started(timed, process, rounds[0]):
-                        self._time(timed, self._timed, rounds)
-                        if is_last:
-                            self._each(sorted(timed, key=lambda each: not each.leads), self._finish)
-        for recorder in (each for team in teams for each in team if each.variant.simulated):
-            with self._started([recorder], 0, 0):
-                self._each([recorder], lambda each: passes.transcribe_corpus(each, self.results.clips, self.progress))
-        self._sample_until_decided(teams)
-        self._warn(self._cpu.warning())
-        self._outcome.missing = [each.variant.name for team in teams for each in team if each.missing]
-        return self._outcome
+        everyone = [
+            [Recorder(variant, self.plan, self._began) for variant in group]
+            for group in variant_groups or [self.results.variants]
+        ]
+        recorders = [recorder for group in everyone for recorder in group]
+        # The references go first, since the others follow their paths.
+        groups = [timed for group in everyone if (timed := [each for each in group if not each.variant.simulated])]
+        groups.sort(key=lambda group: not any(each.leads for each in group))
+        if not quiet.can_watch() and _NOT_WATCHED not in self.results.warnings:
+            self.results.warnings.append(_NOT_WATCHED)
+        try:
+            self._time_as_planned(groups)
+            clips, contenders = self._transcribe(groups)
+            traces = self._trace(groups) if self.plan.profile else {}
+            for simulation in (each for each in recorders if each.variant.simulated):
+                self._transcribe_clips([simulation], clips)
+            self._sample_until_decided(groups, contenders)
+            self._processes.close()
+        finally:
+            self._processes.kill()
+        return Outcome(traces=traces, missing=[each.variant.name for each in recorders if each.missing])
 
-    def _sample_until_decided(self, teams: list[list[Recorder]]) -> None:
+    def _time_as_planned(self, groups: list[Group]) -> None:
+        shares = self.plan.shares()
+        for process, rounds in enumerate(shares):
+            # The last turn is the first group's, whose processes go on to transcribe.
+            for group in rotated(groups, process - len(shares) + 2):
+                # By the last process every variant's files have been read once, so their cold starts are alike.
+                self._processes.start(group, process, rounds[0], alone=rounds is shares[-1])
+                self._time(group, self._timed, rounds)
+
+    def _sample_until_decided(self, groups: list[Group], contenders: set[str]) -> None:
         """Only the undecided variants go on, on the table's clip, so that their turns lie close together."""
-        rule, first_round, longest_s = StoppingRule.of(self.results), self.plan.repeats, 0.0
-        deadline = time.monotonic() + rule.seconds
-        for process in range(len(self.plan.shares()), MOST_PROCESSES):
-            began, count = time.monotonic(), 0
-            speeds = rule.undecided(self.results, [each.variant for team in teams for each in _playing(team)])
-            if not speeds or began + longest_s >= deadline:
+        deadline = min(time.monotonic() + self.plan.sampling_seconds - self._retaking_s, self._deadline)
+        variants, first_round, longest_s = self.results.variants, self.plan.repeats, 0.0
+        racing = contenders if self.plan.contest and self._is_real else set()
+        for _ in range(len(self.plan.shares()), MOST_PROCESSES):
+            began, count, process = time.monotonic(), 0, self._processes.next_number
+            if began + longest_s >= deadline:
                 return
-            for team in _rotated([[each for each in team if each.variant.name in speeds] for team in teams], process):
-                if team:
-                    with self._started(team, process, first_round):
-                        round_s = sum(speed.time.value for speed in speeds.values())
-                        count = count or rounds_for(time.monotonic() - began, round_s)
-                        self._time(team, self._timed[:1], range(first_round, first_round + count))
+            timed = [each for group in groups for each in running(group)]
+            speeds = {each.variant.name: speed for each in timed if (speed := speed_of(self.results, each.variant))}
+            names = undecided(variants, speeds, racing, self.plan.latency_tolerance)
+            spoilt = [each for each in timed if each.variant.name in speeds and speeds[each.variant.name].busy]
+            if spoilt and self._is_real and self._is_quiet_for(spoilt):
+                names |= {each.variant.name for each in spoilt}
+            if not names:
+                return
+            for group in rotated([chosen for group in groups if (chosen := _named(group, names))], process):
+                self._processes.start(group, process, first_round)
+                for recorder in running(group):
+                    recorder.variant.processes[-1].extra = True
+                count = count or rounds_for(time.monotonic() - began, sum(speeds[name].time.value for name in names))
+                self._time(group, self._timed[:1], range(first_round, first_round + count), deadline)
             first_round, longest_s = first_round + count, max(longest_s, time.monotonic() - began)
 
-    @contextmanager
-    def _started(self, team: list[Recorder], process: int, round_index: int) -> Iterator[None]:
-        """A fresh process for each variant, loaded and past its first call."""
-        self._check_gpus(team, loaded=False)
-        with ExitStack() as runners:
-            for recorder in _playing(team):
-                with recorder.faults():
-                    recorder.process, recorder.runner = process, self.open_runner(recorder.variant, process)
-                    runners.callback(recorder.runner.kill)
-            self._each(team, lambda recorder: recorder.runner.ready())
-            self._each(_rotated(team, process), lambda recorder: self._load(recorder, round_index))
-            yield
-            with ThreadPoolExecutor() as pool:
-                list(pool.map(lambda recorder: recorder.warn(recorder.runner.close()), _playing(team)))
-
-    def _load(self, recorder: Recorder, round_index: int) -> None:
-        variant, runner = recorder.variant, recorder.runner
-        planned = len(self.plan.shares())
-        extra = recorder.process >= planned
-        if not extra:
-            self.progress(Step(f"{variant.name}: loading, process", recorder.process + 1, planned))
-        gauge = gauge_of(variant.device)
-        used_before = gauge.used_bytes() if gauge else None
-        runner.load()
-        recorder.run_clip(self._timed[0], "first", round_index)
-        identity = runner.identify()
-        variant.device, variant.runtime, variant.simulation = identity.device, identity.runtime, identity.simulation
-        if recorder.leads and not variant.processes and not self._timed[0].cuts:
-            variant.steps = runner.decoding_steps()
-        variant.processes.append(Process(index=recorder.process, load_s=identity.load_s, extra=extra))
-        if gauge and used_before is not None and runner.pid:
-            # Where NVML knows the worker by another id, what the GPU gained during the load stands in.
-            gained = max(0, (gauge.used_bytes() or 0) - used_before)
-            variant.processes[-1].gpu_memory_bytes = gauge.processes().get(runner.pid) or gained or None
-        recorder.warn(runner.rest())
-
-    def _time(self, team: list[Recorder], clips: list[Clip], rounds: range) -> None:
+    def _time(self, group: Group, clips: list[Clip], rounds: range, deadline: float = inf) -> None:
         """Clip by clip, since a call at a new length is not a warm one."""
         for clip in clips:
-            turns: list[tuple[Phase, int]] = [("warmup", rounds[0])] * self.plan.warmup
-            turns += [("warm", round_index) for round_index in rounds]
-            with self._cpu.watching([pid for recorder in _playing(team) if (pid := recorder.runner.pid)]):
-                for phase, round_index in turns:
-                    self.progress(self._timing_step(team, round_index))
-                    for recorder in _playing(_rotated(team, round_index)):
-                        if recorder.runner.cold and phase == "warmup":
-                            continue
-                        with recorder.faults():
-                            recorder.run_clip(clip, "first" if recorder.runner.cold else phase, round_index)
-                            recorder.warn(recorder.runner.rest())
-                        if not recorder.in_play:
-                            recorder.runner.kill()
-        self._check_gpus(team, loaded=True)
-        self._each(team, _read_peak_memory)
+            spoilt, last = self._take_rounds(group, clip, rounds), rounds.stop
+            while spoilt and self._may_retake() and (began := time.monotonic()) < min(deadline, self._deadline):
+                self.progress(Step("Other processes are using the CPU: waiting to time some rounds again"))
+                if self._is_quiet_for(group):
+                    spoilt, last = self._take_rounds(group, clip, range(last, last + spoilt)), last + spoilt
+                self._retaking_s += time.monotonic() - began
+        self._processes.read_gauges()
 
-    def _timing_step(self, team: list[Recorder], round_index: int) -> Step:
+    def _take_rounds(self, group: Group, clip: Clip, rounds: range) -> int:
+        """Returns how many of them a busy CPU spoilt."""
+        turns: list[tuple[Phase, int]] = [("warmup", rounds[0])] * self.plan.warmup
+        turns += [("warm", round_index) for round_index in rounds]
+        cpu, samples = self._processes.watch_cpu(), list[Timing]()
+        for phase, round_index in turns:
+            self.progress(self._timing_step(group, round_index))
+            for recorder in running(rotated(group, round_index)):
+                if recorder.runner.cold and phase == "warmup":
+                    continue
+                with self._processes.guarded(recorder):
+                    recorder.run_clip(clip, "first" if recorder.runner.cold else phase, round_index)
+                    samples.append(recorder.variant.timings[-1])
+                    cpu.add(samples[-1], recorder.cores_needed)
+                    recorder.warn(recorder.runner.rest())
+            cpu.end_spell_if_due()
+        cpu.finish()
+        return len({timing.round for timing in samples if timing.busy and timing.phase != "warmup"})
+
+    def _timing_step(self, group: Group, round_index: int) -> Step:
         if round_index < self.plan.repeats:
             return Step("Timing: round", round_index + 1, self.plan.repeats)
-        names = ", ".join(recorder.variant.name for recorder in team)
-        return Step(f"Still undecided between {names}:", note=f"round {round_index + 1}")
+        names = ", ".join(recorder.variant.name for recorder in group)
+        return Step(f"Taking more samples of {names}:", note=f"round {round_index + 1}")
 
-    def _finish(self, recorder: Recorder) -> None:
-        passes.measure_energy(recorder, self._timed[0])
-        passes.transcribe_corpus(recorder, self.results.clips, self.progress)
-        passes.check_order(recorder, self.results.clips)
-        if self.plan.profile:
-            self.progress(Step(f"{recorder.variant.name}: profiling"))
-            etdump = self._traces / f"{self.results.variants.index(recorder.variant)}.etdump"
-            self._outcome.traces[recorder.variant.name] = passes.trace(recorder, self._timed[0], etdump)
-        recorder.warn(recorder.runner.rest())
+    def _may_retake(self) -> bool:
+        return self._is_real and self._retaking_s < RETAKING_SHARE * self.plan.sampling_seconds
 
-    def _each(self, team: list[Recorder], step: Callable[[Recorder], object]) -> None:
-        for recorder in _playing(team):
-            with recorder.faults():
-                step(recorder)
-            if not recorder.in_play:
-                recorder.runner.kill()
+    def _is_quiet_for(self, group: Group) -> bool:
+        taken = self._processes.watch_cpu().end_spell()
+        return not any(quiet.is_busy(taken, recorder.cores_needed) for recorder in running(group))
 
-    def _check_gpus(self, team: list[Recorder], loaded: bool) -> None:
-        """Counts processes, because their ids may be those of a container's host."""
-        devices = [device for each in _playing(team) if (device := each.variant.device) and device.kind == "gpu"]
-        for device in devices:
-            ours = sum(other.details.get("uuid") == device.details.get("uuid") for other in devices) if loaded else 0
-            if (gauge := gauge_of(device)) and len(gauge.processes()) > ours:
-                self._warn(f"Another process was using the GPU ({device.name}) during the measurements.")
+    def _transcribe(self, groups: list[Group]) -> tuple[list[Clip], set[str]]:
+        """Returns the clips that were reached, and the variants that were not found to be out on the way."""
+        if self._still_needed is None or self.plan.decide_seconds is None:
+            for group in groups:
+                self._transcribe_clips(group, self.results.clips)
+            return self.results.clips, {variant.name for variant in self.results.variants}
+        # Groups are loaded anew for each batch, which has to be worth that.
+        batch_seconds = BATCH_SECONDS * (4 if len(groups) > 1 else 1)
+        batches = Batches(self.results, self.plan.seed, self.plan.decide_seconds, batch_seconds)
+        for clips, names in batches.turns(self._still_needed, self._deadline, self.progress):
+            for group in groups:
+                self._transcribe_clips(_named(group, names), clips)
+        return batches.clips, batches.kept
 
-    def _warn(self, warning: str | None) -> None:
-        if warning and warning not in self.results.warnings:
-            self.results.warnings.append(warning)
+    def _transcribe_clips(self, group: Group, clips: list[Clip]) -> None:
+        """A variant's first clips are followed by the checks that it gets once."""
+        for recorder in sorted(self._processes.provide(group), key=lambda each: not each.leads):
+            variant, cpu = recorder.variant, self._processes.watch_cpu()
+            before = sum(timing.phase == "corpus" for timing in variant.timings)
+            with self._processes.guarded(recorder):
+                for number, clip in enumerate(clips, before + 1):
+                    self.progress(Step(f"{variant.name}: clip", number, len(self.results.clips)))
+                    passes.transcribe(recorder, clip)
+                    cpu.add(variant.timings[-1], recorder.cores_needed)
+                    cpu.end_spell_if_due()
+                if not before and not variant.simulated:
+                    passes.check_order(recorder, self.results.clips)
+                    passes.measure_energy(recorder, self._timed[0])
+                recorder.warn(recorder.runner.rest())
+            cpu.finish()
+
+    def _trace(self, groups: list[Group]) -> dict[str, Trace]:
+        traces = {}
+        for group in reversed(groups):
+            for recorder in self._processes.provide(group):
+                self.progress(Step(f"{recorder.variant.name}: profiling"))
+                etdump = self._traces / f"{self.results.variants.index(recorder.variant)}.etdump"
+                traces[recorder.variant.name] = passes.trace(recorder, self._timed[0], etdump)
+        return traces
 
 
-def _read_peak_memory(recorder: Recorder) -> None:
-    recorder.variant.processes[-1].peak_memory_bytes = recorder.runner.peak_memory()
-
-
-def _playing(team: list[Recorder]) -> Iterator[Recorder]:
-    return (recorder for recorder in team if recorder.in_play)
-
-
-def _rotated(items: list[T], turn: int) -> list[T]:
-    turn %= max(1, len(items))
-    return items[turn:] + items[:turn]
+def _named(group: Group, names: set[str]) -> Group:
+    return [recorder for recorder in group if recorder.variant.name in names]

@@ -8,6 +8,7 @@ from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
 from reporting.backends.registry import backend_named
 from reporting.measure.assignment import assign_devices, refuse_or_skip
+from reporting.measure.batches import StillNeeded
 from reporting.measure.memory import group_by_memory
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Runner, Trace
@@ -28,7 +29,13 @@ def open_runner(job: Job, plan: Plan, target: Target, log: Path, scratch: Path) 
 
 
 def measure_plan(
-    results: Results, plan: Plan, progress: Progress, logs: Path, traces: Path, check_runtimes: bool
+    results: Results,
+    plan: Plan,
+    progress: Progress,
+    logs: Path,
+    traces: Path,
+    check_runtimes: bool,
+    still_needed: StillNeeded | None = None,
 ) -> dict[str, Trace]:
     """Returns traces by variant name, with their ETDumps in `traces`. May raise MissingRequirement."""
     variants = {variant.name: variant for variant in results.variants}
@@ -57,7 +64,7 @@ def measure_plan(
                 f"The variants did not all fit in memory at once, so they took turns in {len(groups)} groups "
                 f"({listed}). Drift can bias a comparison between groups."
             )
-        scheduler = Scheduler(results, plan, start, progress, traces)
+        scheduler = Scheduler(results, plan, start, progress, traces, still_needed)
         outcome = scheduler.run([[variants[job.name] for job in group] for group in groups])
 
     longest = max(window.seconds for clip in results.clips for window in plan.windows(clip))

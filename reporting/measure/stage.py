@@ -6,25 +6,33 @@ from tempfile import TemporaryDirectory
 
 from reporting.config.run import Params
 from reporting.measure.assignment import assign_devices
+from reporting.measure.batches import StillNeeded
 from reporting.measure.from_params import full_plan
-from reporting.measure.recorder import join_text
 from reporting.measure.retracing import retrace
 from reporting.measure.runner import Fault, Trace
 from reporting.measure.session import measure_plan, open_runner
 from reporting.parakeet.source import resolve_model
+from reporting.parakeet.transcriber.joining import join_texts
+from reporting.parakeet.transcriber.windows import bounds
 from reporting.results.schema import Clip, Profile, Results
 from reporting.system.errors import BadInput, MissingRequirement, ReportError
 from reporting.system.progress import Progress
 
 
-def measure_variants(params: Params, results: Results, progress: Progress, logs: Path) -> None:
+def measure_variants(
+    params: Params, results: Results, progress: Progress, logs: Path, still_needed: StillNeeded | None = None
+) -> None:
     plan = full_plan(params, results, results.clips)
+    plan.sampling_seconds, plan.contest, plan.seed = params.sampling_seconds, params.contest, params.seed
+    plan.decide_seconds, plan.latency_tolerance = params.decide_seconds, params.gate.latency
     # The drivers are probed again, since this stage can run alone and much later than device setup.
     results.machines.clear()
     for variant in results.variants:
         variant.machine = 0
     with TemporaryDirectory(prefix="parakeet-report-") as folder:
-        if traces := measure_plan(results, plan, progress, logs, Path(folder), check_runtimes=False):
+        if traces := measure_plan(
+            results, plan, progress, logs, Path(folder), check_runtimes=False, still_needed=still_needed
+        ):
             retrace(params, results, plan, traces, Path(folder), progress)
             attach_profiles(results, traces)
 
@@ -67,7 +75,7 @@ def transcribe_clips(params: Params, results: Results, clips: Sequence[Clip]) ->
                     results.variants[0].device = runner.identify().device
                 if not all(call.finite for call in calls):
                     raise ReportError(f"{job.name} gave non-finite outputs for {clip.path}.")
-                yield join_text(calls)
+                yield join_texts(bounds(clip.cuts, clip.overlaps, clip.samples), [call.text or "" for call in calls])
         except Fault as fault:
             message = "\n".join(filter(None, [f"{job.name}: {fault}", fault.log_tail]))
             raise (MissingRequirement if fault.missing else ReportError)(message) from fault

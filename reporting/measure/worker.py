@@ -20,8 +20,9 @@ from reporting.measure.divergence import divergence_from, record_path
 from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Identity, Trace
 from reporting.parakeet.inference import infer
-from reporting.parakeet.tdt.decoding import Transducer, greedy_steps
+from reporting.parakeet.tdt.decoding import Transducer
 from reporting.parakeet.text import Vocabulary
+from reporting.parakeet.transcriber.joining import text_of
 from reporting.results.from_json import revive
 from reporting.results.schema import Divergence
 from reporting.system.children import reply
@@ -42,9 +43,11 @@ class Worker:
         gc.freeze()
 
     def infer(self, window: dict[str, object]) -> Call:
-        done = dict(vars(infer(self.engine, revive(Window, window).read(), self.plan.decode)))
+        part = revive(Window, window)
+        done = dict(vars(infer(self.engine, part.read(), self.plan.decode)))
         tokens, self._encoded = done.pop("tokens"), done.pop("encoded")
-        return Call(text=self.vocabulary.text(tokens) if self.vocabulary else None, tokens=len(tokens), **done)
+        words = self.vocabulary.words(tokens, part.seconds) if self.vocabulary else None
+        return Call(text=None if words is None else text_of(words), words=words, tokens=len(tokens), **done)
 
     def record_path(self) -> str | None:
         return record_path(self.engine.decoder, self._encoded)
@@ -53,9 +56,9 @@ class Worker:
         decoder, vocabulary = self.engine.decoder, self.vocabulary
         if not isinstance(decoder, Transducer) or vocabulary is None:
             return []
-        steps = greedy_steps(decoder, self._encoded)
         return [
-            {"frame": frame, "piece": vocabulary.text([token]) * (token != decoder.blank)} for frame, token in steps
+            {"frame": choice.start, "piece": "" if choice.id == decoder.blank else vocabulary.text([choice])}
+            for choice in decoder.choices
         ]
 
     def divergence_from(self, path: str) -> Divergence | None:

@@ -1,19 +1,20 @@
-import sys
-import time
 from collections import Counter
 from types import SimpleNamespace
 
 import pytest
 
 from reporting.backends.devices import nvml
-from reporting.measure import passes
-from reporting.measure.quiet import CpuWatch, wait_until_idle
+from reporting.measure import passes, quiet
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.scheduler import Scheduler
-from reporting.results.schema import Change, Device
-from reporting.system.spawning import kill, spawn
+from reporting.results.schema import Change, Device, TimedWord
 
 CPU = Device(name="cpu", kind="cpu", api="cpu")
+
+
+@pytest.fixture(autouse=True)
+def no_waiting(monkeypatch):
+    monkeypatch.setattr(quiet, "SPELL_SECONDS", 1e-6)
 
 
 class Echo(Runner):
@@ -78,6 +79,21 @@ def test_a_long_recording_runs_window_by_window(sketch):
     assert {(timing.total_s, timing.frames, timing.tokens) for timing in variant.timings} == {(21, 9, 6)}
 
 
+def test_a_word_in_the_overlap_of_two_windows_is_scored_once_with_its_time_in_the_clip(sketch, monkeypatch):
+    def a_word_each_second(self, window):
+        first = int(window.read()[0]) // 16_000
+        words = [TimedWord(word=f"w{first + n}", start=n, end=n + 0.5) for n in range(int(window.seconds))]
+        return Call(text="", words=words, frames=1, preprocess_s=0, encoder_s=1)
+
+    monkeypatch.setattr(Echo, "infer", a_word_each_second)
+    results, plan = sketch(["a"], seconds=(6,))
+    results.clips[0].cuts, results.clips[0].overlaps = [48_000], [16_000]
+    (variant,) = schedule(results, plan)
+    assert [window.seconds for window in plan.windows(results.clips[0])] == [4, 4]
+    assert variant.transcripts == {"6s": "w0 w1 w2 w3 w4 w5"}
+    assert [word.start for word in variant.words["6s"]] == [0, 1, 2, 3, 4, 5]
+
+
 def test_state_left_by_a_short_call_is_caught_even_with_one_clip(sketch):
     (variant,) = schedule(*sketch(["leaky"]))
     assert variant.changes == [Change(clip="1s", phase="order", before="0-15999", after="0-15999 stale")]
@@ -120,26 +136,4 @@ def test_nvml_gives_memory_energy_and_other_users(strangers, sketch, monkeypatch
     for variant in schedule(results, plan, device=gpu, live=live):
         assert variant.processes[0].gpu_memory_bytes == 1000
         assert variant.joules_per_audio_second == pytest.approx(3)
-    assert sum("Another process was using the GPU (T4)" in warning for warning in results.warnings) == strangers
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_spinning_process_is_noticed():
-    spinner, sleeper, watch = spawn(["sh", "-c", "while :; do :; done"]), spawn(["sleep", "60"]), CpuWatch()
-    try:
-        with watch.watching([]):
-            assert "kept running" in wait_until_idle(spinner.pid)
-            time.sleep(0.1)
-        assert wait_until_idle(sleeper.pid) is None
-    finally:
-        kill(spinner)
-        kill(sleeper)
-    assert watch.others_s > 0
-
-
-def test_only_a_real_share_of_the_cpu_is_a_warning():
-    watch = CpuWatch()
-    watch.wall_s, watch.others_s = 10, 0.5
-    assert watch.warning() is None
-    watch.others_s = 10_000
-    assert "The CPU was busy" in watch.warning()
+        assert variant.processes[0].gpu_shared == bool(strangers)

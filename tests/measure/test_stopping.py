@@ -1,78 +1,21 @@
 """The real scheduler and the real gate, on a simulated machine with its own clock."""
 
-import random
 from collections import Counter
-from contextlib import nullcontext
-from math import exp, sqrt
-from types import SimpleNamespace
 
 import pytest
 
 from reporting.analysis.judge import judge
 from reporting.analysis.verdict import verdict_on
-from reporting.measure import recorder, scheduler
-from reporting.measure.plan import Plan
-from reporting.measure.runner import Call, Identity, Runner
 from reporting.measure.stats.race import time_ratio
 from reporting.measure.stats.speed import speed_of
-from reporting.results.schema import Results, VariantResult
-from tests.synthetic import CPU, make_results
-
-START_UP_S = 10.0
-
-
-class Machine:
-    """Its speed wanders, each process has a bias, samples have Student's tails, and one call in twenty stalls."""
-
-    def __init__(self, seed, process_noise):
-        self.rng, self.process_noise, self.now, self.drift = random.Random(seed), process_noise, 0.0, 0.0
-
-    def heavy_tailed(self):
-        return self.rng.gauss(0, 1) / sqrt(self.rng.gammavariate(1.5, 2) / 3)
-
-    def spend(self, seconds):
-        self.drift = 0.98 * self.drift + self.rng.gauss(0, 0.02)
-        stall = self.rng.uniform(1.5, 4) if self.rng.random() < 0.05 else 1
-        seconds *= stall * exp(self.drift + 0.03 * min(self.heavy_tailed(), 60))
-        self.now += seconds
-        return seconds
-
-
-class Simulated(Runner):
-    def __init__(self, machine, seconds):
-        self.machine, self.seconds = machine, seconds * exp(machine.process_noise * machine.heavy_tailed())
-
-    def load(self):
-        self.machine.now += START_UP_S / 2
-
-    def infer(self, window):
-        spent = self.machine.spend(self.seconds)
-        return Call(text="the", frames=1, tokens=1, preprocess_s=0, encoder_s=spent, decode_s=0)
-
-    def identify(self):
-        return Identity(device=CPU, runtime={}, load_s=1)
-
-    def peak_memory(self):
-        return 10**9
+from tests.measure.simulation import Machine
 
 
 @pytest.fixture
 def simulate(monkeypatch):
-    template = make_results(clips=1)
-    template.clips[0].reference = "the"
-
-    def run(times, seed=0, process_noise=0.005, processes=3, repeats=10, **params):
-        machine = Machine(seed, process_noise)
-        for module in (scheduler, recorder):
-            monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: machine.now))
-        options = {name: {"base": "base"} if name == "head" else {} for name in times}
-        variants = [VariantResult(name=n, backend="torch", precision="fp32", options=options[n]) for n in times]
-        results = Results(**vars(template) | {"variants": variants, "params": template.params | params, "warnings": []})
-        plan = Plan(processes=processes, repeats=repeats, audio={results.clips[0].sha256: ""})
-        measuring = scheduler.Scheduler(results, plan, lambda variant, _: Simulated(machine, times[variant.name]))
-        monkeypatch.setattr(measuring._cpu, "watching", lambda pids: nullcontext())
-        measuring.run()
-        return judge(results), machine.now
+    def run(times, seed=0, process_noise=0.005, **settings):
+        machine = Machine(monkeypatch, seed, process_noise)
+        return judge(machine.measure(times, **settings)), machine.now
 
     return run
 

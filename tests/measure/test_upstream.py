@@ -18,7 +18,8 @@ def test_the_binaries_give_the_workers_transcript(exported, binaries, measured, 
     assert (variant.status, variant.transcripts) == ("ok", measured.variants[1].transcripts) and not variant.changes
     assert [timing.phase for timing in variant.timings][:3] == ["first", "warm", "corpus"]
     assert variant.timings[0].frames == measured.variants[1].timings[0].frames
-    assert variant.processes[0].peak_memory_bytes > 10**7
+    assert variant.processes[0].peak_memory_bytes > 10**7 and variant.processes[0].cold_start_s > 0
+    assert not variant.outputs_checked and not variant.words
 
 
 def test_the_runner_alone_gives_no_warm_timing(sketch, rehearse, binaries):

@@ -3,7 +3,6 @@
 import os
 import platform
 import subprocess
-import time
 
 import psutil
 import pytest
@@ -37,20 +36,16 @@ def test_a_worker_has_a_peak_memory():
 
 
 def test_other_load_is_seen():
-    spinner, sleeper, watch = spawn(["sh", "-c", "while :; do :; done"]), spawn(["sleep", "60"]), quiet.CpuWatch()
+    spinner, sleeper = spawn(["sh", "-c", "while :; do :; done"]), spawn(["sleep", "60"])
     try:
-        with watch.watching([]):
-            assert any(quiet._is_running(spinner.pid) for _ in range(50))
-            time.sleep(0.3)
-        assert quiet.wait_until_idle(sleeper.pid) is None
+        watch = quiet.CpuWatch([])
+        assert any(quiet._is_running(spinner.pid) for _ in range(50))
+        assert watch.end_spell() > 0 and quiet.comes_to_rest(sleeper.pid)
     finally:
         kill(spinner)
         kill(sleeper)
-    assert watch.others_s > 0
 
 
-def test_load_that_cannot_be_watched_is_not_called_quiet(monkeypatch):
+def test_load_cannot_be_watched_without_psutil(monkeypatch):
     monkeypatch.setattr(quiet, "psutil_if_installed", lambda: None)
-    with (watch := quiet.CpuWatch()).watching([os.getpid()]):
-        assert quiet.wait_until_idle(os.getpid()) is None
-    assert "not watched" in watch.warning()
+    assert quiet.comes_to_rest(os.getpid()) and not quiet.can_watch()

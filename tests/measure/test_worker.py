@@ -6,6 +6,7 @@ import pytest
 from reporting.backends.vulkan.drivers import software_manifests
 from reporting.measure import memory
 from reporting.measure.stage import measure_variants, transcribe_clips
+from reporting.parakeet.transcriber.joining import text_of
 from reporting.system.errors import MissingRequirement
 
 FAULTS = {
@@ -20,6 +21,9 @@ def test_a_real_program_matches_the_eager_reference(measured):
     eager, program = measured.variants
     assert (eager.status, program.status) == ("ok", "ok")
     assert program.transcripts == eager.transcripts and all(program.transcripts.values())
+    for variant in measured.variants:
+        assert {clip: text_of(words) for clip, words in variant.words.items()} == variant.transcripts
+        assert variant.outputs_checked and variant.processes[0].cold_start_s > variant.processes[0].load_s
     assert program.device.kind == "cpu" and program.runtime["threads"] == "1" and len(measured.machines) == 1
     assert program.processes[0].peak_memory_bytes > 10**7 and program.processes[0].load_s > 0
     assert sum(timing.phase == "warm" for timing in program.timings) == 2

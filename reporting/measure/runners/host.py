@@ -6,7 +6,6 @@ from reporting.backends.contract.devices import Target
 from reporting.backends.devices.machine import read_system_file
 from reporting.backends.registry import devices_of
 from reporting.measure.channel import Channel
-from reporting.measure.quiet import wait_until_idle
 from reporting.measure.runner import Fault
 from reporting.results.schema import Device
 from reporting.system.libraries import stem
@@ -52,7 +51,9 @@ class Host:
         return self.devices.prove_by_maps(self.target, maps)
 
     def rest(self, helper: Channel | None) -> str | None:
-        return wait_until_idle(helper.child.pid) if helper else None
+        if helper:
+            helper.rest()
+        return None
 
     def recover(self, fault: Fault) -> str:
         """Raises the fault, unless it was the connection's and that is back. Then it returns a warning."""

@@ -10,7 +10,6 @@ from reporting.backends.contract.job import Job
 from reporting.backends.contract.runtime import IMPORT_SECONDS
 from reporting.measure.channel import Channel, log_tail
 from reporting.measure.plan import Plan, Window
-from reporting.measure.quiet import wait_until_idle
 from reporting.measure.runner import Call, Fault, Identity, Runner, Trace
 from reporting.results.from_json import revive
 from reporting.results.schema import DecodingStep, Divergence
@@ -41,13 +40,14 @@ class PythonRunner(Runner):
         self._call("load", "loading the model")
 
     def infer(self, window: Window) -> Call:
-        return Call(**self._call("infer", f"transcribing {window.seconds:.1f} s of audio", window=asdict(window)))
+        doing = f"transcribing {window.seconds:.1f} s of audio"
+        return revive(Call, self._call("infer", doing, window=asdict(window)))
 
     def identify(self) -> Identity:
         return revive(Identity, self._call("identify", "proving its device"))
 
-    def rest(self) -> str | None:
-        return wait_until_idle(self.pid)
+    def rest(self) -> None:
+        self._channel.rest()
 
     def record_path(self) -> str | None:
         path: str | None = self._call("record_path", "recording its probabilities")

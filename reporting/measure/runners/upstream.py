@@ -1,6 +1,7 @@
 """Upstream's parakeet_helper, which stays loaded, and parakeet_runner, which makes one cold inference."""
 
 import json
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -13,6 +14,7 @@ from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.runners import upstream_formats as formats
 from reporting.measure.runners.host import Host
 from reporting.parakeet.tdt import Tdt
+from reporting.parakeet.text import UNKNOWN
 from reporting.results.schema import VariantResult
 from reporting.system.errors import MissingRequirement
 from reporting.system.spawning import describe_exit
@@ -32,11 +34,14 @@ def require_upstream_methods(variant: VariantResult) -> None:
 class UpstreamRunner(Runner):
     """With both binaries, the runner makes the first call and the helper all later ones."""
 
+    checks_outputs = False
+
     def __init__(self, job: Job, plan: Plan, host: Host, scratch: Path) -> None:
         self._job, self._decode, self._host, self._scratch = job, plan.decode, host, scratch
         self.cold = not job.runtime.helper
         self._helper: Channel | None = None
         self._load_s: float | None = None
+        self._cold_start_s: float | None = None
         self._seen = ""
         """The maps and status of the last runner."""
         self._warnings = [_COLD] if self.cold else []
@@ -60,7 +65,7 @@ class UpstreamRunner(Runner):
         if self._load_s is None:
             self._load_s = load_s
         if self._decode:
-            call.text = self._special.sub("", text).strip()
+            call.text = self._special.sub("", text.replace("<unk>", UNKNOWN)).strip()
         else:
             call.decode_s, call.runtime_s, call.tokens = None, None, 0
         return call
@@ -75,7 +80,7 @@ class UpstreamRunner(Runner):
         named = [f"parakeet_{key}" for key in ("helper", "runner") if getattr(self._job.runtime, key)]
         runner = " and ".join(named) + (", cold calls only" if self.cold else "")
         runtime = {"runner": runner + (", through adb" if self._job.runtime.adb else ""), "threads": "its own choice"}
-        return Identity(device=device, runtime=runtime, load_s=self._load_s)
+        return Identity(device=device, runtime=runtime, load_s=self._load_s, cold_start_s=self._cold_start_s)
 
     def rest(self) -> str | None:
         unrest = self._host.rest(self._helper)
@@ -94,20 +99,23 @@ class UpstreamRunner(Runner):
             self._helper.kill()
 
     def _transcribe(self, window: Window) -> tuple[str, str]:
-        cold = self._job.runtime.runner and (self.cold or self._load_s is None)
-        answer = self._run_cold(window) if cold else None
-        if not self.cold and self._helper is None:
-            self._start_helper()
-            if answer or self._load_s is not None:
-                # Its own first call must not pass as a warm one.
-                self._ask_helper(window)
-        return answer or self._ask_helper(window)
+        if self.cold:
+            return self._run_cold(window)
+        if self._helper:
+            return self._ask_helper(window)
+        is_first_call = self._load_s is None
+        cold = self._run_cold(window) if is_first_call and self._job.runtime.runner else None
+        first = self._start_helper(window)
+        # After a lost connection, a new helper's first call must not pass as a warm one.
+        return (cold or first) if is_first_call else self._ask_helper(window)
 
     def _run_cold(self, window: Window) -> tuple[str, str]:
         audio, wav = formats.padded(window.read()), self._scratch / "audio.wav"
         wav.write_bytes(wav_header(len(audio)) + audio.tobytes())
         flags = [f"--audio_path={self._host.place(wav, wav.name)}", "--timestamps=none", "--runtime_profile"]
-        output, self._seen, ending = self._host.run("parakeet_runner", [*self._command("runner"), *flags])
+        command, began = [*self._command("runner"), *flags], time.monotonic()
+        output, self._seen, ending = self._host.run("parakeet_runner", command)
+        self._cold_start_s = time.monotonic() - began
         if (text := formats.parse_transcript(output)) is None:
             self._fail_without_transcript(window, ending)
         if ending:
@@ -121,8 +129,7 @@ class UpstreamRunner(Runner):
             raise Fault(message, tail)
         if not self.cold:
             try:
-                self._start_helper()
-                self._ask_helper(window)
+                self._start_helper(window)
             except Fault as fault:
                 raise Fault(
                     f"{message} The helper was given the same files: {fault}", log_tail(self._host.log)
@@ -130,9 +137,14 @@ class UpstreamRunner(Runner):
             raise Fault(f"{message} parakeet_helper ran the same files. {_NO_LOG}.", tail)
         raise Fault(f"{message} {_NO_LOG}, or name parakeet_helper as runtime.helper, which always gives it.", tail)
 
-    def _start_helper(self) -> None:
-        self._helper = self._host.start("parakeet_helper", self._command("helper"))
+    def _start_helper(self, window: Window) -> tuple[str, str]:
+        """Returns its first answer."""
+        command, began = self._command("helper"), time.monotonic()
+        self._helper = self._host.start("parakeet_helper", command)
         self._expect("ready", b"", "loading the model")
+        answer = self._ask_helper(window)
+        self._cold_start_s = self._cold_start_s or time.monotonic() - began
+        return answer
 
     def _ask_helper(self, window: Window) -> tuple[str, str]:
         payload = formats.padded(window.read()).tobytes()

@@ -10,6 +10,9 @@ import numpy as np
 from reporting.measure.stats.intervals import Estimate, Samples, median_estimate, process_count, robust_deviation
 from reporting.results.schema import Clip, Results, Timing, VariantResult
 
+FEWEST_QUIET = 1 / 3
+"""The share of a variant's samples that has to come from a quiet CPU."""
+
 
 @dataclass(frozen=True)
 class Speed:
@@ -20,6 +23,11 @@ class Speed:
     encoder_only: bool
     prolonged: bool = False
     """Sampling went on after a look at the first samples."""
+
+    @property
+    def busy(self) -> bool:
+        """Too few samples were taken on a quiet CPU, so these include the others."""
+        return any(timing.busy for timing in self.timings)
 
     def seconds(self, timing: Timing) -> float:
         return timing.encoder_s if self.encoder_only else timing.total_s
@@ -107,17 +115,31 @@ def first_call_of(results: Results, variant: VariantResult) -> Speed | None:
 
 def corpus_rtfx(results: Results, variant: VariantResult) -> float | None:
     """As the Open ASR Leaderboard defines it: all the audio over all the time taken to transcribe it."""
-    seconds = {clip.id: clip.seconds for clip in results.clips}
-    calls = {timing.clip: timing.total_s for timing in variant.timings if timing.phase == "corpus"}
-    whole = calls.keys() == seconds.keys() and variant.error is None and weights_of(results) != "random"
-    return sum(seconds.values()) / sum(calls.values()) if whole and any(calls.values()) else None
+    calls = times_by_length(results, variant)
+    spent = sum(seconds for _, seconds in calls)
+    return sum(length for length, _ in calls) / spent if spent and weights_of(results) != "random" else None
+
+
+def times_by_length(results: Results, variant: VariantResult) -> list[tuple[float, float]]:
+    """Each recorded clip's length with the time that its one transcription took, in seconds, shortest first."""
+    lengths = {clip.id: clip.seconds for clip in results.clips if not clip.condition}
+    calls = [timing for timing in variant.timings if timing.phase == "corpus" and timing.clip in lengths]
+    return sorted((lengths[each.clip], each.total_s) for each in _undisturbed(calls)) if variant.error is None else []
+
+
+def _undisturbed(timings: list[Timing]) -> list[Timing]:
+    """Those from a quiet CPU. If they are too few to stand for the whole, or to give an interval, then all."""
+    quiet = [timing for timing in timings if not timing.busy]
+    processes, quiet_processes = ({timing.process for timing in each} for each in (timings, quiet))
+    enough = len(quiet) >= FEWEST_QUIET * len(timings) and len(quiet_processes) >= min(2, len(processes))
+    return quiet if enough else timings
 
 
 def _speed(results: Results, variant: VariantResult, clip: Clip, cold: bool) -> Speed | None:
     phase = "first" if cold else "warm"
     timings = [timing for timing in variant.timings if timing.phase == phase and timing.clip == clip.id]
     prolonged = any(process.extra for process in variant.processes)
-    return Speed(clip, timings, cold, weights_of(results) == "random", prolonged) if timings else None
+    return Speed(clip, _undisturbed(timings), cold, weights_of(results) == "random", prolonged) if timings else None
 
 
 def _median_rate(counts_and_seconds: list[tuple[int, float]]) -> float | None:

@@ -43,7 +43,7 @@ def transcribe(audio):
     }
     stages = {"preprocessor": done.preprocess_s, "encoder": done.encoder_s, "decode_loop": done.decode_s}
     profile = "RUNTIME_PROFILE " + " ".join(f"{name}_ms={seconds * 1000:.3f}" for name, seconds in stages.items())
-    text = "".join(pieces[token] for token in done.tokens).replace("▁", " ")
+    text = "".join(pieces[token.id] for token in done.tokens).replace("▁", " ")
     return text, f"PyTorchObserver {json.dumps(observer)}", profile
 
 

@@ -7,11 +7,13 @@ import sys
 import time
 from types import SimpleNamespace
 
+WORD = SimpleNamespace(id=1, start=0, end=1)
+
 
 class ProgramEngine:
     busy_s = 0.0
     module = SimpleNamespace(method_names=list)
-    decoder = SimpleNamespace(decode=lambda frames: [1, 1], state_is_finite=lambda: True)
+    decoder = SimpleNamespace(decode=lambda frames: [WORD, WORD], state_is_finite=lambda: True)
 
     def __init__(self, bindings, program, data=None, threads=None):
         self.fault, self.calls, self.versions = program.read_text(), 0, {"executorch": "1.4.1"}

@@ -1,0 +1,81 @@
+"""Transcribing under `decide_seconds`."""
+
+from collections import Counter
+
+import pytest
+
+from reporting.results.schema import Clip
+from tests.measure.simulation import Machine
+
+TIMES = {"reference": 3.0, "good": 0.7, "bad": 0.5}
+CONDITIONS = [("noise", 5), ("babble", 10), ("babble", 0), ("no-speech", None)]
+
+
+def corpus(recorded=120, copies=0):
+    """Clips of 10 s, so that a batch has six."""
+    names = [f"{'ab'[number * 2 >= recorded]}:{number:03}" for number in range(recorded)]
+    clips = [Clip(id=name, path="", sha256=name, samples=160_000, set=name[0]) for name in names]
+    for condition, level in CONDITIONS:
+        for name in (f"{condition}{level}:{number}" for number in range(copies)):
+            clips.append(Clip(id=name, path="", sha256=name, samples=160_000, condition=condition, level=level))
+    return {"clips": clips, "timed_clips": names[:1]}
+
+
+def until(**wanted):
+    """Each variant is needed until it has transcribed this many clips."""
+    return lambda results: {each.name for each in results.variants if len(each.transcripts) < wanted[each.name]}
+
+
+def heard(results):
+    return {variant.name: list(variant.transcripts) for variant in results.variants}
+
+
+@pytest.fixture
+def decide(monkeypatch):
+    def run(still_needed, clips=None, **settings):
+        run.machine = Machine(monkeypatch)
+        return run.machine.measure(TIMES, clips or corpus(), still_needed, **{"decide_seconds": 1000} | settings)
+
+    return run
+
+
+def test_it_stops_once_settled_and_spends_no_more_on_an_export_that_is_out(decide):
+    reference, good, bad = heard(decide(until(reference=30, good=30, bad=12))).values()
+    assert len(reference) == 30 and good == reference and bad == reference[:12]
+
+
+def test_the_order_is_seeded_and_mixes_the_sets(decide):
+    first, again, other = (heard(decide(until(reference=24, good=0, bad=0), seed=seed)) for seed in (1, 1, 2))
+    assert first == again != other and min(Counter(clip[0] for clip in first["reference"]).values()) > 5
+
+
+def test_it_stops_in_step_when_the_time_is_spent(decide):
+    reference, good, bad = heard(decide(lambda results: set(TIMES), decide_seconds=400, contest=True)).values()
+    assert 12 < len(reference) < 120 and reference == good == bad and 350 < decide.machine.now < 420
+
+
+def test_the_conditions_get_equal_shares_even_if_the_pick_is_settled_at_once(decide):
+    for clips in heard(decide(lambda results: set(), corpus(copies=50))).values():
+        shares = Counter(clip.partition(":")[0] for clip in clips[6:])
+        (each,) = set(shares.values())
+        assert len(shares) == len(CONDITIONS) and 4 <= each <= 12
+
+
+def test_every_condition_is_heard_even_with_no_time(decide):
+    assert len(heard(decide(lambda results: set(TIMES), corpus(copies=3), decide_seconds=1))["good"]) == 6 + 4
+
+
+@pytest.mark.parametrize("groups", [None, [["reference"], ["good", "bad"]]])
+def test_an_export_that_is_needed_again_catches_up(decide, groups):
+    def still_needed(results):
+        reference, good, _ = (len(variant.transcripts) for variant in results.variants)
+        return {"reference", "bad"} if reference < 72 else {"reference", "good"} if good < 72 else set()
+
+    reference, good, bad = heard(decide(still_needed, groups=groups)).values()
+    assert len(reference) == 72 and reference == good == bad
+
+
+def test_the_contest_takes_no_more_samples_of_an_export_that_is_out(monkeypatch):
+    machine, times = Machine(monkeypatch, process_noise=0.05), {"good": 0.5, "bad": 0.5}
+    results = machine.measure(times, corpus(), until(good=30, bad=6), decide_seconds=1000, contest=True)
+    assert [len(variant.processes) for variant in results.variants] == [3, 3]
