@@ -6,3 +6,4 @@ processes: 2
 variants:
   - torch-fp32
   - xnnpack-fp32
+  - xnnpack-8da4w

@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from reporting.backends.contract.requirements import require_packages
+from reporting.backends.contract.variant import options_of
 from reporting.backends.registry import backend_named
 from reporting.config.run import Params
 from reporting.results.schema import Results, VariantResult
@@ -41,10 +43,10 @@ def check_exporters(params: Params, results: Results, progress: Progress = silen
     provisions, require_once = Provisions(params, progress), cache(require_exporter)
 
     def check(variant: VariantResult) -> None:
-        backend = backend_named(variant.backend)
-        if not backend.is_reference and not variant.options.get("program"):
+        backend, options = backend_named(variant.backend), options_of(variant)
+        if not options.is_eager and not options.program:
             provisions.extra(variant)
-            backend.require_packages(exporting=True)
+            require_packages(backend.title, backend.export_packages)
             require_once(provisions.exporter(variant))
 
     for_each_in_play(params, results, check)

@@ -28,10 +28,10 @@ def store_audio(params: Params, results: Results, models: dict[str, ModelFiles],
     if needing := [variant for variant in in_play if Recipe.of(variant.options, params.max_seconds).needs_audio]:
         from reporting.export.calibration_audio import calibration_audio
 
-        audio = calibration_audio(params, progress)
+        audio = calibration_audio(params, results.clips, progress)
         for variant in needing:
             variant.calibration = audio.store(models[variant.name].info.fingerprint)
-            variant.warnings += audio.warnings(results.clips)
+            variant.warnings += audio.warnings
 
 
 def prepare_calibration(params: Params, results: Results, models: dict[str, ModelFiles], progress: Progress) -> None:

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import random
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from safetensors.numpy import save_file
@@ -13,6 +13,7 @@ from reporting.config.run import Params
 from reporting.corpus.audio import pcm_path
 from reporting.corpus.load import load_corpus
 from reporting.parakeet.quantization import AUDIO_FILE
+from reporting.parakeet.transcriber.windows import bounds
 from reporting.results.schema import SAMPLE_RATE, Calibration, Clip
 from reporting.system.errors import BadInput
 from reporting.system.files import replacing
@@ -22,7 +23,7 @@ from reporting.system.progress import Progress
 
 MOST_SECONDS, _MOST_CLIPS = 600, 200
 _SHORTEST_SAMPLES = SAMPLE_RATE // 2
-_LITTLE_SECONDS = 120
+_ENOUGH_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -34,20 +35,14 @@ class CalibrationAudio:
     def seconds(self) -> float:
         return sum(end - start for _, start, end in self.windows) / SAMPLE_RATE
 
-    def warnings(self, scored: list[Clip]) -> list[str]:
-        warnings = []
-        if self.seconds < _LITTLE_SECONDS:
-            warnings.append(
-                f"It was calibrated on only {self.seconds:.0f} s of audio. On Parakeet TDT, 6 minutes of varied speech "
-                "left about a quarter less rounding error than 25 s. Name yours as `calibration`: it needs no labels."
-            )
-        heard = {clip.sha256 for clip, _, _ in self.windows}
-        if shared := [clip.id for clip in scored if clip.sha256 in heard]:
-            warnings.append(
-                f"Its calibration audio overlaps the scored clips: {len(shared)} of {len(scored)}, such as "
-                f"{shared[0]}. Its accuracy on those flatters it. Keep `calibration` and `audio` apart."
-            )
-        return warnings
+    @property
+    def warnings(self) -> list[str]:
+        if self.seconds >= _ENOUGH_SECONDS:
+            return []
+        return [
+            f"It was calibrated on only {self.seconds:.0f} s of audio. On Parakeet TDT, 6 minutes of varied speech "
+            "left about a quarter less rounding error than 25 s. Name yours as `calibration`: it needs no labels."
+        ]
 
     def store(self, model_fingerprint: str) -> Calibration:
         """In a folder of the cache that is named by the key, where the calibration's results are kept too."""
@@ -63,21 +58,48 @@ class CalibrationAudio:
             }
             with replacing(folder / AUDIO_FILE) as scratch:
                 save_file(audio, scratch)
-        return Calibration(key=folder.name, clips=len({clip.id for clip, _, _ in self.windows}), seconds=self.seconds)
+        hashes = sorted({clip.sha256 for clip, _, _ in self.windows})
+        return Calibration(key=folder.name, clips=len(hashes), seconds=self.seconds, clip_hashes=hashes)
 
 
-def calibration_audio(params: Params, progress: Progress) -> CalibrationAudio:
-    """Up to MOST_SECONDS of it. The choice ignores `seed` and `limit`, so scoring other clips makes no new export."""
-    own = params.model_copy(update={"limit": _MOST_CLIPS, "seed": 0, "reference_column": None, "audio_split": None})
-    clips = {clip.sha256: clip for clip in load_corpus(own, progress, audio=params.calibration or "sample")}
+def calibration_audio(params: Params, scored: list[Clip], progress: Progress) -> CalibrationAudio:
+    """Up to MOST_SECONDS of it. Its own choice ignores `seed` and `limit`, so that other clips need no new export."""
+    own = params.model_copy(update={"limit": _MOST_CLIPS, "limit_minutes": None, "seed": 0})
+    offered = load_corpus(own, progress, audio=params.calibration or "sample")
+    recorded = _by_hash(clip for clip in scored if not clip.condition)
+    if params.decide_seconds and not params.calibration:
+        offered += _within(recorded.values(), _ENOUGH_SECONDS)
+    # A clip that guides a variant is no evidence for it, so at least half of the scored speech is kept apart.
+    clips = _by_hash(offered)
+    shared = [clip for digest, clip in clips.items() if digest in recorded]
+    held_out = _within(shared, sum(clip.seconds for clip in recorded.values()) / 2)
     windows = [
         (clip, start, end)
-        for _, clip in sorted(clips.items())
-        for start, end in pairwise([0, *clip.cuts, clip.samples])
+        for clip in clips.values()
+        if clip.sha256 not in recorded or clip in held_out
+        for start, end in bounds(clip.cuts, clip.overlaps, clip.samples)
         if end - start >= _SHORTEST_SAMPLES
     ]
     if not windows:
-        raise BadInput("`calibration` has no clip of half a second or more. Name some minutes of speech.")
+        raise BadInput(
+            "`calibration` has no clip of half a second or more, apart from the speech that is scored. "
+            "Name some minutes of other speech."
+        )
     random.Random(0).shuffle(windows)
     within = np.cumsum([end - start for _, start, end in windows]) <= MOST_SECONDS * SAMPLE_RATE
     return CalibrationAudio(windows[: within.sum()])
+
+
+def _by_hash(clips: Iterable[Clip]) -> dict[str, Clip]:
+    """In the order of their hashes, which mixes sets and speakers, and does not depend on names or transcripts."""
+    return {clip.sha256: clip for clip in sorted(clips, key=lambda clip: clip.sha256)}
+
+
+def _within(clips: Iterable[Clip], seconds: float) -> list[Clip]:
+    """Each in turn that still fits."""
+    chosen = []
+    for clip in clips:
+        if clip.seconds <= seconds:
+            chosen.append(clip)
+            seconds -= clip.seconds
+    return chosen

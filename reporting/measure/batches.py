@@ -29,11 +29,15 @@ class Batches:
         speeds = {variant.name: speed_of(results, variant) for variant in results.variants}
         self._costs = {name: speed.time.value / speed.clip.seconds for name, speed in speeds.items() if speed}
         """The seconds that each variant takes for a second of audio."""
-        recorded = _recorded_batches(results.clips, seed, batch_seconds)
         copies = _copy_batches(results.clips)
         while len(copies) > 1 and self._cost(copies, set(self._costs)) > CONDITIONS_SHARE * seconds:
             copies.pop()
-        self._batches = [*recorded[:1], *copies, *recorded[1:]]
+        # A copy is judged beside its source, so those come first. They are a seeded sample too.
+        sources = {clip.source for batch in copies for clip in batch}
+        recorded = _shuffled(results.clips, seed)
+        first = [clip for clip in recorded if clip.id in sources]
+        rest = _divided([clip for clip in recorded if clip.id not in sources], batch_seconds)
+        self._batches = [first or rest.pop(0), *copies, *rest]
         self._owed = 1 + len(copies)
         """This many are transcribed even if the pick is settled or the time is spent."""
         self._done: Counter[str] = Counter()
@@ -73,12 +77,16 @@ class Batches:
         return audio_s * sum(self._costs[name] for name in names)
 
 
-def _recorded_batches(clips: list[Clip], seed: int, seconds: float) -> list[list[Clip]]:
-    """Shuffled across sets, so that the speech heard so far is always a fair sample of the whole."""
+def _shuffled(clips: list[Clip], seed: int) -> list[Clip]:
+    """The recorded clips, mixed across sets, so that the speech heard so far is always a fair sample of the whole."""
     recorded = sorted((clip for clip in clips if not clip.condition), key=lambda clip: clip.sha256)
     random.Random(seed).shuffle(recorded)
+    return recorded
+
+
+def _divided(clips: list[Clip], seconds: float) -> list[list[Clip]]:
     batches: list[list[Clip]] = []
-    for clip in recorded:
+    for clip in clips:
         if not batches or sum(each.seconds for each in batches[-1]) >= seconds:
             batches.append([])
         batches[-1].append(clip)

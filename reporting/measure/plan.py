@@ -49,6 +49,7 @@ class Plan:
     jobs: list[Job] = field(default_factory=list)
     device: str = "hardware"
     gpu: str | None = None
+    max_seconds: float = 35
     repeats: int = 10
     processes: int = 3
     sampling_seconds: float = 0

@@ -91,8 +91,7 @@ class Processes:
         recorder.run_clip(self._clip, "first", round_index)
         transcribed = time.monotonic()
         identity = runner.identify()
-        variant.device, variant.runtime, variant.simulation = identity.device, identity.runtime, identity.simulation
-        variant.outputs_checked = runner.checks_outputs
+        recorder.note_identity(identity)
         if recorder.leads and not variant.processes and not self._clip.cuts:
             variant.steps = runner.decoding_steps()
         process = Process(index=recorder.process, load_s=identity.load_s)

@@ -4,10 +4,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from reporting.backends.contract.variant import check_variant
 from reporting.backends.devices.machine import usable_cores
 from reporting.measure.plan import Plan, Window
-from reporting.measure.runner import Call, Fault, Runner
+from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.results.schema import Change, Clip, Phase, Timing, VariantResult
+from reporting.system.errors import MissingRequirement
 
 
 class Recorder:
@@ -53,6 +55,18 @@ class Recorder:
     def warn(self, warning: str | None) -> None:
         if warning and warning not in self.variant.warnings:
             self.variant.warnings.append(warning)
+
+    def note_identity(self, identity: Identity) -> None:
+        """Now that its runtime is known, its backend may still refuse the variant."""
+        variant = self.variant
+        variant.device, variant.runtime, variant.simulation = identity.device, identity.runtime, identity.simulation
+        variant.outputs_checked = identity.outputs_checked
+        for method in variant.export.methods if variant.export else []:
+            method.cpu_operators = identity.cpu_operators.get(method.name, method.cpu_operators)
+        try:
+            check_variant(variant, self.plan.max_seconds)
+        except MissingRequirement as error:
+            raise Fault(str(error), missing=True) from error
 
     def run_clip(
         self, clip: Clip, phase: Phase, round_index: int, after: Callable[[], None] = lambda: None

@@ -40,6 +40,10 @@ class Identity:
     load_s: float
     cold_start_s: float | None = None
     """Where the runner knows it better than the scheduler's clock does."""
+    outputs_checked: bool = True
+    """The runner sees the model's tensors, so `Call.finite` means something."""
+    cpu_operators: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By method, from a runtime that places operators only when it loads the model."""
     simulation: Simulation | None = None
 
 
@@ -55,8 +59,6 @@ class Runner(ABC):
 
     cold = False
     """Every call is the first of a new process, so there are no warm timings."""
-    checks_outputs = True
-    """It sees the model's tensors, so `Call.finite` means something."""
 
     @abstractmethod
     def load(self) -> None: ...

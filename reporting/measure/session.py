@@ -6,7 +6,6 @@ from tempfile import TemporaryDirectory
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
-from reporting.backends.registry import backend_named
 from reporting.measure.assignment import assign_devices, refuse_or_skip
 from reporting.measure.batches import StillNeeded
 from reporting.measure.memory import group_by_memory
@@ -41,7 +40,6 @@ def measure_plan(
     variants = {variant.name: variant for variant in results.variants}
     jobs = {job.name: job for job in plan.jobs}
     for name, job in jobs.items():
-        backend_named(job.backend).check_export(variants[name])
         if job.runtime.binaries:
             require_upstream_methods(variants[name])
     logs.mkdir(parents=True, exist_ok=True)
@@ -67,9 +65,5 @@ def measure_plan(
         scheduler = Scheduler(results, plan, start, progress, traces, still_needed)
         outcome = scheduler.run([[variants[job.name] for job in group] for group in groups])
 
-    longest = max(window.seconds for clip in results.clips for window in plan.windows(clip))
-    bound = results.params.get("max_seconds", longest)
-    for name in targets:
-        variants[name].warnings += backend_named(jobs[name].backend).check_measured(variants[name], longest, bound)
     refuse_or_skip([variants[name] for name in outcome.missing], plan)
     return outcome.traces

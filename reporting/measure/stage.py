@@ -24,6 +24,7 @@ def measure_variants(
 ) -> None:
     plan = full_plan(params, results, results.clips)
     plan.sampling_seconds, plan.contest, plan.seed = params.sampling_seconds, params.contest, params.seed
+    plan.max_seconds = params.max_seconds
     plan.decide_seconds, plan.latency_tolerance = params.decide_seconds, params.gate.latency
     # The drivers are probed again, since this stage can run alone and much later than device setup.
     results.machines.clear()

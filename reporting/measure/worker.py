@@ -10,6 +10,7 @@ import traceback
 from dataclasses import asdict
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
@@ -20,7 +21,6 @@ from reporting.measure.divergence import divergence_from, record_path
 from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Identity, Trace
 from reporting.parakeet.inference import infer
-from reporting.parakeet.tdt.decoding import Transducer
 from reporting.parakeet.text import Vocabulary
 from reporting.parakeet.transcriber.joining import text_of
 from reporting.results.from_json import revive
@@ -53,22 +53,26 @@ class Worker:
         return record_path(self.engine.decoder, self._encoded)
 
     def decoding_steps(self) -> list[dict[str, object]]:
-        decoder, vocabulary = self.engine.decoder, self.vocabulary
-        if not isinstance(decoder, Transducer) or vocabulary is None:
-            return []
+        """Only a transducer keeps its choices."""
+        decoder: Any = self.engine.decoder
+        assert self.vocabulary
         return [
-            {"frame": choice.start, "piece": "" if choice.id == decoder.blank else vocabulary.text([choice])}
-            for choice in decoder.choices
+            {"frame": choice.start, "piece": "" if choice.id == decoder.blank else self.vocabulary.text([choice])}
+            for choice in getattr(decoder, "choices", [])
         ]
 
     def divergence_from(self, path: str) -> Divergence | None:
         return divergence_from(path, self.engine.decoder, self._encoded)
 
     def identify(self) -> Identity:
-        runtime = {"runner": "python"} | self.engine.versions
-        device = devices_of(self.target.device.api).prove_own(self.target)
-        simulation = getattr(self.engine, "simulation", None)
-        return Identity(device=device, runtime=runtime, load_s=self.load_s, simulation=simulation)
+        return Identity(
+            device=devices_of(self.target.device.api).prove_own(self.target),
+            runtime={"runner": "python"} | self.engine.versions,
+            load_s=self.load_s,
+            outputs_checked=getattr(self.engine, "shows_outputs", True),
+            cpu_operators=getattr(self.engine, "cpu_operators", {}),
+            simulation=getattr(self.engine, "simulation", None),
+        )
 
     def peak_memory(self) -> int:
         """Linux's own counter comes first, because rusage inherits the peak of the parent."""

@@ -1,6 +1,7 @@
 """Transcribing under `decide_seconds`."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -16,8 +17,9 @@ def corpus(recorded=120, copies=0):
     names = [f"{'ab'[number * 2 >= recorded]}:{number:03}" for number in range(recorded)]
     clips = [Clip(id=name, path="", sha256=name, samples=160_000, set=name[0]) for name in names]
     for condition, level in CONDITIONS:
-        for name in (f"{condition}{level}:{number}" for number in range(copies)):
-            clips.append(Clip(id=name, path="", sha256=name, samples=160_000, condition=condition, level=level))
+        for source in clips[:copies]:
+            name = f"{condition}{level}:{source.id}"
+            clips.append(replace(source, id=name, sha256=name, condition=condition, level=level, source=source.id))
     return {"clips": clips, "timed_clips": names[:1]}
 
 
@@ -56,13 +58,14 @@ def test_it_stops_in_step_when_the_time_is_spent(decide):
 
 def test_the_conditions_get_equal_shares_even_if_the_pick_is_settled_at_once(decide):
     for clips in heard(decide(lambda results: set(), corpus(copies=50))).values():
-        shares = Counter(clip.partition(":")[0] for clip in clips[6:])
+        shares = Counter(clip.partition(":")[0] for clip in clips)
         (each,) = set(shares.values())
-        assert len(shares) == len(CONDITIONS) and 4 <= each <= 12
+        assert len(shares) == 1 + len(CONDITIONS) and 4 <= each <= 12
+        assert {clip.partition(":")[2] for clip in clips[each:]} == set(clips[:each])
 
 
 def test_every_condition_is_heard_even_with_no_time(decide):
-    assert len(heard(decide(lambda results: set(TIMES), corpus(copies=3), decide_seconds=1))["good"]) == 6 + 4
+    assert len(heard(decide(lambda results: set(TIMES), corpus(copies=3), decide_seconds=1))["good"]) == 1 + 4
 
 
 @pytest.mark.parametrize("groups", [None, [["reference"], ["good", "bad"]]])

@@ -3,7 +3,7 @@ import os
 import psutil
 import pytest
 
-from reporting.backends.vulkan.drivers import software_manifests
+from reporting.backends.devices.vulkan.drivers import software_manifests
 from reporting.measure import memory
 from reporting.measure.stage import measure_variants, transcribe_clips
 from reporting.parakeet.transcriber.joining import text_of

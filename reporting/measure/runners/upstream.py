@@ -34,8 +34,6 @@ def require_upstream_methods(variant: VariantResult) -> None:
 class UpstreamRunner(Runner):
     """With both binaries, the runner makes the first call and the helper all later ones."""
 
-    checks_outputs = False
-
     def __init__(self, job: Job, plan: Plan, host: Host, scratch: Path) -> None:
         self._job, self._decode, self._host, self._scratch = job, plan.decode, host, scratch
         self.cold = not job.runtime.helper
@@ -80,7 +78,9 @@ class UpstreamRunner(Runner):
         named = [f"parakeet_{key}" for key in ("helper", "runner") if getattr(self._job.runtime, key)]
         runner = " and ".join(named) + (", cold calls only" if self.cold else "")
         runtime = {"runner": runner + (", through adb" if self._job.runtime.adb else ""), "threads": "its own choice"}
-        return Identity(device=device, runtime=runtime, load_s=self._load_s, cold_start_s=self._cold_start_s)
+        return Identity(
+            device=device, runtime=runtime, load_s=self._load_s, cold_start_s=self._cold_start_s, outputs_checked=False
+        )
 
     def rest(self) -> str | None:
         unrest = self._host.rest(self._helper)
