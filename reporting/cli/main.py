@@ -24,10 +24,10 @@ from reporting.cli import (
 from reporting.cli.common import say
 from reporting.commands.runs.failures import failure_of, is_link_loop
 from reporting.system.errors import ReportError
+from reporting.system.installed import leave_out_slow_imports
 from reporting.system.interrupts import Interrupted, on_interrupt, throw
-from reporting.system.pipes import outlive_readers
 from reporting.system.progress import announcing_to
-from reporting.system.slow_imports import leave_out_slow_imports
+from reporting.system.terminal import outlive_readers
 
 app = typer.Typer(
     help="Export Parakeet TDT to ExecuTorch, measure it, and report where it ran, how fast and how accurately.",

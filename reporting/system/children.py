@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from reporting.system.errors import MissingRequirement
+from reporting.system.errors import MissingRequirement, ReportError
 from reporting.system.privacy import is_secret
 from reporting.system.spawning import capture, describe_exit
 
@@ -43,7 +45,7 @@ def parse_message(line: str) -> dict[str, Any] | None:
 
 def inquire(question: list[str], settings: Mapping[str, str], timeout: float, python: str | None = None) -> Any:
     """Calls "module:function" with text arguments in a child, because drivers crash and hang."""
-    command = [*module_command("reporting.system.probe", python), *question]
+    command = [*module_command(__name__, python), *question]
     try:
         finished = capture(command, timeout, env=child_environment(settings))
     except subprocess.TimeoutExpired:
@@ -57,3 +59,13 @@ def inquire(question: list[str], settings: Mapping[str, str], timeout: float, py
             raise MissingRequirement(message["message"])
     last_words = " ".join(finished.stderr.strip().splitlines()[-2:])[-400:]
     raise MissingRequirement(f"The probe {describe_exit(finished.returncode)}. {last_words}".strip())
+
+
+if __name__ == "__main__":
+    # The child's side of `inquire`. It leaves before a driver can crash at exit.
+    try:
+        answer = resolve_name(sys.argv[1])(*sys.argv[2:])
+        reply("answer", value=json.loads(json.dumps(answer, default=asdict)))
+    except (ReportError, ImportError) as error:
+        reply("error", message=str(error))
+    os._exit(0)

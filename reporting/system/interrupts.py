@@ -32,13 +32,3 @@ def on_interrupt(handle: Callable[[Interrupted], object]) -> Iterator[None]:
 
 def throw(interruption: Interrupted) -> None:
     raise interruption
-
-
-@contextmanager
-def deferring_interrupts() -> Iterator[None]:
-    """For a step that cannot be taken up again if it is cut short."""
-    received: list[Interrupted] = []
-    with on_interrupt(received.append):
-        yield
-    if received:
-        raise received[0]

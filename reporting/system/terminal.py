@@ -1,12 +1,13 @@
-"""Progress on stderr: a live line on a terminal, and a sparse log elsewhere."""
+"""What the user sees while a command runs: remarks, and progress on stderr."""
 
+import io
 import re
 import sys
 import threading
 from contextlib import suppress
 from time import monotonic
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 from reporting.system.privacy import without_secrets
 from reporting.system.progress import Step, Throttle
@@ -21,7 +22,38 @@ def printable(text: str) -> str:
     return without_secrets(_CONTROL.sub("", text))
 
 
+def notebook_shell() -> Any:
+    """The IPython shell, if this process is a Jupyter kernel."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell if hasattr(shell, "kernel") else None
+
+
+def notice(text: str) -> None:
+    """On stderr, except in a notebook, which would show that as a red box."""
+    print(text, file=sys.stdout if notebook_shell() else sys.stderr)
+
+
+class _Forgiving(io.FileIO):
+    def write(self, content: Any) -> int:
+        try:
+            return super().write(content)
+        except BrokenPipeError:
+            return len(content)
+
+
+def outlive_readers() -> None:
+    """Drops what is printed to a closed pipe, so that a reader such as `head` cannot change how a command ends."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream and stream is getattr(sys, f"__{name}__"):
+            stream.flush()
+            buffer = io.BufferedWriter(_Forgiving(stream.fileno(), "w", closefd=False))
+            setattr(sys, name, io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=True))
+
+
 class TerminalProgress:
+    """A live line on a terminal, and a sparse log elsewhere."""
+
     def __init__(self) -> None:
         from rich.console import Console
         from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn

@@ -16,9 +16,9 @@ from reporting.config.locations import project_root
 from reporting.results.store import RECORDINGS, load_results, local_paths_file
 from reporting.system.errors import BadInput
 from reporting.system.files import read_stored, resolved, write_text
-from reporting.system.notices import notebook_shell, notice
 from reporting.system.ownership import is_own_run_entry
 from reporting.system.paths import cache_folder
+from reporting.system.terminal import notebook_shell, notice
 
 Kind = Literal["run", "report", "comparison", "site", "bundle", "shipment"]
 

@@ -9,8 +9,8 @@ from typing import Any
 from reporting.config.locations import project_root
 from reporting.system.errors import BadInput
 from reporting.system.files import PACKAGE, replacing, resolved
-from reporting.system.notices import notice
 from reporting.system.paths import bundled
+from reporting.system.terminal import notice
 
 Profile = str | Path
 Overrides = Sequence[str] | Mapping[str, Any]

@@ -1,17 +1,14 @@
-"""An interpreter's packages, as lines that `pip install -r` takes. Run as a module, it replies with them."""
+"""An interpreter's packages, as lines that `pip install -r` takes."""
 
 import json
 import platform
 import re
-import subprocess
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from reporting.system.children import child_environment, module_command, parse_message, reply
+from reporting.system.children import inquire
 from reporting.system.environments.installer import TORCH_INDEXES
-from reporting.system.errors import MissingRequirement
-from reporting.system.spawning import capture
 
 # It is on no index, where its name could fetch a stranger's package.
 _PROJECT = "parakeet-report"
@@ -19,13 +16,7 @@ _TORCH_BUILD = re.compile(r"(.+)\+(cpu|cu\d+)")
 
 
 def requirements_of(python: Path) -> list[str]:
-    try:
-        answer = capture(module_command(__name__, str(python)), 120, env=child_environment({}))
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise MissingRequirement(f"{python} does not start: {error}") from error
-    for message in filter(None, map(parse_message, answer.stdout.splitlines())):
-        return list(message["value"])
-    raise MissingRequirement(f"{python} did not list its packages: {answer.stderr[-300:].strip()}")
+    return list(inquire([f"{__name__}:requirements"], {}, 120, str(python)))
 
 
 def requirements() -> list[str]:
@@ -55,7 +46,3 @@ def _line(name: str, distribution: Distribution) -> str:
     if origin:
         return f"{name}=={version}  # {unquote(urlsplit(origin['url']).path.rpartition('/')[2])}"
     return f"{name}=={version}"
-
-
-if __name__ == "__main__":
-    reply("answer", value=requirements())
