@@ -9,10 +9,11 @@ from reporting.commands.bundles import pack, unpack
 from reporting.commands.diagnose import diagnose
 from reporting.commands.housekeeping import cache, prune
 from reporting.commands.preview import preview
+from reporting.commands.render import render
 from reporting.commands.run import run
 from reporting.commands.runs.project import Overrides, init
 from reporting.commands.ship import ship
-from reporting.commands.stored import compare, load, merge, render, site
+from reporting.commands.stored import compare, load, merge, site
 from reporting.commands.validation import check
 from reporting.commands.workspace import Workspace, open_workspace
 from reporting.config.choices import REFERENCE

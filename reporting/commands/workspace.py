@@ -25,9 +25,9 @@ from reporting.notebook.views import Run
 from reporting.results.schema import Results
 from reporting.system.errors import BadInput
 from reporting.system.files import resolved, write_text
-from reporting.system.notices import notebook_shell, notice
 from reporting.system.privacy import clean
 from reporting.system.progress import Progress, Step, announcing_to
+from reporting.system.terminal import notebook_shell, notice
 
 # A command sets one of these to the run folder that it has locked and emptied for its notebooks.
 RUNNING, PACKING = "PARAKEET_REPORT_RUNNING", "PARAKEET_REPORT_PACKING"

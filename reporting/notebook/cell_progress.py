@@ -9,10 +9,9 @@ from types import TracebackType
 from typing import Self
 from uuid import uuid4
 
-from reporting.system.notices import notebook_shell
 from reporting.system.privacy import clean
 from reporting.system.progress import Step, Throttle
-from reporting.system.terminal import TerminalProgress
+from reporting.system.terminal import TerminalProgress, notebook_shell
 
 # The command reads this entry of an output's metadata, and relays it to the terminal.
 METADATA_KEY = "parakeet_report_progress"

@@ -8,7 +8,7 @@ from types import FrameType, TracebackType
 from typing import Any
 
 from reporting.system.errors import ReportError
-from reporting.system.notices import notebook_shell
+from reporting.system.terminal import notebook_shell
 
 INTERRUPTED = "Interrupted. Run the cell again to go on: finished exports are kept."
 _RETRY_SECONDS = 0.05

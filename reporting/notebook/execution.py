@@ -30,7 +30,7 @@ _START_SECONDS = 120
 _RESET = """get_ipython().reset(new_session=True, aggressive=False)
 __import__("os").chdir({cwd!r})
 __import__("sys").path.append({folder!r})
-__import__("reporting.system.slow_imports").system.slow_imports.leave_out_slow_imports()
+__import__("reporting.system.installed").system.installed.leave_out_slow_imports()
 __import__("reporting.notebook.outputs").notebook.outputs.offer_tables_as_csv()"""
 
 

@@ -6,8 +6,8 @@ from nbformat import NotebookNode, v4
 
 from reporting.notebook.cell_progress import METADATA_KEY
 from reporting.results.schema import Block, Section
-from reporting.system.notices import notebook_shell
 from reporting.system.privacy import clean
+from reporting.system.terminal import notebook_shell
 
 LONGEST_STREAM = 20_000
 

@@ -11,8 +11,8 @@ from nbformat import NotebookNode
 
 from reporting.config.run import Params
 from reporting.system.errors import BadInput
-from reporting.system.notices import notebook_shell, notice
 from reporting.system.paths import bundled
+from reporting.system.terminal import notebook_shell, notice
 
 DEVICE_SETUP, EXPORT, RUN, COMPARE = "01_device_setup.ipynb", "02_export.ipynb", "03_run.ipynb", "04_compare.ipynb"
 STAGE_NOTEBOOKS = (DEVICE_SETUP, EXPORT, RUN, COMPARE)
