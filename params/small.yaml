@@ -1,5 +1,5 @@
-# The most faithful export under 450 MB, beside plain 4 bits. It calibrates on the bundled sample unless you name
-# some minutes of speech, with no labels: -p calibration=FOLDER
+# The most faithful export under 450 MB, beside plain 4 bits. Name some minutes of speech to calibrate on, with no
+# labels: -p calibration=FOLDER. Otherwise it takes the bundled sample, or half of it if the sample is also scored.
 title: Parakeet under 450 MB
 contest: true
 repeats: 9

@@ -8,16 +8,18 @@ from reporting.backends.contract.variant import options_of
 from reporting.backends.registry import backend_named
 from reporting.config.run import Params
 from reporting.results.schema import Results, VariantResult
-from reporting.system.progress import Progress, silent
+from reporting.system.progress import Progress, Step, silent
 
 
 def read_audio(params: Params, results: Results, progress: Progress) -> None:
-    from reporting.corpus.load import choose_timed, read_corpus, require_references
+    from reporting.commands.estimate import time_needed
+    from reporting.corpus.load import choose_timed, read_corpus
 
+    if params.decide_seconds:
+        progress(Step(time_needed(results, params.decide_seconds)))
     corpus = read_corpus(params, progress)
     results.clips = corpus.clips
     results.warnings += corpus.notes
-    require_references(params, (clip.reference for clip in results.clips))
     results.timed_clips = choose_timed(results.clips, params.timed_clips)
 
 
@@ -67,4 +69,14 @@ def measure(params: Params, results: Results, progress: Progress, logs: Path) ->
 
     logs.mkdir(exist_ok=True)
     measure_variants(params, results, progress, logs)
+    name_languages(params, results)
     diagnose_regression(params, results, progress)
+
+
+def name_languages(params: Params, results: Results) -> None:
+    """Of the clips that have no human transcript, from what was heard in them. It selects the text normaliser."""
+    from reporting.corpus.languages import detect_unlabelled
+
+    if params.language is None and results.model and results.model.weights == "real":
+        fullest = max(results.variants, key=lambda each: (len(each.transcripts), options_of(each).is_eager))
+        detect_unlabelled(results.clips, fullest.transcripts)
