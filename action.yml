@@ -80,6 +80,14 @@ runs:
         PARAKEET_REPORT_CHECKOUT: ${{ github.action_path }}  # Lets the run add the extras that its backends need.
       run: exec "$GITHUB_ACTION_PATH/.venv/bin/python" -P -m reporting.cli.action measure
 
+    - id: conclude
+      if: always() && steps.prepare.outcome == 'success'
+      shell: bash
+      env:
+        INPUT_NAME: ${{ inputs.name }}
+        INPUT_STARTED: ${{ steps.prepare.outputs.started }}
+      run: '"$GITHUB_ACTION_PATH/.venv/bin/python" -P -m reporting.cli.action conclude'
+
     - id: upload
       if: always() && steps.prepare.outcome == 'success'
       uses: actions/upload-artifact@v7
@@ -91,14 +99,6 @@ runs:
           !${{ steps.prepare.outputs.folder }}/params.yaml
         include-hidden-files: false
         overwrite: true
-
-    - id: conclude
-      if: always() && steps.prepare.outcome == 'success'
-      shell: bash
-      env:
-        INPUT_NAME: ${{ inputs.name }}
-        INPUT_STARTED: ${{ steps.prepare.outputs.started }}
-      run: '"$GITHUB_ACTION_PATH/.venv/bin/python" -P -m reporting.cli.action conclude'
 
     # A fork's pull request gets its comment from .github/actions/comment, in a workflow of its own.
     - name: Comment

@@ -54,7 +54,7 @@ def test_a_password_in_a_parameter_is_not_echoed(key, url):
 @pytest.mark.parametrize(
     "text",
     [
-        "https://huggingface.co/nvidia/parakeet@main and http://localhost:8888/lab/tree",
+        "https://huggingface.co/nvidia/parakeet@main and http://localhost:8888/lab/tree or http://[::1]:80/a",
         "mapped /usr/lib/x86_64-linux-gnu/libvulkan_lvp.so",
         "12 tok/s, 1/2/3, and/or </td></tr>",
         '<img src="data:image/jpeg;base64,/9j/4AA/tmp/x+/a/b/c">',

@@ -13,7 +13,7 @@ from reporting.system.paths import cache_folder
 _IN_CACHE = {
     "exports": [(r"[0-9a-f]{24}", "entry.json"), (r"[0-9a-f]{24}\.partial", "")],
     "calibration": [(r"[0-9a-f]{24}", "audio.safetensors")],
-    "audio": [(r"[0-9a-f]{64}(\.f32|-.*\.decoded)", "")],
+    "audio": [(r"[0-9a-f]{64}(\.f32|-.*\.(decoded|speech))", "")],
     "environments": [(r"executorch-.+-(runtime|exporter)-py\d\.\d+-[0-9a-f]{6}", "")],
     "leases": [(r"[0-9a-f]{16}\.list", "")],
 }

@@ -20,7 +20,7 @@ _SHORTEST_SECRET = 8
 # A URL that was taken for a path has lost a slash, and one that a message shortened may have lost its @.
 _SECRET_SHAPES = re.compile(
     r"""(?P<before>://|\b(?:https?|ftp|s3|ssh):/(?!/))
-        (?: [^/\s:@]*:(?!\d+(?:[^\w@]|$)) (?:\S*(?=@)|[^\s/'"]+) | [^/\s]+(?=@) )
+        (?: [^/\s:@\[]*:(?!\d+(?:[^\w@]|$)) (?:\S*(?=@)|[^\s/'"]+) | [^/\s]+(?=@) )
       | (?P<key>[?&][\w-]{0,40}(?:token|key|sig|signature|secret|password|credential|auth)=) [^\s&'"]+
       | \bhf_[a-z0-9]{30,} | \bgh[pousr]_[a-z0-9]{30,}""",
     re.VERBOSE | re.IGNORECASE,
@@ -77,7 +77,7 @@ class Cleaner:
 
     def __init__(self) -> None:
         self._secrets = _secret_values()
-        home = Path.home()
+        home = Path(os.path.expanduser("~"))  # noqa: PTH111 (a container's user may have none)
         roots = [(home, "~"), (Path(os.path.realpath(home)), "~"), (Path.cwd(), ".")]
         self._roots = [
             (re.compile(rf"(?<![\w~.\]-]){re.escape(str(root))}(?![\w-]|\.\w)"), short)

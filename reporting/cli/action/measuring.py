@@ -16,7 +16,7 @@ from reporting.commands import housekeeping, validation
 from reporting.system.errors import BadInput
 from reporting.system.files import write_text
 from reporting.system.paths import cache_folder
-from reporting.system.privacy import clean
+from reporting.system.privacy import clean, clean_logs
 
 _SECONDS_A_DAY = 86_400
 
@@ -52,6 +52,7 @@ def measure(job: Job) -> None:
 
 def conclude(job: Job) -> None:
     """Writes the job's summary, and names each cache after what it holds, so that an unchanged one is not saved."""
+    clean_logs(job.folder)  # A run that was killed has not done so, and the upload follows.
     append("GITHUB_STEP_SUMMARY", job.summary)
     verdict = re.search(r"\*\*(PASS|UNDECIDED|FAIL)\*\*", job.summary)
     set_outputs(verdict=verdict[1] if verdict else "FAIL")
