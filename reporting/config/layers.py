@@ -6,12 +6,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from reporting.config.audio_sets import AUDIO_KEYS
-from reporting.config.locations import absolute, anchor_paths, exists
+from reporting.config.locations import IS_A_URL, absolute, anchor_paths, exists
+from reporting.config.problems import section_of
+from reporting.config.run import Params
 from reporting.config.yaml_file import MAX_BYTES, MAX_DEPTH, parse_yaml
+from reporting.results.migrations import migrate_params
 from reporting.system.errors import BadInput
+from reporting.system.files import resolved
 from reporting.system.paths import bundled
-from reporting.system.schema import Key, is_nothing, suggest
+from reporting.system.schema import Key, Schema, is_nothing, members, suggest
 
 _STRUCTURED = ("variants", "pair", "runtime", "executorch", "accuracy", "gate", "notebooks", "conditions")
 
@@ -30,7 +36,7 @@ def profile_names() -> list[str]:
 
 def file_layers(source: str | Path, folder: Path = Path(), chain: tuple[Path, ...] = ()) -> list[Layer]:
     file = _find(str(source), folder)
-    if file.resolve() in chain:
+    if resolved(file) in chain:
         raise BadInput(f"{file} extends itself, in a cycle.")
     if len(chain) >= MAX_DEPTH:
         raise BadInput(f"{file} is past the limit of {MAX_DEPTH} files that extend each other.")
@@ -38,6 +44,7 @@ def file_layers(source: str | Path, folder: Path = Path(), chain: tuple[Path, ..
     values = {} if is_nothing(document.value) else document.value
     if not isinstance(values, dict):
         raise BadInput(f"{file}, line {document.lines[()]}: expected `key: value` lines, such as `repeats: 10`.")
+    values = migrate_params(_without_blanks(values, Params))
     parent = values.pop("extends", None)
     problems = [f"{file}, line {line}: {problem}" for line, problem in document.problems]
     layer = Layer(str(file), anchor_paths(values, file.parent), document.lines, problems)
@@ -46,10 +53,25 @@ def file_layers(source: str | Path, folder: Path = Path(), chain: tuple[Path, ..
     try:
         if not isinstance(parent, str):
             raise BadInput("must be one file or profile.")
-        return [*file_layers(parent, file.parent, (*chain, file.resolve())), layer]
+        return [*file_layers(parent, file.parent, (*chain, resolved(file))), layer]
     except BadInput as error:
         layer.problems.append(f"{file}, line {document.lines['extends',]}: extends: {error}")
         return [layer]
+
+
+def _without_blanks(value: Any, section: type[BaseModel]) -> Any:
+    """A key with nothing after it is as good as not written, unless it can be null."""
+    if isinstance(value, list):
+        return [_without_blanks(item, section) for item in value if item != ""]
+    if not isinstance(value, dict):
+        return value
+    kept = dict(value)
+    for key, known in section.model_fields.items():
+        if kept.get(key) == "" and type(None) not in members(known.annotation):
+            del kept[key]
+        elif key in kept:
+            kept[key] = _without_blanks(kept[key], section_of(known) or Schema)
+    return kept
 
 
 def override_layers(overrides: Sequence[str] | Mapping[str, Any]) -> Iterator[Layer]:
@@ -95,6 +117,8 @@ def _override(label: str, dotted: str, value: Any) -> Layer:
 
 
 def _find(name: str, folder: Path) -> Path:
+    if "://" in name:
+        raise BadInput(f"The parameter file {IS_A_URL}")
     profiles = profile_names()
     profile = [bundled("params") / f"{name.lower()}.yaml"] if name.lower() in profiles else []
     path = absolute(name, folder)

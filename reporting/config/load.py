@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
 from reporting.config.executorch import swept_over
 from reporting.config.layers import Layer, file_layers, override_layers
-from reporting.config.locations import missing_paths
+from reporting.config.locations import IS_A_URL, missing_paths
 from reporting.config.models import repeated_for
 from reporting.config.problems import explain
 from reporting.config.run import Params
+from reporting.config.yaml_file import dump_yaml
 from reporting.system.errors import BadInput
 from reporting.system.schema import Key
 
@@ -32,7 +32,7 @@ def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[st
     try:
         params = _over_releases(values)
     except ValidationError as error:
-        faults += explain(error, Params)
+        faults += [(key, message) for key, message in explain(error, Params) if (key, IS_A_URL) not in faults]
     placed = sorted((_origin(key, layers), _spell(key), message) for key, message in faults)
     problems += [f"{where}: {key}: {message}" for (_, _, where), key, message in placed]
     if len(problems) > MAX_SHOWN:
@@ -69,7 +69,7 @@ def _validate(values: dict[str, Any]) -> Params:
 
 def dump_params(params: Params) -> str:
     """YAML that loads back equal."""
-    return yaml.safe_dump(params.model_dump(mode="json"), sort_keys=False, allow_unicode=True, width=10_000)
+    return dump_yaml(params.model_dump(mode="json"))
 
 
 def _origin(key: Key, layers: list[Layer]) -> tuple[int, int, str]:

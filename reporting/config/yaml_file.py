@@ -1,4 +1,4 @@
-"""Reads YAML with every scalar kept as text, so that `no` and `1.10` mean what the key's type says."""
+"""YAML with every scalar read as text, so that `no` and `1.10` mean what the key's type says."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 
 from reporting.system.errors import BadInput
-from reporting.system.schema import Key
+from reporting.system.schema import NO_BREAK_SPACES, Key
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
@@ -37,12 +37,26 @@ class _BoundedLoader(yaml.BaseLoader):
         super().__init__(source)
         self.depth, self.budget = 0, Document()
 
+    def peek(self, index: int = 0) -> str:
+        """Only the scanner looks here, so a no-break space indents and separates, and inside a value it stays."""
+        character: str = super().peek(index)
+        return " " if character in NO_BREAK_SPACES else character
+
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
         self.budget.count(self.depth, self.get_mark())
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
+
+
+class _Dumper(yaml.SafeDumper):
+    def choose_scalar_style(self) -> Any:
+        return '"' if any(space in self.event.value for space in NO_BREAK_SPACES) else super().choose_scalar_style()
+
+
+def dump_yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
 
 
 def parse_yaml(source: str | bytes, label: str) -> Document:
@@ -64,8 +78,6 @@ def _describe(error: yaml.MarkedYAMLError) -> str:
         return "YAML does not allow a tab here. Use spaces."
     if "the limit of" in problem:
         return f"{problem}."
-    if error.problem_mark and "\xa0" in (error.problem_mark.buffer or ""):
-        return f"{problem}. The file holds no-break spaces, as text from a web page may: retype them as spaces."
     start = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
     context = f" ({error.context}{start})" if error.context else ""
     return f"{problem}{context}. Check the indentation, and put text with punctuation in single quotes."

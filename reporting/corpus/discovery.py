@@ -1,6 +1,7 @@
 """Finds the clips of a folder or file: which manifests to read, and which split."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path, PurePath
@@ -19,6 +20,7 @@ _SUFFIXES = {suffix for layout in LAYOUTS for suffix in layout.suffixes} - {"", 
 _TEXT_TABLE = re.compile(r"(?!.*\.trans\.txt$).*(transcri|metadata|manifest|prompts|labels|references|text).*\.txt")
 _SHARD = re.compile(r"[-_.]?\d{4,}(-of-\d+(-[0-9a-f]+)?)?$")
 _SHOWN = 12
+_NO_SPLIT = "unassigned"
 # NIST's mark for a gap between utterances, which TED-LIUM's copies keep as if it were a transcript.
 _UNSCORED = "ignore_time_segment_in_scoring"
 
@@ -90,12 +92,12 @@ def _listed_entries(
         entry
         for file in splits[split]
         if (layout := layout_of(file))
-        for entry in islice(manifest_entries(file, layout, reading), MAX_CLIPS + 1)
+        for entry in manifest_entries(file, layout, reading)
     ]
     if len(splits) > 1:
         yield from listed
         return
-    yield from _one_split(root, iter(listed), reading, f"{root.name}/{split}")
+    yield from _one_split(root, listed, reading, f"{root.name}/{split}")
     named = {str(entry.path) for entry in listed}
     paths = (prefix + name for folder, names in recordings.items() for prefix in [f"{folder}/"] for name in names)
     if left := [path for path in paths if path not in named]:
@@ -105,16 +107,19 @@ def _listed_entries(
         )
 
 
-def _one_split(source: Path, found: Iterator[Entry], reading: Reading, name: str) -> list[Entry]:
-    """Where every clip belongs to a split, by its `split` column or its folder. Otherwise `name` may be the split's."""
+def _one_split(source: Path, found: Iterable[Entry], reading: Reading, name: str) -> list[Entry]:
+    """By each clip's `split` column or its folder. Where those do not differ, `name` may be the split's."""
     entries = list(islice(found, MAX_CLIPS + 1))
     reading.problems.refuse()
-    splits = {entry.split for entry in entries}
-    if len(splits) > 1 and "" not in splits:
-        chosen = _choose_split(source, splits, reading)
-        return [entry for entry in entries if entry.split == chosen]
+    sizes = Counter(entry.split.lower() or _NO_SPLIT for entry in entries)
+    named = sizes.keys() - {_NO_SPLIT}
+    if len(named) > 1 or (len(sizes) > 1 and reading.split):
+        chosen = _choose_split(source, sizes, reading)
+        if chosen != _NO_SPLIT and sizes[_NO_SPLIT]:
+            reading.problems.notes.append(f"{source}: {sizes[_NO_SPLIT]:,} clips with no split are left out.")
+        return [entry for entry in entries if (entry.split.lower() or _NO_SPLIT) == chosen]
     if reading.split:
-        _choose_split(source, ["/".join(filter(None, [name, *splits]))], reading)
+        _choose_split(source, ["/".join([name, *named])], reading)
     return entries
 
 

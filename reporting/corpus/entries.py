@@ -2,16 +2,18 @@
 
 import gzip
 import zlib
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
 from reporting.system.errors import BadInput
 
-LFS_POINTER = "version https://git-lfs"
 MAX_CLIPS = 2_000_000
 MAX_PROBLEMS = 20
 MAX_MANIFEST_BYTES = 10**9
+MAX_LINE_BYTES = 20 * 10**6
+MAX_REFERENCE_BYTES = 10**7
 
 
 class Embedded(NamedTuple):
@@ -30,6 +32,8 @@ class Excerpt(NamedTuple):
     """At the recording's own rate, and not in seconds."""
     may_be_cut: bool = False
     """Some corpora publish each excerpt as a file, and keep the times that it had in the long recording."""
+    may_linger: bool = False
+    """A caption may stay on the screen after the sound has ended."""
 
 
 class Entry(NamedTuple):
@@ -80,22 +84,43 @@ def read_lines(file: Path, max_bytes: int = MAX_MANIFEST_BYTES) -> Generator[str
     try:
         if not file.is_file():
             raise BadInput(f"{file} is not a file.")
-        with (gzip.open if file.suffix.lower() == ".gz" else open)(file, "rt", encoding="utf-8-sig") as lines:
-            size, read = file.stat().st_size, 0
-            while size <= max_bytes and read <= max_bytes:
-                if not (line := lines.readline(max_bytes + 1)):
-                    return
-                if "\0" in line:
-                    raise UnicodeError
-                if not read and line.startswith(LFS_POINTER):
-                    raise BadInput(f"{file} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
-                read += len(line)
-                # Files joined with cat keep each part's byte order mark.
-                yield line.lstrip("\ufeff")
-        raise BadInput(f"{file} is larger than the limit of {max_bytes // 10**6:,} MB.")
+        _require_text_within_limits(file, max_bytes, file.stat().st_mtime_ns)
+        with _opener(file)(file, "rt", encoding="utf-8-sig") as lines:
+            # Files joined with cat keep each part's byte order mark.
+            yield from (line.lstrip("\ufeff") for line in lines)
     except UnicodeError as error:
         raise BadInput(f"{file} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, CSV UTF-8).") from error
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise BadInput(f"{file} is cut short or is not a gzip file ({error}).") from error
     except OSError as error:
         raise BadInput(f"{file} cannot be read: {error.strerror}.") from error
+
+
+def refuse_lfs_pointer(file: Path, start: bytes) -> None:
+    if start.startswith(b"version https://git-lfs"):
+        raise BadInput(f"{file} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
+
+
+def _opener(file: Path) -> Callable[..., IO[Any]]:
+    return gzip.open if file.suffix.lower() == ".gz" else open  # type: ignore[return-value]
+
+
+@lru_cache(maxsize=64)
+def _require_text_within_limits(file: Path, max_bytes: int, modified: int) -> None:
+    """One quick pass before any parsing, since a small gzip file can unpack to anything. `modified` keys the cache."""
+    size = newlines = returns = line = 0
+    with _opener(file)(file, "rb") as stream:
+        while block := stream.read(1 << 20):
+            if not size:
+                refuse_lfs_pointer(file, block)
+            if b"\0" in block:
+                raise UnicodeError
+            size, newlines, returns = size + len(block), newlines + block.count(b"\n"), returns + block.count(b"\r")
+            last_break = max(block.rfind(b"\n"), block.rfind(b"\r"))
+            line = line + len(block) if last_break < 0 else len(block) - last_break - 1
+            if size > max_bytes:
+                raise BadInput(f"{file} holds more than the limit of {max_bytes // 10**6:,} MB of text.")
+            if max(newlines, returns) > MAX_CLIPS:
+                raise BadInput(f"{file} has more than the limit of {MAX_CLIPS:,} lines.")
+            if line > MAX_LINE_BYTES:
+                raise BadInput(f"{file} has a line past the limit of {MAX_LINE_BYTES // 10**6} MB. Give each clip one.")

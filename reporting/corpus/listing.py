@@ -3,6 +3,7 @@
 import gc
 import hashlib
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -144,7 +145,7 @@ def _identify(entries: list[Entry]) -> dict[str, Entry]:
         name = entry.path.relative_to(roots[stem]).as_posix() if stem in roots and not entry.name else stem
         if entry.excerpt and entry.excerpt.start and not entry.name:
             name += f"@{entry.excerpt.start:.10g}{'' if entry.excerpt.in_samples else 's'}"
-        unique = name = printable(name)
+        unique = name = unicodedata.normalize("NFC", printable(name))
         while unique in identified:
             uses[name] += 1
             unique = f"{name}#{uses[name] + 1}"

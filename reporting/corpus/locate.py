@@ -8,8 +8,8 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from reporting.config.locations import absolute
-from reporting.corpus.names import ARCHIVE_SUFFIXES, is_audio, names_in, plain_name, walk
+from reporting.config.locations import absolute, as_stored
+from reporting.corpus.names import ARCHIVE_SUFFIXES, folded, is_audio, names_in, plain_name, walk
 
 # Where corpora that list bare names keep their recordings. VoxPopuli has a folder for each year.
 AUDIO_FOLDER = re.compile(r"clips|wavs?|audios?|sph|flac|(19|20)\d\d", re.IGNORECASE)
@@ -30,25 +30,24 @@ class Locator:
             if path := self._found.get(written) or self._as_path(written) or self._by_name(written):
                 self._found[written] = path
                 return path
-        written = candidates[0][:200]
-        if "://" in written:
-            raise ValueError(f"{written} is a URL. Download the recording and name the file.")
+        if "://" in candidates[0]:
+            raise ValueError("the recording is a URL. Download it, and name the file.")
         archives = self._index.get("", [])
         archive = next((path for path in archives if self._split in Path(path).name), archives[0] if archives else "")
         remedy = f"Unpack {archive} where it is." if archive else "Paths are relative to the manifest."
-        raise ValueError(f"{written} does not exist as a file. {remedy}")
+        raise ValueError(f"{candidates[0][:200]} does not exist as a file. {remedy}")
 
     def _as_path(self, written: str) -> Path | None:
         for start in self._starts:
             for name in {written: None, written.replace("\\", "/"): None, f"clips/{written}": None}:
                 if name.startswith("~") or ".." in name:
                     name = str(absolute(name, Path(start)))
-                if os.path.isfile(path := name if name.startswith("/") else f"{start}/{name}"):
+                if os.path.isfile(path := as_stored(name if name.startswith("/") else f"{start}/{name}")):
                     return Path(path)
         return None
 
     def _by_name(self, written: str) -> Path | None:
-        paths = self._index.get(written.lower(), [])
+        paths = self._index.get(folded(written), [])
         if len(paths) > 1:
             paths = [path for path in paths if f"/{self._split}/" in path.lower()] or paths
             paths = [path for path in paths if f"/{written}." in f"{path}."] or paths
@@ -58,7 +57,7 @@ class Locator:
 
     @cached_property
     def _index(self) -> dict[str, list[str]]:
-        """Recordings by name and by stem, in lower case. Archives are under the empty name."""
+        """Recordings by name and by stem, folded. Archives are under the empty name."""
         home = self._manifest.parent
         index = self._index_of(home)
         return self._index_of(home.parent) if not index and _MANIFEST_FOLDER.fullmatch(home.name) else index
@@ -72,7 +71,7 @@ class Locator:
         for folder, names in listings:
             prefix = f"{folder}/"
             for name in names:
-                lower, path = name.lower(), prefix + name
+                lower, path = folded(name), prefix + name
                 if is_audio(name):
                     index.setdefault(lower, []).append(path)
                     index.setdefault(lower.rpartition(".")[0], []).append(path)

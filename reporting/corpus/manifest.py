@@ -1,12 +1,12 @@
 """Turns the rows of any layout into entries."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from reporting.corpus.columns import Columns, columns_of, misspelt_reference, text_in, unused_columns
-from reporting.corpus.entries import Entry, Problems, as_reference
+from reporting.corpus.entries import MAX_CLIPS, Entry, Excerpt, Problems, as_reference
 from reporting.corpus.languages import code_of
 from reporting.corpus.layouts import Layout
 from reporting.corpus.layouts.row import Row
@@ -30,13 +30,14 @@ class Reading:
     problems: Problems = field(default_factory=Problems)
 
 
-def manifest_entries(file: Path, layout: Layout, reading: Reading, recording: Path | None = None) -> Iterator[Entry]:
+def manifest_entries(file: Path, layout: Layout, reading: Reading, recording: Path | None = None) -> list[Entry]:
     """`recording` is the one that a sidecar describes."""
     locator, times, problems = Locator(file, layout.paths_from_above), Times(), reading.problems
     reading.layouts[layout.name] = None
+    entries: list[Entry] = []
     examined: list[dict[str, Any]] = []
     shapes: dict[tuple[str, ...], Columns] = {}
-    for row in layout.read(file, problems):
+    for row in islice(layout.read(file, problems), MAX_CLIPS + 1):
         keys = tuple(row.fields)
         if len(examined) < _ROWS_EXAMINED or keys not in shapes:
             examined.append(row.fields)
@@ -45,12 +46,18 @@ def manifest_entries(file: Path, layout: Layout, reading: Reading, recording: Pa
             reading.columns |= dict.fromkeys(filter(None, keys))
         known = file if row.embedded else recording if row.of_namesake else None
         try:
-            yield _entry(row, shapes[keys], times, known or locator)
+            entries.append(_entry(row, shapes[keys], times, known or locator))
         except ValueError as error:
             problems.add(f"{row.origin}{error}")
     if doubt := times.doubt():
         problems.add(f"{file}: {doubt}")
     problems.notes += [f"{file}: {note}" for note in unused_columns(examined, reading.reference_column)]
+    if any("start" in columns.times for columns in shapes.values()):
+        # JSON writers leave out a start of zero.
+        for at, entry in enumerate(entries):
+            if entry.stated_seconds and not entry.excerpt:
+                entries[at] = entry._replace(excerpt=Excerpt(0, entry.stated_seconds))
+    return entries
 
 
 def _entry(row: Row, columns: Columns, times: Times, source: Path | Locator) -> Entry:
@@ -75,7 +82,7 @@ def _entry(row: Row, columns: Columns, times: Times, source: Path | Locator) -> 
         path=source,
         reference=as_reference(first(columns.references)),
         language=code_of(language) if language else None,
-        excerpt=excerpt,
+        excerpt=excerpt._replace(may_linger=True) if excerpt and row.is_caption else excerpt,
         channel=row.channel,
         embedded=row.embedded,
         stated_seconds=seconds or None,

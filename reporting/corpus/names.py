@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path, PurePath
 
@@ -20,6 +21,11 @@ _SPLIT_WORD = re.compile(rf"(?<![a-z])({_SPLITS}|validated)(?![a-z])", re.IGNORE
 
 def is_audio(name: str) -> bool:
     return name[name.rfind(".") :].lower() in _AUDIO_SUFFIXES
+
+
+def folded(name: str) -> str:
+    """For matching names, whatever their case, their kind of space, and the way that their accents are stored."""
+    return unicodedata.normalize("NFKC", name).lower()
 
 
 def plain_name(file: PurePath) -> PurePath:

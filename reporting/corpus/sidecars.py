@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reporting.corpus.entries import Entry, as_reference, read_lines
+from reporting.corpus.entries import MAX_REFERENCE_BYTES, Entry, as_reference, read_lines
 from reporting.corpus.layouts import layout_of, subtitles
 from reporting.corpus.manifest import Reading, manifest_entries
-from reporting.corpus.names import is_audio
+from reporting.corpus.names import folded, is_audio
 from reporting.corpus.times import MIN_SECONDS
 from reporting.results.schema import SAMPLE_RATE
 
-MAX_REFERENCE_BYTES = 10**7
 # In order of preference. LibriTTS has NAME.normalized.txt.
 _READ = (".txt", ".normalized.txt", ".stm", *subtitles.SUFFIXES)
 _CHAPTER = ".trans.txt"
@@ -28,10 +27,10 @@ class Neighbours:
         self.chapters = [name for name in names if name.lower().endswith(_CHAPTER)]
         others = [name for name in names if not is_audio(name)]
         # An exact match wins over one that differs in case, as files from Windows and macOS may.
-        self._by_name = {name.lower(): name for name in others} | {name: name for name in others}
+        self._by_name = {folded(name): name for name in others} | {name: name for name in others}
         tagged: dict[str, list[str]] = {}
         for name in (name for name in others if name.lower().endswith(subtitles.SUFFIXES)):
-            tagged.setdefault(subtitles.subject_of(name)[0].lower(), []).append(name)
+            tagged.setdefault(subtitles.subject_of(folded(name))[0], []).append(name)
         # Subtitles in several languages are mostly translations, and nothing says which is not.
         self._tagged = {
             subject: files[0]
@@ -44,20 +43,20 @@ class Neighbours:
             return None
         stem = recording.rpartition(".")[0] or recording
         for suffix in _READ:
-            for name in (recording, stem, recording.lower(), stem.lower()):
+            for name in (recording, stem, folded(recording), folded(stem)):
                 if sidecar := self._by_name.get(name + suffix):
                     return sidecar
-        return self._tagged.get(stem.lower())
+        return self._tagged.get(folded(stem))
 
     def entries(self, recordings: list[str], reading: Reading) -> Iterator[Entry]:
         listed: dict[str, str] = {}
         for chapter in self.chapters if recordings else []:
             for words in filter(None, map(str.split, read_lines(self.folder / chapter, MAX_REFERENCE_BYTES))):
-                listed[words[0]] = " ".join(words[1:])
+                listed[folded(words[0])] = " ".join(words[1:])
         for name in recordings:
             recording, sidecar = self.folder / name, self.sidecar_of(name)
             if sidecar is None:
-                yield Entry(recording, as_reference(listed.get(recording.stem, "")))
+                yield Entry(recording, as_reference(listed.get(folded(recording.stem), "")))
             elif sidecar.lower().endswith(".txt"):
                 yield Entry(recording, as_reference(self._text(self.folder / sidecar)))
             elif layout := layout_of(self.folder / sidecar):
@@ -86,5 +85,5 @@ def unused_annotations(folders: list[Neighbours], recordings: dict[Path, list[st
         others = f", nor are {len(files) - 1:,} more of its kind" if len(files) > 1 else ""
         yield (
             f"{files[0]} looks like references or times, and is not used{others}. "
-            "One file beside each recording is read: NAME.txt, else NAME.stm, NAME.srt or NAME.vtt."
+            "One file beside each recording is read: NAME.txt, else NAME.stm, NAME.srt, NAME.vtt or NAME.sbv."
         )

@@ -17,6 +17,7 @@ NAME_THE_UNIT = (
 )
 # Manifests round their times, and lossy formats pad a recording.
 _LATE_END_S = 0.5
+_LINGERING_S = 10
 _SAME_LENGTH_S = 0.1
 _LOWEST_RATE = 3900
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -44,7 +45,9 @@ class Times:
             if is_excerpt:
                 raise
             length, length_unit = None, None
-        if not is_excerpt:
+        if not is_excerpt and length and "start" in columns:
+            start_unit = columns["start"][0].unit
+        elif not is_excerpt:
             return None, 0 if length_unit == "samples" else _scaled(length or 0, length_unit)
         start = start or 0
         if start_unit and end_unit and (start_unit == "samples") != (end_unit == "samples"):
@@ -100,7 +103,7 @@ def span_of(entry: Entry, total: int, rate: int) -> tuple[int, int]:
             )
         if excerpt.may_be_cut and start and abs(stop - start - total) <= _SAME_LENGTH_S * SAMPLE_RATE:
             start, stop = 0, total
-        if start > total or stop > total + _LATE_END_S * SAMPLE_RATE:
+        if start > total or stop > total + (_LINGERING_S if excerpt.may_linger else _LATE_END_S) * SAMPLE_RATE:
             raise BadInput(
                 f"the times reach past the end of {entry.path}, at {total / SAMPLE_RATE:.2f} s. "
                 f"They were read as {'samples' if excerpt.in_samples else 'seconds'}."

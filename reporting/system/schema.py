@@ -12,6 +12,8 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 
 MAX_TEXT = 4096
 NOTHING = ("", "~", "null", "none")
+# As text pasted from a web page or a chat holds them.
+NO_BREAK_SPACES = "\xa0\u2007\u202f"
 Key = tuple[str | int, ...]
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 

@@ -19,6 +19,8 @@ CLEAN = "title: Café\nvariants: [torch-fp32, vulkan-4w]\nrepeats: 7\nprofile: t
     [
         b"\xef\xbb\xbf" + CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("{latency: 0.07}", "\n  latency: 0.07  # mine").replace(" ", "\xa0"),
+        CLEAN.replace("0.07", "0.07, size: ") + "seed:\naudio:\nmodel:\nconditions:\naccuracy:\n  budget:\n",
         f"---\n# mine\n{CLEAN}runtime:\nlimit:\n...\n",
         "title: 'Café'\nvariants: Torch-FP32 , VULKAN-4w,\nrepeats: '7'\nprofile: Yes\ngate:\n  latency: 7%",
     ],
@@ -30,6 +32,32 @@ def test_a_file_as_saved_or_typed_equals_the_clean_one(load, content):
 @pytest.mark.parametrize("title", ["2.50", "off", "null", "007", "1e3", "12:30", "2026-01-02", "<b>{x}</b> $(id) a=b"])
 def test_a_title_stays_text(load, title):
     assert load(f"title: {title}").title == load("", f"title={title}").title == title
+
+
+def test_a_no_break_space_inside_a_value_stays(load):
+    params = load('title:\xa0"Essai\xa0:\xa0un"')
+    assert params.title == load(dump_params(params)).title == "Essai\xa0:\xa0un"
+
+
+def test_an_empty_value_keeps_the_extended_one(load):
+    assert load("extends: cpu\nrepeats:\nvariants:") == load_params("cpu")
+    assert load("variants:\n- precision: 8da4w\n  backend:\n-") == load("variants: xnnpack-8da4w")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["audio: {}", "audio: sample,{}", "noise: ['{}']", "model: {}", "executorch: {}", "extends: {}", "pair.base={}"],
+)
+def test_a_url_is_refused_and_not_repeated(refused, line):
+    line = line.format(f"https://ann:{'hunter2' * 20},x@example.org/a.whl")
+    message = refused("", line) if "=" in line else refused(line)
+    assert "is a URL" in message and "hunter2" not in message
+
+
+@pytest.mark.parametrize("line", ["audio: loop", "audio: loop/../a", "extends: loop", "model: ./loop/a/.."])
+def test_a_loop_of_links_is_refused(refused, tmp_path, line):
+    (tmp_path / "loop").symlink_to("loop")
+    assert line.partition(":")[0] in refused(line)
 
 
 def test_overrides_are_typed_by_their_key(load):
@@ -65,13 +93,11 @@ def test_all_errors_come_at_once_in_order(refused, tmp_path):
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(12))
 REFUSALS = {
     "line 2: YAML does not allow a tab": "gate:\n\tsize: 1",
-    "no-break spaces": "title:\xa0Mine\nrepeats: 3",
     "single quotes": "title: a: b",
     "starts with a bracket in quotes": "title: {date}",
     "tag:yaml.org,2002:python/name:os.getcwd is not allowed": "title: !!python/name:os.getcwd",
     "expected `key: value`": "repeats=3",
     "Save it as UTF-8": "title: Café\n".encode("cp1252"),
-    "repeats: has no value": "repeats:",
     "timeout: must be a number above 0": "timeout: nan",
     "max_seconds: must be a number from 1 up to 50, not '30,5'": "max_seconds: 30,5",
     "unprintable character": 'audio: "a\\0b"',
@@ -101,6 +127,7 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(refused, cause):
     ("overrides", "cause"),
     [
         (["repeats"], "expected KEY=VALUE"),
+        (["audio="], "audio: (has no value|must be a file)"),
         (["variants=[a"], "-p variants, line 1"),
         (["variants.0.split=2"], "set as a whole"),
         (["repeats.x=2"], "must be a whole number"),

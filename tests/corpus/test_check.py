@@ -25,17 +25,24 @@ LABELLED = {"a.wav": 0.5, "m.csv": "path,label,t_from\na.wav,one two three,0\n"}
         {"train/metadata.csv": "file_name,text\na.wav,x\n", "test/metadata.csv": "file_name,text\nb.wav,y\n"},
         {"metadata.csv": "file_name,text\ntrain/a.wav,x\ntest/b.wav,y\n"},
         {"all.csv": "path,text,split\ntest/b.wav,y,test\ntest/b.wav,x,train\n"},
+        {"all.csv": "path,text,split\ntest/b.wav,y,TEST\ntrain/a.wav,x,train\nc.wav,z,\n", "c.wav": 0.2},
         {"kaldi/train/wav.scp": "a train/a.wav", "kaldi/test/wav.scp": "b test/b.wav", "kaldi/test/text": "b y"},
         {"train/a.txt": "x", "test/b.txt": "y"},
     ],
 )
 def test_several_splits_are_named_and_one_is_chosen(dataset, corpus, files):
     folder = dataset(SOUNDS | files)
-    with pytest.raises(BadInput, match=r"several splits: test, train\. .*audio_split=test"):
+    with pytest.raises(BadInput, match=r"several splits: test, train(, unassigned)?\. .*audio_split=test"):
         corpus(folder)
     with pytest.raises(BadInput, match="no single split named dev"):
         corpus(folder, audio_split="dev")
     assert [(clip.id, clip.reference) for clip in corpus(folder, audio_split="Test")] == [("b", "y")]
+
+
+def test_a_row_with_no_split_is_not_in_the_one_asked_for(dataset, corpus):
+    manifest = dataset({"a.wav": 0.2, "b.wav": 0.2, "m.csv": "path,split\na.wav,\nb.wav,test\n"}) / "m.csv"
+    assert [clip.id for clip in corpus(manifest, audio_split="test")] == ["b"]
+    assert [clip.id for clip in corpus(manifest)] == ["a", "b"]
 
 
 @pytest.mark.parametrize(

@@ -126,6 +126,21 @@ LAYOUTS = {
             "talk.wav": 2,
         },
     ),
+    "YouTube's rolling captions": (
+        "talk [x].wav",
+        {
+            "talk [x].en-orig.vtt": "WEBVTT\nKind: captions\nLanguage: en\n\n"
+            f'00:00:00.000 --> 00:00:00.500 align:start position:0%\n \n"Hello,<00:00:00.200><c> he said</c>\n\n'
+            f"00:00:00.500 --> 00:00:00.510 align:start position:0%\n{A}\n \n\n"
+            f"00:00:00.510 --> 00:00:01.760 align:start position:0%\n{A}\ngood<00:00:01.000><c> bye</c>\n\n"
+            f"00:00:01.760 --> 00:00:01.770 align:start position:0%\n{B}\n \n",
+            "talk [x].wav": 2,
+        },
+    ),
+    "YouTube's overlapping captions": (
+        "talk.sbv",
+        {"talk.sbv": f"0:00:00.250,0:00:01.900\n{A}\n\n0:00:00.750,0:00:04.000\n{B}\n", "talk.wav": 2},
+    ),
     "TIMIT": (
         "",
         {"DR1/SA1.WAV": 0.5, "DR1/SA1.TXT": f"0 8000 {A}\n", "DR1/SA2.WAV": 1.25, "DR1/SA2.TXT": f"0 20000 {B}\n"},

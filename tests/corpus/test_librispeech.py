@@ -21,6 +21,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
         self.send_response(self.server.status)
+        self.send_header("Content-Length", str(len(self.server.archive)))
         self.end_headers()
         self.wfile.write(self.server.archive)
 
@@ -61,6 +62,24 @@ def test_a_set_is_downloaded_once_even_by_runs_side_by_side(mirror):
         runs = list(pool.map(load_corpus, [PARAMS] * 3))
     assert [(clip.id, clip.reference) for run in runs for clip in run] == [("1-2-0", "A TONE")] * 3
     assert mirror.requests == ["/secret/dev-other.tar.gz"]
+
+
+def test_the_small_set_shows_its_progress_and_is_public(mirror, monkeypatch):
+    monkeypatch.setitem(librispeech.CHECKSUMS, "dev-clean-2", f"md5:{hashlib.md5(mirror.archive).hexdigest()}")
+    monkeypatch.setattr(librispeech, "_MEGABYTE", 1000)
+    steps = []
+    (clip,) = load_corpus(Params(audio="librispeech:dev-clean-2"), steps.append)
+    shares = [step.share for step in steps if step.doing.startswith("Downloading")]
+    assert len(shares) > 2 and shares == sorted(shares) and shares[-1] == 1
+    assert (clip.public, clip.language, mirror.requests) == (True, "en", ["/secret/dev-clean-2.tar.gz"])
+
+
+def test_a_folder_of_the_users_in_its_place_is_left_alone(mirror, own_cache):
+    (own := own_cache / "corpora/librispeech-dev-other/mine.txt").parent.mkdir(parents=True)
+    own.write_text("mine")
+    with pytest.raises(ReportError, match="in the way"):
+        load_corpus(PARAMS)
+    assert own.read_text() == "mine"
 
 
 def test_a_damaged_copy_is_fetched_again(mirror):

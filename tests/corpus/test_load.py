@@ -1,12 +1,18 @@
+import gzip
 import json
 import os
+import tracemalloc
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 
 from reporting.config.run import Params
 from reporting.corpus.audio import encode_preview, pcm_path
-from reporting.corpus.load import check_corpus, choose_timed, load_corpus
+from reporting.corpus.languages import detect_unlabelled
+from reporting.corpus.load import check_corpus, choose_timed, load_corpus, read_corpus
 from reporting.results.schema import Clip
 from reporting.system.errors import BadInput
 
@@ -52,6 +58,10 @@ def test_references_beside_recordings(write, corpus, tmp_path, name):
         ("m.csv", 'path,text\nclips/one.wav,"Well,\nit\'s café"\nclips/two.flac,\n'),
         ("m.CSV", "\ufeffMy clips;;\r\n\r\nSentence;File Name;\r\nWell, it's café;clips\\one.wav;\r\n;;\r\n;two.flac;"),
         ("m.csv", 'sep=,\n"path", "transcript"\n one.wav , "Well, it\'s café"\npath,transcript\ntwo.flac'),
+        ("m.json", '[{"path": "one.wav", "text": "Well, it\'s café"}, {"path": "two.flac"}]'),
+        ("m.json", json.dumps([{"path": "one.wav", "text": EXPECTED[0][1]}, {"path": "two.flac"}], indent=2)),
+        ("m.jsonl", '{"path":\xa0"one.wav",\xa0"text":\xa0"Well,\xa0it\'s café"}\n\xa0{"path": "two.flac"}'),
+        ("m.csv", 'path,\xa0text\none.wav,\xa0"Well,\xa0it\'s café"\ntwo.flac\xa0,\n'),
         ("m.tsv", 'path\ttext\none.wav\t"Well, it\'s café"\ntwo.flac\t\n'),
     ],
 )
@@ -66,11 +76,91 @@ def test_common_voice_has_unbalanced_quotes_and_locales(write, corpus):
 
 
 def test_offset_and_duration_choose_an_excerpt(write, corpus):
-    rows = [{"path": "one.wav", "duration": 0.2}, {"path": "one.wav", "offset": 0.25, "duration": 0.125}]
-    whole, part = corpus(write("m.jsonl", "\n".join(map(json.dumps, rows))))
+    (whole,) = corpus(write("m.jsonl", '{"path": "one.wav", "duration": 0.2}'))
+    (part,) = corpus(write("m.jsonl", '{"path": "one.wav", "offset": 0.25, "duration": 0.125}'))
     assert (whole.samples, part.id) == (8000, "one@0.25s")
     assert pcm_path(part).read_bytes() == pcm_path(whole).read_bytes()[4 * 4000 : 4 * 6000]
     assert len(encode_preview(Path(part.path), 30)[1]) < len(encode_preview(Path(whole.path), 30)[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("m.jsonl", '{"path": "one.wav", "offset": null, "duration": 0.2}'),
+        ("m.jsonl", '{"path": "one.wav", "duration": 0.2}\n{"path": "one.wav", "offset": 0.2, "duration": 0.3}'),
+        ("m.csv", "path,start_sample,duration\none.wav,,3200"),
+    ],
+)
+def test_a_start_that_is_left_out_is_zero(write, corpus, name, content):
+    assert corpus(write(name, content))[0].seconds == 0.2
+
+
+@pytest.mark.parametrize(("stored", "typed"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_accents_match_however_they_are_stored(record, write, corpus, stored, typed):
+    record(normalize(stored, "été/Müller.wav"))
+    write(normalize(stored, "été/") + normalize(typed, "Müller.txt"), "beside")
+    write("m.csv", normalize(typed, "path,text\nété/Müller.wav,listed"))
+    assert labels(corpus(normalize(typed, "été"))) == [("Müller", "beside")]
+    assert labels(corpus("m.csv")) == [("Müller", "listed")]
+
+
+GERMAN = "Wir treffen uns um acht Uhr vor dem Bahnhof"
+
+
+def test_a_language_that_is_not_stated_is_detected(write, corpus):
+    write("clips/one.txt", GERMAN)
+    write("clips/two.txt", "Ja")
+    assert [clip.language for clip in corpus()] == ["de", "de"]
+    assert [clip.language for clip in corpus(language="nl")] == ["nl", "nl"]
+    write("clips/two.txt", "WE MEET IN FRONT OF THE STATION AT EIGHT")
+    assert [clip.language for clip in corpus()] == ["de", "en"]
+
+
+def test_unlabelled_clips_take_the_language_that_the_model_heard(write, corpus):
+    clips = corpus()
+    clips.append(replace(clips[0], id="copy", condition="noise", source="one"))
+    detect_unlabelled(clips, {"one": GERMAN})
+    assert [clip.language for clip in clips] == ["de"] * 3
+
+
+def test_the_same_audio_counts_once(write, tmp_path):
+    write("copy.wav", (tmp_path / "clips/one.wav").read_bytes())
+    write("m.csv", "path,text\n" + "one.wav,\ntwo.flac,good bye\n" * 10 + "copy.wav,hello")
+    found = read_corpus(Params(audio=[tmp_path / "m.csv", tmp_path / "clips"]))
+    assert labels(found.clips) == [("m:one", "hello"), ("m:two", "good bye")]
+    assert len(found.notes) == 2 and not any(clip.public for clip in found.clips)
+
+
+def test_limit_minutes_shares_the_time_and_decodes_no_more(record, tmp_path, own_cache):
+    for name in ["small/0.wav", *(f"{folder}/{number}.wav" for folder in "ab" for number in range(10))]:
+        record(name, seconds=0.6)
+    sets = [tmp_path / name for name in ("a", "b", "small")]
+    clips = load_corpus(Params(audio=sets, limit_minutes=0.065))
+    assert Counter(clip.set for clip in clips) == {"a": 3, "b": 3, "small": 1}
+    assert len(list(own_cache.rglob("*.f32"))) == 7
+    assert {clip.id for clip in clips} < {clip.id for clip in load_corpus(Params(audio=sets, limit_minutes=0.1))}
+
+
+@pytest.mark.parametrize(
+    ("block", "cause"),
+    [(b"a", "a line past the limit of 20 MB"), (b"\n", "2,000,000 lines"), (b'{"path": "one.wav"}\n', "000 lines")],
+)
+def test_a_small_gzip_file_that_unpacks_to_gigabytes_is_refused_in_little_memory(write, tmp_path, block, cause):
+    name = write("m.jsonl.gz", gzip.compress(block * (10**6 // len(block))) * 3000)
+    tracemalloc.start()
+    with pytest.raises(BadInput, match=cause):
+        check_corpus(Params(audio=tmp_path / name))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20 * 10**6
+
+
+@pytest.mark.parametrize("row", ["https://ann:{}@example.org/a.wav", "a curl -u ann:{} example.org |"])
+def test_a_password_in_a_manifest_is_not_repeated(write, corpus, row):
+    line = row.format("hunter2" * 40)
+    with pytest.raises(BadInput) as caught:
+        corpus(write("wav.scp", line) if "|" in row else write("m.csv", f"path\n{line}"))
+    assert "hunter2" not in str(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +171,8 @@ def test_offset_and_duration_choose_an_excerpt(write, corpus):
             '{"path": "one.wav"}\n\n{"path": "x.wav"}\n{"path":',
             r"line 3: x.wav does not.*\n.*line 4: expected",
         ),
-        ("m.json", '[{"path": "one.wav"}]', "one JSON object on each line"),
+        ("m.json", '[{"path": "one.wav"},\n"two.flac"]', "item 2: expected an object"),
+        ("m.json", '[{"path": "one.wav"}\n{"path": "two.flac"}]', "neither one JSON array.*line 2"),
         ("m.jsonl", '{"a":' * 100_000, "line 1: expected one JSON object"),
         ("m.jsonl", '{"text": "a"}', "no recording is named"),
         ("m.jsonl", '{"path": "one.wav", "text": ["a"]}', "text must be text"),

@@ -11,6 +11,8 @@ from reporting.corpus.layouts import fleurs, jsonl, kaldi, lhotse, ljspeech, par
 from reporting.corpus.layouts.row import Rows
 from reporting.corpus.names import plain_name
 
+_HEAD_WIDTH = 100_000
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -24,7 +26,7 @@ class Layout:
 
 def _head(file: Path) -> list[str]:
     with closing(read_lines(file)) as lines:
-        return list(islice((line for line in lines if line.strip(" \t\r\n|,;")), table.HEAD_LINES))
+        return list(islice((line[:_HEAD_WIDTH] for line in lines if line.strip(" \t\r\n|,;")), table.HEAD_LINES))
 
 
 # The first that matches reads the file.

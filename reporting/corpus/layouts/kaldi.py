@@ -56,7 +56,7 @@ def decoded_by(command: str) -> tuple[str, int | None]:
     """The file and channel that a command would write out."""
     if not (found := _DECODER.fullmatch(command)):
         raise ValueError(
-            f"`{command[:120]}` is a command, and commands in a corpus are never run. "
+            "the recording is a command's output, and commands in a corpus are never run. "
             "Write its output to a file, and name that file instead."
         )
     return found["path"], int(found["channel"]) - 1 if found["channel"] else None

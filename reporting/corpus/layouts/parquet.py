@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from reporting.corpus.columns import columns_of
-from reporting.corpus.entries import LFS_POINTER, Embedded, Entry, Problems
+from reporting.corpus.entries import Embedded, Entry, Problems, refuse_lfs_pointer
 from reporting.corpus.layouts.row import Row, Rows, flattened
 from reporting.corpus.locate import Locator
 from reporting.system.errors import BadInput
@@ -99,8 +99,7 @@ def _opened(file: Path) -> Iterator[Any]:
 
     try:
         with file.open("rb") as stream:
-            if stream.read(len(LFS_POINTER)) == LFS_POINTER.encode():
-                raise BadInput(f"{file} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
+            refuse_lfs_pointer(file, stream.read(100))
             yield parquet.ParquetFile(stream, buffer_size=1 << 20)
     except (pyarrow.ArrowException, OSError, json.JSONDecodeError) as error:
         raise BadInput(f"{file} cannot be read as Parquet: {error}") from error

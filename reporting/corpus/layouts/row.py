@@ -18,6 +18,7 @@ class Row:
     embedded: Embedded | None = None
     of_namesake: bool = False
     """It is about the recording that its file is named after."""
+    is_caption: bool = False
 
 
 Rows = Iterator[Row]

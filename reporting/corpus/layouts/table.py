@@ -10,6 +10,7 @@ from reporting.corpus.columns import columns_of, refuse_repeats
 from reporting.corpus.entries import Problems, read_lines
 from reporting.corpus.layouts.row import Row, Rows
 from reporting.system.errors import BadInput
+from reporting.system.schema import NO_BREAK_SPACES
 
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".psv")
 HEAD_LINES = 20
@@ -29,7 +30,9 @@ def read(file: Path, problems: Problems) -> Rows:
             "and the references `text`, with the same separator as the rows have."
         )
     skipped, delimiter, header = found
-    body = chain(start[skipped:], lines)
+    # The reader skips only plain spaces before a quoted cell.
+    padding = re.compile(rf'(^|{re.escape(delimiter)})[ {NO_BREAK_SPACES}]+(?=")')
+    body = (line if line.isascii() else padding.sub(r"\1 ", line) for line in chain(start[skipped:], lines))
     # Common Voice leaves quotes unescaped and often unbalanced, so in a TSV they never join cells or lines.
     quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
     reader = csv.reader(body, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
