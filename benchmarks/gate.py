@@ -20,7 +20,7 @@ from harness import measure, prepare
 from reporting.analysis.checks import base_deltas
 from reporting.analysis.overview import overview_of
 from reporting.config.load import load_params
-from reporting.measure import processes, quiet, recorder, scheduler, stopping
+from reporting.measure import cpu_load, processes, recorder, scheduler, stopping
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Call, Identity, Runner
 from reporting.results.store import load_results, save_results
@@ -90,7 +90,7 @@ def replay_trial(recorded, recording, slow_down, threshold, rng):
         patch.object(scheduler, "time", clock),
         patch.object(recorder, "time", clock),
         patch.object(processes, "time", clock),
-        patch.object(quiet.CpuWatch, "end_spell", lambda watch: 0.0),
+        patch.object(cpu_load.CpuWatch, "end_spell", lambda watch: 0.0),
         patch.object(stopping, "MOST_ROUNDS", recording.rounds),
     ):
         scheduler.Scheduler(results, plan, start).run()

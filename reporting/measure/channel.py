@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reporting.measure.quiet import comes_to_rest
+from reporting.measure.cpu_load import comes_to_rest
 from reporting.measure.runner import Fault
 from reporting.system.children import child_environment, parse_message
 from reporting.system.spawning import describe_exit, kill, spawn

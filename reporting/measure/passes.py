@@ -1,4 +1,4 @@
-"""What each variant does once, after its timed rounds."""
+"""What a variant does after its timed rounds: transcribing, the check for leftover state, energy and a profile."""
 
 import time
 from dataclasses import replace
@@ -33,7 +33,8 @@ def measure_energy(recorder: Recorder, clip: Clip) -> None:
 
 def transcribe(recorder: Recorder, clip: Clip) -> None:
     """Cut and joined as the shipped transcriber does it, but with no second try for speech that got no words."""
-    calls = (_lead if recorder.leads else _follow)(recorder, clip)
+    key = f"{recorder.job and recorder.job.weights}/{clip.sha256}"
+    calls = (_record_paths if recorder.is_reference else _measure_divergence)(recorder, clip, key)
     variant, windows = recorder.variant, bounds(clip.cuts, clip.overlaps, clip.samples)
     if timed := [call.words for call in calls if call.words is not None]:
         variant.words[clip.id] = list(join(zip(windows, timed, strict=True)))
@@ -42,20 +43,14 @@ def transcribe(recorder: Recorder, clip: Clip) -> None:
         variant.transcripts[clip.id] = join_texts(windows, [call.text or "" for call in calls])
 
 
-def _path_key(recorder: Recorder, clip: Clip) -> str:
-    return f"{recorder.job and recorder.job.weights}/{clip.sha256}"
+def _record_paths(recorder: Recorder, clip: Clip, key: str) -> list[Call]:
+    paths = recorder.plan.paths[key] = []
+    return recorder.run_clip(clip, "corpus", 0, lambda: paths.append(recorder.runner.record_path()))
 
 
-def _lead(recorder: Recorder, clip: Clip) -> list[Call]:
-    paths: list[str | None] = []
-    calls = recorder.run_clip(clip, "corpus", 0, lambda: paths.append(recorder.runner.record_path()))
-    recorder.plan.paths[_path_key(recorder, clip)] = paths
-    return calls
-
-
-def _follow(recorder: Recorder, clip: Clip) -> list[Call]:
-    """Divergence needs only the decoder again, since the worker still has the window's frames."""
-    paths, found = iter(recorder.plan.paths.get(_path_key(recorder, clip), [])), list[Divergence | None]()
+def _measure_divergence(recorder: Recorder, clip: Clip, key: str) -> list[Call]:
+    """It needs only the decoder again, since the worker still has the window's frames."""
+    paths, found = iter(recorder.plan.paths.get(key, [])), list[Divergence | None]()
 
     def follow() -> None:
         found.append(recorder.runner.divergence_from(path) if (path := next(paths, None)) else None)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from reporting.backends.devices.nvml import gauge_of
-from reporting.measure.quiet import CpuWatch
+from reporting.measure.cpu_load import CpuWatch
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Runner
 from reporting.results.schema import Clip, Process, VariantResult
@@ -92,7 +92,7 @@ class Processes:
         transcribed = time.monotonic()
         identity = runner.identify()
         recorder.note_identity(identity)
-        if recorder.leads and not variant.processes and not self._clip.cuts:
+        if recorder.is_reference and not variant.processes and not self._clip.cuts:
             variant.steps = runner.decoding_steps()
         process = Process(index=recorder.process, load_s=identity.load_s)
         variant.processes.append(process)

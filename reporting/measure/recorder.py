@@ -27,7 +27,8 @@ class Recorder:
         return self.variant.status == "ok"
 
     @property
-    def leads(self) -> bool:
+    def is_reference(self) -> bool:
+        """The others' divergence is measured along its decoding path."""
         return bool(self.job and self.job.leads)
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import inf
 from pathlib import Path
 
-from reporting.measure import passes, quiet
+from reporting.measure import cpu_load, passes
 from reporting.measure.batches import BATCH_SECONDS, Batches, StillNeeded
 from reporting.measure.plan import Plan
 from reporting.measure.processes import Group, OpenRunner, Processes, rotated, running
@@ -63,8 +63,8 @@ class Scheduler:
         recorders = [recorder for group in everyone for recorder in group]
         # The references go first, since the others follow their paths.
         groups = [timed for group in everyone if (timed := [each for each in group if not each.variant.simulated])]
-        groups.sort(key=lambda group: not any(each.leads for each in group))
-        if not quiet.can_watch() and _NOT_WATCHED not in self.results.warnings:
+        groups.sort(key=lambda group: not any(each.is_reference for each in group))
+        if not cpu_load.can_watch() and _NOT_WATCHED not in self.results.warnings:
             self.results.warnings.append(_NOT_WATCHED)
         try:
             self._time_as_planned(groups)
@@ -153,7 +153,7 @@ class Scheduler:
 
     def _is_quiet_for(self, group: Group) -> bool:
         taken = self._processes.watch_cpu().end_spell()
-        return not any(quiet.is_busy(taken, recorder.cores_needed) for recorder in running(group))
+        return not any(cpu_load.is_busy(taken, recorder.cores_needed) for recorder in running(group))
 
     def _transcribe(self, groups: list[Group]) -> tuple[list[Clip], set[str]]:
         """Returns the clips that were reached, and the variants that were not found to be out on the way."""
@@ -171,7 +171,7 @@ class Scheduler:
 
     def _transcribe_clips(self, group: Group, clips: list[Clip]) -> None:
         """A variant's first clips are followed by the checks that it gets once."""
-        for recorder in sorted(self._processes.provide(group), key=lambda each: not each.leads):
+        for recorder in sorted(self._processes.provide(group), key=lambda each: not each.is_reference):
             variant, cpu = recorder.variant, self._processes.watch_cpu()
             before = sum(timing.phase == "corpus" for timing in variant.timings)
             with self._processes.guarded(recorder):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reporting.backends.contract.variant import options_of
 from reporting.config.run import Params
 from reporting.measure.assignment import assign_devices
 from reporting.measure.batches import StillNeeded
@@ -48,7 +49,7 @@ def attach_profiles(results: Results, traces: dict[str, Trace]) -> None:
         try:
             from reporting.export.profiling import build_profile
 
-            folder = resolve_model(variant.options.get("model") or results.params["model"]).folder
+            folder = resolve_model(options_of(variant).model or results.params["model"]).folder
             etdump = Path(trace.etdump) if trace.etdump else None
             variant.profile = build_profile(folder, variant, clip, etdump, trace.ceilings)
         except (ReportError, ImportError) as error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from reporting.backends.contract.variant import options_of
 from reporting.measure.stats.race import can_compete, place_behind, time_ratio
 from reporting.measure.stats.speed import Speed
 from reporting.results.schema import VariantResult
@@ -27,10 +28,10 @@ def undecided(
 
 def _open_gates(field: list[VariantResult], speeds: dict[str, Speed], tolerance: float) -> Iterator[tuple[str, str]]:
     for variant in field:
-        for base in (other for other in field if other.name == variant.options.get("base")):
-            rise = time_ratio(speeds[variant.name], speeds[base.name], paired=True) - 1
+        if (base := options_of(variant).base) and any(other.name == base for other in field):
+            rise = time_ratio(speeds[variant.name], speeds[base], paired=True) - 1
             if rise.at_most(tolerance) == "undecided":
-                yield variant.name, base.name
+                yield variant.name, base
 
 
 def _open_races(names: list[str], speeds: dict[str, Speed], tolerance: float) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,7 @@ import random
 from math import exp, sqrt
 from types import SimpleNamespace
 
-from reporting.measure import batches, processes, quiet, recorder, scheduler
+from reporting.measure import batches, cpu_load, processes, recorder, scheduler
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Call, Identity, Runner
 from reporting.results.schema import Results, VariantResult
@@ -24,11 +24,11 @@ class Machine:
     def __init__(self, monkeypatch, seed=0, process_noise=0.005, busy=(0, 0)):
         self.rng, self.process_noise, self.busy = random.Random(seed), process_noise, busy
         self.now = self.drift = 0.0
-        for module in (batches, processes, quiet, recorder, scheduler):
+        for module in (batches, processes, cpu_load, recorder, scheduler):
             monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: self.now, sleep=self.sleep))
-        for module in (quiet, recorder):
+        for module in (cpu_load, recorder):
             monkeypatch.setattr(module, "usable_cores", lambda: {0, 1})
-        monkeypatch.setattr(quiet, "_others_seconds", lambda pids: min(max(self.now, busy[0]), busy[1]))
+        monkeypatch.setattr(cpu_load, "_others_seconds", lambda pids: min(max(self.now, busy[0]), busy[1]))
 
     def sleep(self, seconds):
         self.now += seconds

@@ -3,7 +3,7 @@ from math import inf
 
 import pytest
 
-from reporting.measure import quiet
+from reporting.measure import cpu_load
 from reporting.measure.channel import Channel
 from reporting.measure.stats.speed import corpus_rtfx, speed_of, times_by_length
 from reporting.results.schema import Model
@@ -68,20 +68,20 @@ def test_one_process_of_each_variant_starts_alone_and_gives_its_cold_start(monke
     [(2, 0.1, 2, False), (2, 0.4, 2, True), (16, 3, 16, True), (16, 3, 1, False), (16, 12, 1, True), (2, 2, 0, False)],
 )
 def test_load_counts_only_where_it_leaves_a_variant_too_few_cores(cores, taken, needed, busy, monkeypatch):
-    monkeypatch.setattr(quiet, "usable_cores", lambda: set(range(cores)))
-    assert quiet.is_busy(taken, needed) == busy
+    monkeypatch.setattr(cpu_load, "usable_cores", lambda: set(range(cores)))
+    assert cpu_load.is_busy(taken, needed) == busy
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_spinning_worker_is_seen_as_load_and_paused_between_its_calls(tmp_path):
     answer = """echo '{"type": "answer"}'"""
     spin = f"exec 3<&0; (read line <&3; {answer}) & {answer}; while :; do :; done"
-    channel, watch = Channel("It", ["sh", "-c", spin], {}, tmp_path / "log", 60), quiet.CpuWatch([])
+    channel, watch = Channel("It", ["sh", "-c", spin], {}, tmp_path / "log", 60), cpu_load.CpuWatch([])
     try:
         channel.ask(b"", "starting")
         channel.rest()
         assert watch.end_spell() > 0
-        assert any(quiet.comes_to_rest(channel.child.pid) for _ in range(20))
+        assert any(cpu_load.comes_to_rest(channel.child.pid) for _ in range(20))
         assert channel.ask(b"again\n", "answering")["type"] == "answer"
     finally:
         channel.kill()

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from reporting.backends.devices import nvml
-from reporting.measure import passes, quiet
+from reporting.measure import cpu_load, passes
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.scheduler import Scheduler
 from reporting.results.schema import Change, Device, TimedWord
@@ -14,7 +14,7 @@ CPU = Device(name="cpu", kind="cpu", api="cpu")
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(quiet, "SPELL_SECONDS", 1e-6)
+    monkeypatch.setattr(cpu_load, "SPELL_SECONDS", 1e-6)
 
 
 class Echo(Runner):

@@ -8,13 +8,13 @@ import psutil
 import pytest
 
 from reporting.backends.devices import machine
-from reporting.measure import quiet, worker
+from reporting.measure import cpu_load, worker
 from reporting.system.spawning import kill, spawn
 
 
 @pytest.fixture(autouse=True)
 def no_proc(monkeypatch):
-    for module in (machine, quiet, worker):
+    for module in (machine, cpu_load, worker):
         monkeypatch.setattr(module, "read_system_file", lambda path: "")
     monkeypatch.delattr(os, "sched_getaffinity", raising=False)
 
@@ -38,14 +38,14 @@ def test_a_worker_has_a_peak_memory():
 def test_other_load_is_seen():
     spinner, sleeper = spawn(["sh", "-c", "while :; do :; done"]), spawn(["sleep", "60"])
     try:
-        watch = quiet.CpuWatch([])
-        assert any(quiet._is_running(spinner.pid) for _ in range(50))
-        assert watch.end_spell() > 0 and quiet.comes_to_rest(sleeper.pid)
+        watch = cpu_load.CpuWatch([])
+        assert any(cpu_load._is_running(spinner.pid) for _ in range(50))
+        assert watch.end_spell() > 0 and cpu_load.comes_to_rest(sleeper.pid)
     finally:
         kill(spinner)
         kill(sleeper)
 
 
 def test_load_cannot_be_watched_without_psutil(monkeypatch):
-    monkeypatch.setattr(quiet, "psutil_if_installed", lambda: None)
-    assert quiet.comes_to_rest(os.getpid()) and not quiet.can_watch()
+    monkeypatch.setattr(cpu_load, "psutil_if_installed", lambda: None)
+    assert cpu_load.comes_to_rest(os.getpid()) and not cpu_load.can_watch()
