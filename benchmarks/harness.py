@@ -1,8 +1,6 @@
 """The product's own scheduler, with room for engines that the product does not have."""
 
-import json
 import sys
-from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,9 +9,8 @@ from reporting.corpus.load import load_corpus
 from reporting.export.installation import Provisions
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
-from reporting.measure.channel import Channel
 from reporting.measure.from_params import full_plan
-from reporting.measure.plan import Job, Plan
+from reporting.measure.plan import Plan
 from reporting.measure.runner import Runner
 from reporting.measure.runners.python import PythonRunner
 from reporting.measure.scheduler import Scheduler
@@ -23,16 +20,6 @@ from reporting.results.schema import Results, VariantResult
 
 def say(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
-
-
-class PeerRunner(PythonRunner):
-    """The product's worker, around an engine from peers.py."""
-
-    def __init__(self, engine: list[str], job: Job, plan: Plan, target: object, log: Path) -> None:
-        command = [job.runtime.python or sys.executable, str(Path(__file__).with_name("peers.py")), *engine]
-        self._channel = Channel("The peer", command, target.environment, log, plan.timeout)
-        opening = {"job": asdict(job), "plan": asdict(replace(plan, jobs=[], audio={})), "target": asdict(target)}
-        self._channel.send(json.dumps(opening).encode() + b"\n")
 
 
 def prepare(params: Params, seconds: list[float]) -> tuple[Results, Plan]:
@@ -68,7 +55,8 @@ def measure(results: Results, plan: Plan, engines: dict[str, list[str]]) -> None
             job, target = jobs[variant.name], targets[variant.name]
             log = Path(scratch, f"{results.variants.index(variant)}-{process}.log")
             if variant.name in engines:
-                return PeerRunner(engines[variant.name], job, plan, target, log)
+                peer = [job.runtime.python or sys.executable, str(Path(__file__).with_name("peers.py"))]
+                return PythonRunner(job, plan, target, log, [*peer, *engines[variant.name]])
             return open_runner(job, plan, target, log, Path(scratch))
 
         Scheduler(results, plan, start).run()

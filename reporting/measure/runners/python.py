@@ -19,8 +19,9 @@ _SETTINGS = {"PYTHONUNBUFFERED": "1", "HF_HUB_OFFLINE": "1"}
 
 
 class PythonRunner(Runner):
-    def __init__(self, job: Job, plan: Plan, target: Target, log: Path) -> None:
-        command = module_command("reporting.measure.worker", job.runtime.python)
+    def __init__(self, job: Job, plan: Plan, target: Target, log: Path, command: list[str] | None = None) -> None:
+        """`command` starts another program that serves as the worker, such as a benchmark's."""
+        command = command or module_command("reporting.measure.worker", job.runtime.python)
         self._channel = Channel("The worker", command, _SETTINGS | target.environment, log, plan.timeout)
         opening = {
             "job": asdict(job),
