@@ -5,23 +5,31 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from math import ceil
+from typing import NamedTuple
 
 from reporting.measure.stats.speed import speed_of
 from reporting.results.schema import Clip, Results
 from reporting.system.progress import Progress, Step
 
-StillNeeded = Callable[[Results], set[str]]
-"""Names the variants that should transcribe more clips. None is named once the pick is settled."""
 BATCH_SECONDS = 60
 """Of audio, between two looks at the evidence."""
 CONDITIONS_SHARE = 1 / 8
 """Of `decide_seconds`."""
 
 
-class Batches:
-    """One batch of speech as it was recorded, then the conditions' share, then the rest of the recorded speech.
+class Judge(NamedTuple):
+    """The analysis, which lies above this package. Each of its answers is a set of variant names."""
 
-    The conditions come early, so that a loss in one of them is known before the time goes into proving that export.
+    still_needed: Callable[[Results], set[str]]
+    """Those that should transcribe more clips. None is, once the pick is settled."""
+    finalists: Callable[[Results], set[str]]
+    """Those of which the fastest will be the pick."""
+
+
+class Batches:
+    """The conditions' share with the clips that they copy, then the rest of the speech as it was recorded.
+
+    The conditions come first, so that no export is picked without them, and none that loses in one takes more time.
     """
 
     def __init__(self, results: Results, seed: int, seconds: float, batch_seconds: float = BATCH_SECONDS) -> None:
@@ -39,24 +47,19 @@ class Batches:
         rest = _divided([clip for clip in recorded if clip.id not in sources], batch_seconds)
         self._batches = [first or rest.pop(0), *copies, *rest]
         self._owed = 1 + len(copies)
-        """This many are transcribed even if the pick is settled or the time is spent."""
+        """Every variant transcribes this many, even if the time is spent."""
         self._done: Counter[str] = Counter()
-        self.kept = set(self._costs)
-        """The variants that were not found to be out."""
 
     @property
     def clips(self) -> list[Clip]:
         """Those that some variant has been given."""
         return [clip for batch in self._batches[: max(self._done.values(), default=0)] for clip in batch]
 
-    def turns(
-        self, still_needed: StillNeeded, deadline: float, progress: Progress
-    ) -> Iterator[tuple[list[Clip], set[str]]]:
+    def turns(self, judge: Judge, deadline: float, progress: Progress) -> Iterator[tuple[list[Clip], set[str]]]:
         """Each batch with the variants that transcribe it. A variant that is needed again first catches up."""
-        longest_s = max(0.0, min(self._cost(self._batches, self.kept), deadline - time.monotonic()))
-        progress(Step(f"Transcribing until the pick is proven, for about {ceil(longest_s / 60)} min at most"))
-        needed = self.kept
-        while waiting := self._waiting(needed):
+        longest_s = min(self._cost(self._batches, set(self._costs)), deadline - time.monotonic())
+        progress(Step(f"Transcribing until the pick is proven: up to about {max(1, ceil(longest_s / 60))} min"))
+        while waiting := self._before(self._owed) or self._before(len(self._batches), judge):
             index = min(self._done[name] for name in waiting)
             names, batch = {name for name in waiting if self._done[name] == index}, self._batches[index]
             if index >= self._owed and time.monotonic() + self._cost([batch], names) > deadline:
@@ -64,13 +67,12 @@ class Batches:
                 return
             yield batch, names
             self._done.update(names)
-            needed = still_needed(self._results)
-            self.kept = needed or self.kept
 
-    def _waiting(self, needed: set[str]) -> set[str]:
-        sound = {variant.name for variant in self._results.variants if variant.status == "ok"} & self._costs.keys()
-        wanted, end = (needed, len(self._batches)) if needed else (self.kept, self._owed)
-        return {name for name in wanted & sound if self._done[name] < end}
+    def _before(self, end: int, judge: Judge | None = None) -> set[str]:
+        """The variants that have not failed, have not reached that batch, and are needed if the judge is asked."""
+        sound = {each.name for each in self._results.variants if each.status == "ok" and each.name in self._costs}
+        behind = {name for name in sound if self._done[name] < end}
+        return behind & judge.still_needed(self._results) if behind and judge else behind
 
     def _cost(self, batches: list[list[Clip]], names: set[str]) -> float:
         audio_s = sum(clip.seconds for batch in batches for clip in batch)

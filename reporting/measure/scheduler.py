@@ -7,7 +7,7 @@ from math import inf
 from pathlib import Path
 
 from reporting.measure import cpu_load, passes
-from reporting.measure.batches import BATCH_SECONDS, Batches, StillNeeded
+from reporting.measure.batches import BATCH_SECONDS, Batches, Judge
 from reporting.measure.plan import Plan
 from reporting.measure.processes import Group, OpenRunner, Processes, rotated, running
 from reporting.measure.recorder import Recorder
@@ -32,7 +32,7 @@ class Outcome:
 
 
 class Scheduler:
-    """Times, transcripts and faults go into `results`. Without `still_needed`, every clip is transcribed."""
+    """Times, transcripts and faults go into `results`. Without a `judge`, every clip is transcribed."""
 
     def __init__(
         self,
@@ -41,10 +41,10 @@ class Scheduler:
         open_runner: OpenRunner,
         progress: Progress = silent,
         traces: Path = Path(),
-        still_needed: StillNeeded | None = None,
+        judge: Judge | None = None,
     ) -> None:
         self.results, self.plan, self.progress = results, plan, progress
-        self._traces, self._still_needed = traces, still_needed
+        self._traces, self._judge = traces, judge
         by_id = {clip.id: clip for clip in results.clips}
         self._timed = [by_id[clip] for clip in results.timed_clips]
         self._processes = Processes(open_runner, self._timed[0], progress)
@@ -156,18 +156,18 @@ class Scheduler:
         return not any(cpu_load.is_busy(taken, recorder.cores_needed) for recorder in running(group))
 
     def _transcribe(self, groups: list[Group]) -> tuple[list[Clip], set[str]]:
-        """Returns the clips that were reached, and the variants that were not found to be out on the way."""
-        if self._still_needed is None or self.plan.decide_seconds is None:
+        """Returns the clips that were reached, and the variants of which the fastest has to be known."""
+        if self._judge is None or self.plan.decide_seconds is None:
             for group in groups:
                 self._transcribe_clips(group, self.results.clips)
             return self.results.clips, {variant.name for variant in self.results.variants}
         # Groups are loaded anew for each batch, which has to be worth that.
         batch_seconds = BATCH_SECONDS * (4 if len(groups) > 1 else 1)
         batches = Batches(self.results, self.plan.seed, self.plan.decide_seconds, batch_seconds)
-        for clips, names in batches.turns(self._still_needed, self._deadline, self.progress):
+        for clips, names in batches.turns(self._judge, self._deadline, self.progress):
             for group in groups:
                 self._transcribe_clips(_named(group, names), clips)
-        return batches.clips, batches.kept
+        return batches.clips, self._judge.finalists(self.results)
 
     def _transcribe_clips(self, group: Group, clips: list[Clip]) -> None:
         """A variant's first clips are followed by the checks that it gets once."""

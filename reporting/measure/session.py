@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
 from reporting.measure.assignment import assign_devices, refuse_or_skip
-from reporting.measure.batches import StillNeeded
+from reporting.measure.batches import Judge
 from reporting.measure.memory import group_by_memory
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Runner, Trace
@@ -34,7 +34,7 @@ def measure_plan(
     logs: Path,
     traces: Path,
     check_runtimes: bool,
-    still_needed: StillNeeded | None = None,
+    judge: Judge | None = None,
 ) -> dict[str, Trace]:
     """Returns traces by variant name, with their ETDumps in `traces`. May raise MissingRequirement."""
     variants = {variant.name: variant for variant in results.variants}
@@ -62,7 +62,7 @@ def measure_plan(
                 f"The variants did not all fit in memory at once, so they took turns in {len(groups)} groups "
                 f"({listed}). Drift can bias a comparison between groups."
             )
-        scheduler = Scheduler(results, plan, start, progress, traces, still_needed)
+        scheduler = Scheduler(results, plan, start, progress, traces, judge)
         outcome = scheduler.run([[variants[job.name] for job in group] for group in groups])
 
     refuse_or_skip([variants[name] for name in outcome.missing], plan)

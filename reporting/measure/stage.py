@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from reporting.backends.contract.variant import options_of
 from reporting.config.run import Params
 from reporting.measure.assignment import assign_devices
-from reporting.measure.batches import StillNeeded
+from reporting.measure.batches import Judge
 from reporting.measure.from_params import full_plan
 from reporting.measure.retracing import retrace
 from reporting.measure.runner import Fault, Trace
@@ -21,7 +21,7 @@ from reporting.system.progress import Progress
 
 
 def measure_variants(
-    params: Params, results: Results, progress: Progress, logs: Path, still_needed: StillNeeded | None = None
+    params: Params, results: Results, progress: Progress, logs: Path, judge: Judge | None = None
 ) -> None:
     plan = full_plan(params, results, results.clips)
     plan.sampling_seconds, plan.contest, plan.seed = params.sampling_seconds, params.contest, params.seed
@@ -32,9 +32,7 @@ def measure_variants(
     for variant in results.variants:
         variant.machine = 0
     with TemporaryDirectory(prefix="parakeet-report-") as folder:
-        if traces := measure_plan(
-            results, plan, progress, logs, Path(folder), check_runtimes=False, still_needed=still_needed
-        ):
+        if traces := measure_plan(results, plan, progress, logs, Path(folder), check_runtimes=False, judge=judge):
             retrace(params, results, plan, traces, Path(folder), progress)
             attach_profiles(results, traces)
 

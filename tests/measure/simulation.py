@@ -44,7 +44,7 @@ class Machine:
         self.now += seconds
         return seconds
 
-    def measure(self, times, changes=None, still_needed=None, groups=None, hear=lambda name, file: "the", **settings):
+    def measure(self, times, changes=None, judge=None, groups=None, hear=lambda name, file: "the", **settings):
         """`times` has each variant's seconds for a call. `changes` replace fields of the results."""
         variants = {name: VariantResult(name=name, backend="torch", precision="fp32") for name in times}
         if "head" in variants:
@@ -57,7 +57,7 @@ class Machine:
             return Simulated(self, times[variant.name], lambda window: hear(variant.name, window.file))
 
         groups = groups and [[variants[name] for name in group] for group in groups]
-        scheduler.Scheduler(results, plan, start, still_needed=still_needed).run(groups)
+        scheduler.Scheduler(results, plan, start, judge=judge).run(groups)
         return results
 
 

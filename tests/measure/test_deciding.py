@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from reporting.measure.batches import Judge
 from reporting.results.schema import Clip
 from tests.measure.simulation import Machine
 
@@ -35,8 +36,8 @@ def heard(results):
 @pytest.fixture
 def decide(monkeypatch):
     def run(still_needed, clips=None, **settings):
-        run.machine = Machine(monkeypatch)
-        return run.machine.measure(TIMES, clips or corpus(), still_needed, **{"decide_seconds": 1000} | settings)
+        run.machine, judge = Machine(monkeypatch), Judge(still_needed, lambda results: set(TIMES))
+        return run.machine.measure(TIMES, clips or corpus(), judge, **{"decide_seconds": 1000} | settings)
 
     return run
 
@@ -78,7 +79,9 @@ def test_an_export_that_is_needed_again_catches_up(decide, groups):
     assert len(reference) == 72 and reference == good == bad
 
 
-def test_the_contest_takes_no_more_samples_of_an_export_that_is_out(monkeypatch):
-    machine, times = Machine(monkeypatch, process_noise=0.05), {"good": 0.5, "bad": 0.5}
-    results = machine.measure(times, corpus(), until(good=30, bad=6), decide_seconds=1000, contest=True)
-    assert [len(variant.processes) for variant in results.variants] == [3, 3]
+def test_only_the_finalists_race_on(monkeypatch):
+    machine, times = Machine(monkeypatch, process_noise=0.05), {"a": 0.5, "b": 0.5, "out": 0.5}
+    judge = Judge(lambda results: set(), lambda results: {"a", "b"})
+    results = machine.measure(times, corpus(), judge, decide_seconds=1000, contest=True)
+    a, b, out = (len(variant.processes) for variant in results.variants)
+    assert a == b > out == 3
