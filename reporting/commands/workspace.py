@@ -84,6 +84,7 @@ class Workspace:
         with self._stage("Reusing the measurements" if stored else "Measuring", results) as progress:
             if stored:
                 stored.clips, results = results.clips, stored
+                stages.name_languages(self.params, results)
             else:
                 self._set_report_aside()
                 stages.measure(self.params, results, progress, self.folder.logs)
