@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module, metadata, util
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, cast
 
@@ -76,7 +77,7 @@ def module_of(backend: Backend, part: str) -> str:
 
 
 def load_part(backend: Backend, part: str) -> Any:
-    return getattr(import_module(module_of(backend, part)), part.partition(":")[2])
+    return attrgetter(part.partition(":")[2])(import_module(module_of(backend, part)))
 
 
 def outside_folder(backend: Backend) -> Path | None:

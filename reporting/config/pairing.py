@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reporting.backends.registry import runs_on_executorch
+from reporting.backends.registry import backend_named, runs_on_executorch
 from reporting.config.choices import DEFAULT_BACKEND
 from reporting.config.locations import is_release
 from reporting.config.problems import explain
@@ -41,6 +41,9 @@ def paired(variants: Sequence[Variant], pair: Pair, runtime: Runtime) -> Iterato
 def _side(variant: Variant, side: str, source: str | None, runtime: Runtime) -> Variant:
     try:
         options = _options_for(source, variant, runtime) if source else {}
+        # Stamping copies one lowered layer, and would hide a pass that changes only some of the others.
+        if "stamp" in backend_named(variant.backend).options:
+            options["stamp"] = False
         return Variant.model_validate(variant.model_dump(mode="json") | options | {"name": f"{variant.name}-{side}"})
     except ValidationError as error:
         problems = [f"{variant.name}: {key[-1]} {message}" for key, message in explain(error, Variant)]

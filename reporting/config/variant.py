@@ -107,7 +107,7 @@ class _Variant(Schema):
     optional: bool = False
     """Skip it when its device or runtime is missing."""
     if_available: bool = False
-    """Leave it out, with a note, where this machine cannot run it. At least one such variant has to run."""
+    """Leave it out, with a note, where this machine cannot run it. Something besides the reference has to run."""
 
     @model_validator(mode="before")
     @classmethod

@@ -12,6 +12,7 @@ from typing import Any
 
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import backend_named, load_part
+from reporting.parakeet.quantization import own_files
 from reporting.system.errors import ReportError
 
 PROGRESS_PREFIX = "progress: "
@@ -25,11 +26,10 @@ def _report(step: object) -> None:
 
 def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     if job.get("program"):
-        from reporting.backends.executorch.contents import inspect_program
-        from reporting.backends.executorch.precision import read_precision
+        from reporting.backends.executorch.contents import Contents
 
-        methods = [asdict(method) for method in inspect_program(Path(job["program"]))]
-        return {"methods": methods, "holds": read_precision(Path(job["program"]), job["backend"])}
+        contents = Contents(Path(job["program"]), job["backend"])
+        return {"methods": [asdict(method) for method in contents.methods()], "holds": contents.precision()}
 
     import torch
 
@@ -45,6 +45,7 @@ def _export(job: dict[str, Any], folder: Path) -> dict[str, Any]:
     logging.disable(logging.INFO)
     torch.set_num_threads(job["threads"])
     built = build(Path(job["model"]), recipe, folder, _report)
+    own_files.save(folder)
     methods = [asdict(method) for method in built.methods]
     return {"methods": methods, "quantized_share": built.quantized_share, "notes": built.notes}
 

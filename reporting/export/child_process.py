@@ -3,15 +3,18 @@
 import json
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from reporting.export.child import ERROR_PREFIX, OUTCOME, PROGRESS_PREFIX
+from reporting.results.schema import VariantResult
 from reporting.system.children import child_environment, module_command
 from reporting.system.errors import ReportError
 from reporting.system.spawning import describe_exit, kill, spawn
 
+POLL_S = 0.1
 _TAIL_CHARACTERS = 4000
 
 
@@ -65,3 +68,26 @@ class ExportProcess:
 
     def stop(self) -> None:
         kill(self._process)
+
+
+def run_to_end(
+    request: dict[str, Any],
+    variant: VariantResult,
+    timeout: float,
+    settings: Mapping[str, str],
+    on_step: Callable[[str], object] = str,
+) -> dict[str, Any] | None:
+    """For work that leaves no files. Returns its outcome, or fails the variant."""
+    with TemporaryDirectory() as folder:
+        job, shown = ExportProcess(request, Path(folder), None, timeout, settings), ""
+        try:
+            while (outcome := job.poll()) is None:
+                if job.step != shown:
+                    on_step(shown := job.step)
+                time.sleep(POLL_S)
+            return outcome
+        except ReportError as error:
+            variant.fail(str(error), job.log_tail)
+            return None
+        finally:
+            job.stop()

@@ -1,33 +1,43 @@
 """Identifies the exporter that an interpreter has, without importing it. Run as a module, it replies in JSON."""
 
-import importlib.metadata
+import hashlib
 import importlib.util
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reporting.backends.contract.backend import Backend
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import backend_named, delegate_named, module_of, outside_folder, runs_on_executorch
+from reporting.parakeet.code_hash import hash_code
 from reporting.system.children import reply
-from reporting.system.files import PACKAGE, hash_sources
+from reporting.system.files import hash_sources
+from reporting.system.installed import own_version
 
 _LIBRARIES = ("executorch", "torch", "torchao", "safetensors")
-_SHARED_SOURCES = ("backends/contract", "backends/executorch", "parakeet")
 
 
-def installed_libraries(backends: Iterable[Backend]) -> dict[str, str]:
-    versions = {}
-    for name in (*_LIBRARIES, *(name for backend in backends for name in backend.export_packages if "/" not in name)):
-        with suppress(importlib.metadata.PackageNotFoundError):
-            versions[name] = importlib.metadata.version(name)
-    return versions
+def installed_libraries(backends: Sequence[Backend]) -> dict[str, str]:
+    names = [*_LIBRARIES, *(name for backend in backends for name in backend.export_packages if "/" not in name)]
+    return {name: version for name in names if (version := own_version(name))}
+
+
+def entry_modules(backends: Sequence[Backend]) -> Iterator[str]:
+    """Where an export for these backends enters the tool's own code."""
+    for backend in backends:
+        yield from (kind.__module__ for kind in type(backend).__mro__)
+        yield module_of(backend, str(backend.builder))
+        if runs_on_executorch(backend.name):
+            delegate = delegate_named(backend.name)
+            yield from (module_of(backend, part) for part in (delegate.modules, delegate.lowering))
+        if outside_folder(backend):
+            # Its imports are not followed, so it is taken to use what a builder can.
+            yield "reporting.backends.contract.methods"
 
 
 def source_folders(backends: Sequence[Backend]) -> list[Path]:
-    """Backend engineers edit ExecuTorch in place, and its version does not change when they do."""
-    folders = [*(PACKAGE / name for name in _SHARED_SOURCES), *(backend.folder for backend in backends)]
-    for source in dict.fromkeys(source for backend in backends for source in backend.export_packages if "/" in source):
+    """Code of other packages. Backend engineers edit ExecuTorch in place, and its version does not change."""
+    folders = list(filter(None, map(outside_folder, backends)))
+    for source in dict.fromkeys(name for backend in backends for name in backend.export_packages if "/" in name):
         package, _, part = source.partition("/")
         spec = importlib.util.find_spec(package)
         folders += [Path(root, part) for root in (spec and spec.submodule_search_locations) or ()]
@@ -36,4 +46,5 @@ def source_folders(backends: Sequence[Backend]) -> list[Path]:
 
 if __name__ == "__main__":
     named = list(map(backend_named, sys.argv[1:]))
-    reply("exporter", libraries=installed_libraries(named), source=hash_sources(source_folders(named)))
+    source = hashlib.sha256((hash_code(entry_modules(named)) + hash_sources(source_folders(named))).encode())
+    reply("exporter", libraries=installed_libraries(named), source=source.hexdigest())

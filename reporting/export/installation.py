@@ -16,7 +16,7 @@ from reporting.system.installed import has_cpu_torch
 from reporting.system.progress import Progress
 
 
-class Provisions:
+class Requirements:
     """Each method raises MissingRequirement. What has failed for one variant is not tried again for the next."""
 
     def __init__(self, params: Params, progress: Progress) -> None:
@@ -50,7 +50,7 @@ class Provisions:
     def _provide(self, environment: Environment, outcome: VariantResult) -> Path:
         if environment.purpose == "gpu-exporter" and not environment.is_ready:
             # Gigabytes are not fetched for an export that has no GPU or no compiler.
-            backend_named(outcome.backend).export_gpu(self._params.gpu)
+            backend_named(outcome.backend).export_gpu(self._params.gpu, outcome.precision)
             backend_named(outcome.backend).check_exporter({"torch": environment.release.torch or ""})
         if environment not in self._failures:
             try:
@@ -67,3 +67,6 @@ def _missing_extra(variant: Variant) -> str | None:
         return "torch-cuda" if variant.options.api != "cpu" and has_cpu_torch() else None
     is_missing = missing_packages([*backend.packages, *backend.export_packages])
     return backend.name if is_missing and not outside_folder(backend) else None
+
+
+Provisions = Requirements  # TEMPORARY

@@ -1,11 +1,13 @@
 """Whether an interpreter's torch and ExecuTorch fit each other."""
 
 import re
+import shlex
 import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from reporting.backends.registry import backend_named
+from reporting.backends.registry import finding
 from reporting.system.children import child_environment, module_command, parse_message
 from reporting.system.environments.releases import OLDEST, numbers_of, paired_torch
 from reporting.system.errors import MissingRequirement
@@ -13,7 +15,7 @@ from reporting.system.spawning import capture
 
 # Besides the torch that a release was built with.
 _ALSO_EXPORTS_UNDER: dict[tuple[int, ...], tuple[int, ...]] = {(1, 4): (2, 11)}
-_INSTALL = "pip install executorch==1.4.1 torch==2.13.0 torchao safetensors"
+_INSTALL = "executorch==1.4.1 torch==2.13.0 torchao safetensors"
 _RELEASE = re.compile(r"(\d+\.\d+\.\d+)(\+(cpu|cu\d+))?")
 
 
@@ -21,33 +23,33 @@ def require_exporter(python: Path | None, backends: Sequence[str] = ()) -> dict[
     """The exporter's library versions, and under `source` a hash of the code that exports for these backends."""
     who = f"The exporting interpreter {python}" if python else "This environment"
     command = [*module_command("reporting.export.exporter", str(python) if python else None), *backends]
-    settings = {key: value for name in backends for key, value in backend_named(name).environment.items()}
     try:
-        answer = capture(command, 120, env=child_environment(settings))
+        answer = capture(command, 120, env=child_environment(finding(*backends)))
     except (OSError, subprocess.TimeoutExpired) as error:
         raise MissingRequirement(f"{who} does not start: {error}") from error
     message = next(filter(None, map(parse_message, answer.stdout.splitlines())), None)
     if message is None:
         raise MissingRequirement(f"{who} is not a working Python 3.11 or newer: {answer.stderr[-500:].strip()}")
     libraries: dict[str, str] = message["libraries"]
-    if problem := misfit(libraries):
+    if problem := misfit(libraries, python):
         raise MissingRequirement(f"{who} {problem}")
     return libraries | {"source": message["source"][:16]}
 
 
-def misfit(libraries: dict[str, str]) -> str | None:
+def misfit(libraries: dict[str, str], python: Path | None = None) -> str | None:
     """Builds from source and releases newer than ours are let through: their makers chose the torch."""
+    run = f"Run: {shlex.quote(str(python or sys.executable))} -m pip install"
     if missing := [name for name in ("executorch", "torch", "torchao", "safetensors") if name not in libraries]:
-        return f"cannot export: it lacks {', '.join(missing)}. Run: {_INSTALL}"
+        return f"cannot export: it lacks {', '.join(missing)}. {run} {_INSTALL}"
     executorch, torch = libraries["executorch"], libraries["torch"]
     if numbers_of(executorch) < numbers_of(OLDEST):
-        return f"has ExecuTorch {executorch}, and {OLDEST} is the oldest that exports this model. Run: {_INSTALL}"
+        return f"has ExecuTorch {executorch}, and {OLDEST} is the oldest that exports this model. {run} {_INSTALL}"
     release = _RELEASE.fullmatch(executorch)
     paired = paired_torch(release[1]) if release else None
     also = _ALSO_EXPORTS_UNDER.get(numbers_of(executorch)[:2])
     if paired and numbers_of(torch)[:2] not in (numbers_of(paired)[:2], also):
         return (
             f"has ExecuTorch {executorch} with torch {torch}, which do not fit. "
-            f"Run: pip install executorch=={executorch.partition('+')[0]} 'torch=={paired.rpartition('.')[0]}.*'"
+            f"{run} executorch=={executorch.partition('+')[0]} 'torch=={paired.rpartition('.')[0]}.*'"
         )
     return None

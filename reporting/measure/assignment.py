@@ -5,13 +5,19 @@ from pathlib import Path
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
-from reporting.backends.contract.recipe import Recipe
 from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
 from reporting.backends.contract.variant import check_variant
 from reporting.backends.devices.adb import choose_phone
 from reporting.backends.devices.android import phone_target
 from reporting.backends.devices.survey import Survey
-from reporting.backends.registry import backend_named, devices_of, finding, outside_folder, runs_on_executorch
+from reporting.backends.registry import (
+    backend_named,
+    delegate_named,
+    devices_of,
+    finding,
+    outside_folder,
+    runs_on_executorch,
+)
 from reporting.measure.plan import Plan
 from reporting.results.schema import Results, VariantResult
 from reporting.system.errors import MissingRequirement
@@ -24,14 +30,14 @@ def assign_devices(results: Results, plan: Plan, scratch: Path, check_runtimes: 
     here = len(results.machines) - 1
     checker = RuntimeChecker() if check_runtimes else None
     variants = {variant.name: variant for variant in results.variants}
-    targets, lacking, max_seconds = {}, [], results.params.get("max_seconds", Recipe.max_seconds)
+    targets, lacking = {}, []
     for job in plan.jobs:
         variant = variants[job.name]
         if variant.status != "ok":
             continue
         variant.machine = here
         try:
-            target = _first_fit(variant, _targets(job, plan, survey, checker), max_seconds)
+            target = _first_fit(variant, _targets(job, plan, survey, checker), plan.max_seconds)
         except MissingRequirement as error:
             variant.fail(str(error))
             lacking.append(variant)
@@ -46,15 +52,21 @@ def assign_devices(results: Results, plan: Plan, scratch: Path, check_runtimes: 
 
 
 def refuse_or_skip(lacking: list[VariantResult], plan: Plan) -> None:
-    """`lacking` have failed for want of a device or runtime. Each cause is stated once."""
+    """`lacking` have failed for want of a device or runtime."""
     optional = {job.name for job in plan.jobs if job.optional}
-    causes: dict[str, list[str]] = {}
     for variant in lacking:
         variant.status = "skipped"
-        if variant.name not in optional:
-            causes.setdefault(str(variant.error), []).append(variant.name)
-    if causes:
-        raise MissingRequirement("\n\n".join(f"{', '.join(names)}: {cause}" for cause, names in causes.items()))
+    if causes := causes_of([variant for variant in lacking if variant.name not in optional]):
+        raise MissingRequirement("\n\n".join(causes))
+
+
+def causes_of(variants: list[VariantResult]) -> list[str]:
+    """Each once, after the variants that it stops. An error with several causes has a paragraph for each."""
+    stopped: dict[str, list[str]] = {}
+    for variant in variants:
+        for cause in str(variant.error).split("\n\n"):
+            stopped.setdefault(cause, []).append(variant.name)
+    return [f"{', '.join(names)}: {cause}" for cause, names in stopped.items()]
 
 
 def _first_fit(variant: VariantResult, targets: list[Target], max_seconds: float) -> Target:
@@ -79,8 +91,13 @@ def _targets(job: Job, plan: Plan, survey: Survey, checker: RuntimeChecker | Non
         target.device = devices_of(job.api).on_phone(job.api, phone, target.device, plan.device)
         RuntimeChecker().describe(job.runtime)
         return [target]
-    # The device comes first: without one, the runtime is beside the point.
-    targets = survey.devices(job.api).candidates(plan.gpu)
+    try:
+        targets = survey.devices(job.api).candidates(plan.gpu)
+    except MissingRequirement as error:
+        delegate = delegate_named(job.backend)
+        if runs_on_executorch(job.backend) and delegate.first_release is None and job.runtime == RuntimePaths():
+            raise MissingRequirement(f"{error}\n\nIt also needs {delegate.delegate}. {delegate.remedy}") from error
+        raise
     # Every wheel has the tool's own CPU delegates, so that case is spared the seconds of an import.
     is_in_every_wheel = runs_on_executorch(job.backend) and job.api == "cpu" and not outside_folder(backend)
     certain = is_in_every_wheel and job.runtime == RuntimePaths() and "executorch" in survey.machine.libraries

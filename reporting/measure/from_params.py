@@ -32,7 +32,8 @@ def outline_plan(params: Params, results: Results) -> Plan:
         if variant.name in in_play
     ]
     settings = {"device", "gpu", "repeats", "processes", "warmup", "threads", "timeout", "profile"}
-    return Plan(jobs=jobs, **params.model_dump(include=settings))
+    settings |= {"sampling_seconds", "contest", "decide_seconds", "seed", "max_seconds"}
+    return Plan(jobs=jobs, latency_tolerance=params.gate.latency, **params.model_dump(include=settings))
 
 
 def full_plan(params: Params, results: Results, clips: Sequence[Clip]) -> Plan:

@@ -4,17 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reporting.backends.contract.variant import options_of
 from reporting.backends.registry import backend_named
 from reporting.config.run import Params
 from reporting.config.variant import Runtime
-from reporting.export.installation import Provisions
-from reporting.measure.assignment import assign_devices, refuse_or_skip
+from reporting.export.installation import Requirements
+from reporting.measure.assignment import assign_devices, causes_of, refuse_or_skip
 from reporting.measure.from_params import outline_plan
 from reporting.results.schema import Results, VariantResult
 from reporting.system.errors import MissingRequirement
 from reporting.system.progress import Progress, Step, announce, silent
-
-_LEFT_OUT = "Left out on this machine: "
 
 
 def set_up_devices(params: Params, results: Results, progress: Progress = silent) -> None:
@@ -32,11 +31,11 @@ def find_devices(params: Params, results: Results) -> None:
 
 def provide_runtimes(params: Params, results: Results, progress: Progress) -> None:
     """Installs nothing for a variant that has no device."""
-    provisions = Provisions(params, progress)
-    if provisions.needed_to_run():
+    requirements = Requirements(params, progress)
+    if requirements.needed_to_run():
         find_devices(params, results)
         # An extra can bring a torch that spares an environment, so the extras come first.
-        for step in (provisions.extra, provisions.runtime):
+        for step in (requirements.extra, requirements.runtime):
             for_each_in_play(params, results, step)
 
 
@@ -53,28 +52,24 @@ def for_each_in_play(params: Params, results: Results, step: Callable[[VariantRe
 
 
 def leave_out(params: Params, results: Results) -> None:
-    """Takes skipped `if_available` variants out of the run, with a note for each cause. One has to remain."""
-    offered = [variant for variant in results.variants if variant.options.get("if_available")]
-    skipped = [variant for variant in offered if variant.status == "skipped"]
-    if skipped and len(skipped) == len(offered):
-        earlier = [note.removeprefix(_LEFT_OUT) for note in results.warnings if note.startswith(_LEFT_OUT)]
+    """Takes skipped `if_available` variants out of the run, with a note for each cause. An export must remain."""
+    options = {variant.name: options_of(variant) for variant in results.variants}
+    skipped = [each for each in results.variants if each.status == "skipped" and options[each.name].if_available]
+    others = [options[variant.name] for variant in results.variants if variant not in skipped]
+    if skipped and all(each.is_eager and not each.is_simulated and not each.if_available for each in others):
         titles = dict.fromkeys(backend_named(each.backend).title for each in params.variants if each.if_available)
-        has_a_device = earlier or any(variant.device for variant in skipped)
-        step = "Each cause follows, with its remedy." if has_a_device else "Use a machine with a GPU."
+        # Variants that got further than others did so on a device.
+        has_a_device = len(results.variants) < len(params.variants) or any(variant.device for variant in skipped)
+        step = "Each cause is given with its remedy." if has_a_device else "Use a machine with a GPU."
         headline = f"This machine can run none of the {' or '.join(titles)} variants. {step}"
-        raise MissingRequirement("\n\n".join([headline, *earlier, *_causes(skipped)]))
+        raise MissingRequirement("\n\n".join([headline, *causes_of(skipped)]))
     # Whoever names a runtime for a device that is here has asked for it.
     named = {variant.name for variant in params.variants if params.runtime_of(variant) != Runtime()}
     leaving = [variant for variant in skipped if not (variant.device and variant.name in named)]
-    for cause in _causes(leaving):
-        results.warnings.append(_LEFT_OUT + cause)
-        announce(Step(_LEFT_OUT + cause))
+    for cause in causes_of(leaving):
+        results.warnings.append(note := f"Left out on this machine: {cause}")
+        announce(Step(note))
     results.variants = [variant for variant in results.variants if variant not in leaving]
-
-
-def _causes(variants: list[VariantResult]) -> list[str]:
-    errors = dict.fromkeys(variant.error for variant in variants)
-    return [f"{', '.join(each.name for each in variants if each.error == error)}. {error}" for error in errors]
 
 
 def _assign(params: Params, results: Results, check_runtimes: bool) -> None:

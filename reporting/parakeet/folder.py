@@ -1,18 +1,37 @@
 """The files of a model's folder, in transformers' format."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 from reporting.system.errors import BadInput
 
-WEIGHTS = "model*.safetensors"
+WEIGHTS = "model.safetensors"
 INDEX = "model.safetensors.index.json"
 NEMO_ADVICE = (
     "is in NeMo's format, which is not read here. Convert it with src/transformers/models/parakeet/"
     "convert_nemo_to_hf.py from the transformers repository, and set `model` to the folder that it writes."
 )
+
+
+def weight_files(folder: Path, offered: Collection[str] | None = None) -> list[Path]:
+    """Those that transformers would load, and no others. `offered` are the files of a folder not yet downloaded."""
+    has_one = WEIGHTS in offered if offered else (folder / WEIGHTS).is_file()
+    try:
+        named = json.loads((folder / "config.json").read_bytes()).get("transformers_weights")
+        chosen = folder / (named or (WEIGHTS if has_one or not (folder / INDEX).is_file() else INDEX))
+        if chosen.suffix != ".json":
+            return [chosen]
+        return [folder / name for name in sorted(set(json.loads(chosen.read_bytes())["weight_map"].values()))]
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise BadInput(f"{folder} does not say which files hold its weights: {error!r}") from error
+
+
+def refuse_lfs_pointers(files: Iterable[Path]) -> None:
+    for file in filter(Path.is_file, files):
+        if file.stat().st_size < 1024 and file.read_bytes().startswith(b"version https://git-lfs"):
+            raise BadInput(f"{file} is a Git LFS pointer, not the file itself. Run `git lfs pull` in its folder.")
 
 
 def documents(folder: Path) -> list[Path]:

@@ -1,7 +1,6 @@
 """A model's files from the Hugging Face hub. The small ones come first, since they can rule the weights out."""
 
 import errno
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatch
@@ -12,7 +11,7 @@ from huggingface_hub import hf_hub_download, model_info, try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError, RevisionNotFoundError
 from tqdm import tqdm
 
-from reporting.parakeet.folder import INDEX, WEIGHTS, missing_documents, refuse_nemo
+from reporting.parakeet.folder import INDEX, WEIGHTS, missing_documents, refuse_nemo, weight_files
 from reporting.system.errors import BadInput, ReportError
 from reporting.system.progress import Progress, Step, silent
 
@@ -32,8 +31,7 @@ def hub_folder(name: str, check: Callable[[Path], object], progress: Progress) -
         progress(Step(f"Looking up {name} on the Hugging Face hub"))
         listed = model_info(repository, revision=revision or None).siblings or []
         files = [file.rfilename for file in listed if "/" not in file.rfilename]
-        weights = sorted(file for file in files if fnmatch(file, WEIGHTS))
-        if not weights or "config.json" not in files:
+        if not {WEIGHTS, INDEX} & set(files) or "config.json" not in files:
             refuse_nemo(name, files)
             raise BadInput(f"model {name} needs config.json and model.safetensors. Weights load from safetensors only.")
         folder = _download(repository, revision or None, "config.json", silent).parent
@@ -41,15 +39,13 @@ def hub_folder(name: str, check: Callable[[Path], object], progress: Progress) -
             if any(fnmatch(file, pattern) for pattern in _DOCUMENTS):
                 _download(repository, folder.name, file, silent)
         check(folder)
-        for file in weights:
-            _download(repository, folder.name, file, progress)
+        for weights in weight_files(folder, files):
+            _download(repository, folder.name, weights.name, progress)
     return folder
 
 
 def _is_whole(folder: Path) -> bool:
-    index = folder / INDEX
-    weights = json.loads(index.read_bytes())["weight_map"].values() if index.is_file() else ["model.safetensors"]
-    return not missing_documents(folder) and all((folder / file).is_file() for file in weights)
+    return not missing_documents(folder) and all(map(Path.is_file, weight_files(folder)))
 
 
 def _download(repository: str, revision: str | None, file: str, progress: Progress) -> Path:

@@ -10,7 +10,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 
 from reporting.parakeet.families import read_config
-from reporting.parakeet.folder import WEIGHTS
+from reporting.parakeet.folder import weight_files
 
 if TYPE_CHECKING:
     from reporting.parakeet.conformer import Layout
@@ -27,7 +27,7 @@ class Checkpoint:
     def __init__(self, folder: Path) -> None:
         self.config = read_config(folder)
         self._files: dict[str, Path] = {}
-        for file in folder.glob(WEIGHTS):
+        for file in weight_files(folder):
             with safe_open(file, "pt") as tensors:
                 self._files |= dict.fromkeys(tensors.keys(), file)
 

@@ -12,9 +12,9 @@ from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.contract.signature import Signature
 from reporting.backends.executorch.bindings import load_bindings
+from reporting.backends.executorch.contents import Contents
 from reporting.backends.executorch.engine import ProgramEngine
 from reporting.backends.executorch.lowering import lower
-from reporting.backends.executorch.precision import read_precision
 from reporting.backends.torch.engine import EagerEngine
 from reporting.backends.xnnpack import lowering as xnnpack
 from reporting.export.cache import program_files
@@ -78,7 +78,7 @@ def test_xnnpack_computes_what_pytorch_does_at_every_length(variants, tiny_model
 def test_whole_rows_get_their_own_kernel(variants, monkeypatch, name, stored_as):
     types, read = set(), xnnpack._quantized_types
     monkeypatch.setattr(xnnpack, "_quantized_types", lambda data: types.update(read(data)) or types)
-    assert read_precision(program_files(variants[name])[0], "xnnpack")["precision"] == "8da4w"
+    assert Contents(program_files(variants[name])[0], "xnnpack").precision()["precision"] == "8da4w"
     assert types == {"qdint8", stored_as} and variants[name].export.notes == []
 
 

@@ -12,11 +12,12 @@ from reporting.backends import cuda
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import backend_named
 from reporting.export import cache, child_process, stage
-from reporting.export.exporter import source_folders
+from reporting.export.exporter import entry_modules, source_folders
 from reporting.export.versions import misfit, require_exporter
+from reporting.parakeet import code_hash
 from reporting.results.schema import Device
 from reporting.system.errors import MissingRequirement, ReportError
-from reporting.system.files import hash_sources
+from reporting.system.files import PACKAGE, hash_sources, sha256_of
 
 EXPORTER = """
 import json, os, pathlib, signal, sys, time
@@ -90,7 +91,7 @@ def test_a_cuda_export_needs_its_tools_only_until_it_is_stored(calls, export_tin
         export_tiny("cuda-fp32")
     assert export_tiny({"name": "cuda-fp32", "optional": True})["cuda-fp32"].status == "skipped" and calls() == 0
     with monkeypatch.context() as equipped:
-        equipped.setattr(cuda.Cuda, "require_toolchain", lambda self, exporter: None)
+        equipped.setattr(cuda.Cuda, "check_exporter", lambda self, exporter: None)
         [program, _] = cache.program_files(export_tiny("cuda-fp32")["cuda-fp32"])
     assert json.loads(program.read_text())["tuning"] == str(program.parents[2] / "tuning")
     assert export_tiny("cuda-fp32")["cuda-fp32"].export.cached
@@ -109,6 +110,39 @@ def test_only_a_recipes_own_backends_are_hashed():
 
     assert hashed(backend="xnnpack") & {"xnnpack", "vulkan", "cuda"} == {"xnnpack"}
     assert hashed(backend="vulkan", decoder_backend="xnnpack") & {"xnnpack", "vulkan", "cuda"} == {"xnnpack", "vulkan"}
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "counts"),
+    [
+        ("backends/executorch/delegate.py", '"portable"', '"other"', True),
+        ("backends/xnnpack/__init__.py", "shares_weights = True", "shares_weights = False", True),
+        ("parakeet/tdt/modules.py", "return", "return 1,", True),
+        ("parakeet/tdt/decoding.py", "DURATIONS = ", "DURATIONS = 2 * ", True),
+        ("results/spans.py", "SAMPLE_RATE = ", "SAMPLE_RATE = 2 * ", True),
+        ("parakeet/conformer.py", '"""', '"""In other words: ', False),
+        *((file, "return", "return 1,", False) for file in ("parakeet/text.py", "parakeet/tdt/decoding.py")),
+        *((f"backends/{file}.py", "return", "return 1,", False) for file in ("executorch/engine", "devices/machine")),
+        ("backends/vulkan/modules.py", "return", "return 1,", False),
+    ],
+)
+def test_the_key_covers_the_code_that_shapes_an_export_and_no_other(tmp_path, monkeypatch, file, old, new, counts):
+    modules = list(entry_modules([backend_named("xnnpack")]))
+    before = code_hash.hash_code(modules)
+    (edited := tmp_path / "edited.py").write_text((PACKAGE / file).read_text().replace(old, new, 1))
+    find = code_hash._file_of
+    monkeypatch.setattr(code_hash, "_file_of", lambda name: edited if find(name) == PACKAGE / file else find(name))
+    assert edited.read_text() != (PACKAGE / file).read_text()
+    assert (code_hash.hash_code(modules) != before) == counts
+
+
+def test_an_export_is_redone_when_a_file_that_its_function_read_has_changed(calls, export_tiny, tmp_path):
+    (read := tmp_path / "scale.txt").write_text("2")
+    entry = cache.program_files(export_tiny("xnnpack-fp32")["xnnpack-fp32"])[0].parent
+    (entry / "own-files.json").write_text(json.dumps({str(read): sha256_of(read)}))
+    assert export_tiny("xnnpack-fp32")["xnnpack-fp32"].export.cached
+    read.write_text("3")
+    assert export_tiny("xnnpack-fp32")["xnnpack-fp32"].warnings == [] and calls() == 2
 
 
 def test_editing_one_of_the_exporters_passes_changes_its_hash(tmp_path):

@@ -15,6 +15,8 @@ from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.torch.engine import EagerEngine
 from reporting.config.run import Params
+from reporting.parakeet.decoders import SHARED_METHODS, decoder_type
+from reporting.parakeet.decoding import Token
 from reporting.parakeet.inference import infer
 from reporting.parakeet.positions import factorise, sinusoids
 from reporting.parakeet.source import resolve_model
@@ -35,7 +37,10 @@ class OurModel:
         self.encoder = modules.encoder(map(modules.layer, range(modules.config.layers)))
         self.constant = modules.config.constants().get
         self.offers = self.methods.__contains__
-        self.decode = modules.config.program_decoder(self).decode
+        self.decoder = decoder_type([*SHARED_METHODS, *self.methods, *modules.config.constants()], folder)(self)
+
+    def decode(self, frames):
+        return [token.id for token in self.decoder.decode(frames)]
 
     def features(self, audio):
         return self.preprocessor(torch.from_numpy(audio), torch.tensor([len(audio)]))
@@ -104,7 +109,7 @@ def test_decoding_emits_what_generate_does(standin, reference, sample_speech, re
         wanted = generated(reference, audio)
         assert len(wanted) > 5
         assert ours.decode(ours.encoder(*ours.features(audio))[0].numpy()) == wanted
-        assert infer(reference, audio).tokens == wanted
+        assert [token.id for token in infer(reference, audio).tokens] == wanted
 
 
 def test_a_fine_tuned_folder_with_biases_and_scaled_input(tiny_model, sample_speech, tmp_path):
@@ -158,6 +163,6 @@ def test_real_weights_on_the_sample(sample_speech, name):
     for _, audio in sample_speech:
         tokens = ours.decode(assert_same_model(ours, reference, audio))
         assert tokens == generated(reference, audio)
-        texts.append(vocabulary.text(tokens))
+        texts.append(vocabulary.text(Token(token, 0, 0) for token in tokens))
         assert texts[-1] == tokenizer.backend_tokenizer.decode(tokens)
     assert "he was not an ill" in " ".join(texts).lower()

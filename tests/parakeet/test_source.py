@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from reporting.parakeet.folder import weight_files
 from reporting.parakeet.source import resolve_model
 from reporting.system.errors import BadInput
 
@@ -18,6 +19,27 @@ def edit_config(folder, change):
     (folder / "config.json").write_text(json.dumps(config))
 
 
+def edit_vocabulary(folder, change):
+    tokenizer = json.loads((folder / "tokenizer.json").read_text())
+    tokenizer["model"]["vocab"] = change(tokenizer["model"]["vocab"])
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+
+
+def test_a_unigram_tokenizer_fits(folder, tiny_model):
+    edit_vocabulary(folder, lambda vocabulary: [[piece, 0.0] for piece in vocabulary])
+    assert resolve_model(str(folder)).config == tiny_model.config
+
+
+def test_only_the_weights_that_transformers_loads_count(folder, tiny_model):
+    shutil.copy(folder / "model.safetensors", folder / "model_old.safetensors")
+    index = {"weight_map": {"any": "model-1.safetensors"}}
+    (folder / "model.safetensors.index.json").write_text(json.dumps(index))
+    assert weight_files(folder) == [folder / "model.safetensors"]
+    assert resolve_model(str(folder)).info.fingerprint == tiny_model.info.fingerprint
+    (folder / "model.safetensors").rename(folder / "model-1.safetensors")
+    assert weight_files(folder) == [folder / "model-1.safetensors"]
+
+
 def test_the_fingerprint_follows_the_bytes_not_the_place(folder, tiny_model):
     assert resolve_model(str(folder)).info.fingerprint == tiny_model.info.fingerprint
     weights = bytearray((folder / "model.safetensors").read_bytes())
@@ -31,7 +53,13 @@ def test_the_fingerprint_follows_the_bytes_not_the_place(folder, tiny_model):
     [
         (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "safetensors only"),
         (lambda f: (f / "model.safetensors").rename(f / "tuned.nemo"), "convert_nemo_to_hf.py"),
-        (lambda f: (f / "model.safetensors").write_text("version https://git-lfs"), "not a whole safetensors"),
+        (lambda f: (f / "model.safetensors").write_text("cut short"), "not a whole safetensors"),
+        (lambda f: (f / "model.safetensors").write_text("version https://git-lfs.github.com/spec/v1"), "git lfs pull"),
+        (lambda f: (f / "tokenizer.json").write_text("version https://git-lfs.github.com/spec/v1"), "git lfs pull"),
+        (lambda f: (f / "model.safetensors").rename(f / "model_old.safetensors"), "lacks model.safetensors"),
+        (lambda f: edit_vocabulary(f, lambda v: v | {f"extra{n}": n for n in range(128, 200)}), "199 tokens"),
+        (lambda f: edit_vocabulary(f, lambda v: dict(list(v.items())[:100])), "100 tokens"),
+        (lambda f: edit_config(f, lambda c: c["encoder_config"].pop("attention_bias")), "attention_bias: false"),
         (lambda f: (f / "tokenizer.json").unlink(), "lacks tokenizer.json"),
         (lambda f: (f / "config.json").write_text("{"), "no readable transformers configuration"),
         (lambda f: edit_config(f, lambda c: c.update(model_type="whisper")), "'whisper'"),

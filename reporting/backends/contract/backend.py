@@ -40,7 +40,7 @@ class Backend:
     app_engine: str | None = None
     """The function that opens its engine in a shipped app. Without one, its exports cannot be shipped."""
 
-    def export_gpu(self, gpu: str | None) -> Target | None:
+    def export_gpu(self, gpu: str | None, precision: str) -> Target | None:
         """The GPU that an export is compiled on and for, if it needs one. `gpu` is the run's parameter."""
         return None
 
@@ -88,11 +88,11 @@ class Backend:
         require_packages(self.title, [n for n in (*self.packages, *self.export_packages * exporting) if "/" not in n])
 
     def export_facts(self, gpu):  # type: ignore[no-untyped-def]
-        target = self.export_gpu(gpu)
+        target = self.export_gpu(gpu, "fp32")
         return target.made_for if target else {}
 
     def export_environment(self, gpu):  # type: ignore[no-untyped-def]
-        target = self.export_gpu(gpu)
+        target = self.export_gpu(gpu, "fp32")
         return target.environment if target else {}
 
     def require_toolchain(self, exporter):  # type: ignore[no-untyped-def]

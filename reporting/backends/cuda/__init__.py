@@ -19,7 +19,7 @@ class Cuda(Delegate):
     files = (*Delegate.files, f"aoti_cuda_blob{DATA_SUFFIX}")
     modules = ".modules:CudaModules"
     lowering = ".lowering:CudaLowering"
-    loader = ".engine:CudaLoader"
+    app_engine = ".engine:CudaEngine.open"
     computes_features = True
     first_release, exports_on_gpu = "1.6.0", True
     remedy = (
@@ -30,7 +30,7 @@ class Cuda(Delegate):
     stamps = False
     quantized_tolerance, simulated_by = 0.25, "vulkan"
 
-    def export_gpu(self, gpu: str | None) -> Target:
+    def export_gpu(self, gpu: str | None, precision: str) -> Target:
         from reporting.system.paths import cache_folder
 
         target = target_among(driver.list_devices(), gpu)

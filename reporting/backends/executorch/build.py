@@ -11,7 +11,7 @@ from reporting.backends.contract.built import Built
 from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import LAYER_GRAPH, Recipe
 from reporting.backends.contract.signature import Signature
-from reporting.backends.executorch.contents import inspect_program
+from reporting.backends.executorch.contents import Contents
 from reporting.backends.executorch.delegate import PROGRAM
 from reporting.backends.executorch.layerwise import build_layerwise
 from reporting.backends.executorch.lowering import lower, lowering_of, write_program
@@ -27,7 +27,7 @@ def build_program(model: Path, recipe: Recipe, folder: Path, progress: Progress 
         built = _build(Modules(model, recipe, progress), folder, progress)
     if recipe.budget_mb and (size := (folder / PROGRAM).stat().st_size) > recipe.budget_mb * 1e6:
         raise ReportError(f"The program came to {size / 1e6:,.2f} MB, over budget_mb. Lower the budget a little.")
-    built.methods = inspect_program(folder / PROGRAM)
+    built.methods = Contents(folder / PROGRAM, recipe.backend).methods()
     return built
 
 

@@ -33,6 +33,7 @@ class Delegate(Backend):
     builder = "reporting.backends.executorch.build:build_program"
     files: tuple[str, ...] = (PROGRAM, f"*{DATA_SUFFIX}")
     loader = "reporting.backends.executorch.loader:ProgramLoader"
+    app_engine = "reporting.backends.executorch.engine:ProgramEngine.open"
 
     delegate: str | None = None
     """The name under which a runtime registers it."""

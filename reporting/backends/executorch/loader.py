@@ -9,18 +9,18 @@ from reporting.backends.contract.job import Job
 from reporting.backends.contract.loader import Loader
 from reporting.backends.executorch.bindings import load_bindings
 from reporting.backends.executorch.engine import ProgramEngine
-from reporting.backends.registry import delegate_named
+from reporting.backends.registry import delegate_named, load_part
 from reporting.parakeet.inference import infer
 from reporting.system.errors import ReportError
 
 
 class ProgramLoader(Loader):
-    engine: type[ProgramEngine] = ProgramEngine
-
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.bindings = load_bindings(Path(job.runtime.library) if job.runtime.library else None)
-        delegate_named(job.backend).require_registered(self.bindings.backends, "The worker's ExecuTorch")
+        backend = delegate_named(job.backend)
+        self.engine: type[ProgramEngine] = load_part(backend, str(backend.app_engine).removesuffix(".open"))
+        backend.require_registered(self.bindings.backends, "The worker's ExecuTorch")
         self.files = Path(str(job.program)), Path(job.data) if job.data else None
 
     def load(self, threads: int | None) -> ProgramEngine:

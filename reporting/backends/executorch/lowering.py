@@ -1,6 +1,6 @@
 """Modules to an ExecuTorch program, through each method's backend."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import cache
 from pathlib import Path
@@ -25,6 +25,8 @@ class Lowering:
     """With no partitioner, a method runs on ExecuTorch's own kernels."""
 
     stamp = staticmethod(stamp_instructions)
+    largest_texture: Callable[[bytes], int] | None = None
+    """Reads a delegate's data, if it keeps tensors in textures, whose size a device limits."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe

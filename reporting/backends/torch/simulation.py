@@ -16,11 +16,12 @@ from reporting.backends.contract.job import Job
 from reporting.backends.contract.loader import Loader
 from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.devices.machine import usable_cores
+from reporting.parakeet.decoders import decoder_type
 from reporting.parakeet.decoding import LOGITS
 from reporting.parakeet.quantization.rounding import Rounded
 from reporting.parakeet.quantization.simulation import SimulatedLinear
 from reporting.results.schema import Simulation
+from reporting.system.cores import usable_cores
 from reporting.system.progress import Progress, Step, silent
 
 
@@ -52,7 +53,10 @@ class SimulatedEngine(CompiledEngine):
         self._run = self._call_module
         self.simulation = Simulation(size_bytes=modules.plan.size_bytes, notes=sorted(modules.notes))
         versions = {"python": platform.python_version(), "torch": str(torch.__version__)}
-        super().__init__(type(modules.config), versions | {"threads": str(torch.get_num_threads())})
+        super().__init__(
+            decoder_type([*self._methods, *self._constants], "The simulation"),
+            versions | {"threads": str(torch.get_num_threads())},
+        )
 
     def _call_module(self, method: str, inputs: Sequence[Any]) -> Any:
         module: Any = self._methods[method.removesuffix(LOGITS)].module

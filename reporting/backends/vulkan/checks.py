@@ -6,9 +6,9 @@ from reporting.system.environments.releases import numbers_of
 from reporting.system.errors import MissingRequirement, ReportError
 
 HOW_TO_GET_A_RUNTIME = (
-    "No published ExecuTorch wheel has it, so it takes two steps. First, build ExecuTorch's Python package with its "
-    "Vulkan backend: see https://docs.pytorch.org/executorch/stable/backends/vulkan/vulkan-overview.html . Then set "
-    "PARAKEET_REPORT_VULKAN_PYTHON to the interpreter that has that build, and run again."
+    "No published ExecuTorch wheel has it. Build ExecuTorch's Python package with its Vulkan backend, as "
+    "https://docs.pytorch.org/executorch/stable/backends/vulkan/vulkan-overview.html describes, and set "
+    "PARAKEET_REPORT_VULKAN_PYTHON to that interpreter. The `webgpu` and `ggml` variants use Vulkan with no build."
 )
 _HALF = {"storage_16bit": "16-bit storage", "float16": "float16 arithmetic"}
 _LAST_FAULTY_RUNTIME = "1.4.1"

@@ -6,14 +6,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from reporting.backends.devices.machine import describe_machine, read_system_file, usable_cores
+from reporting.backends.devices.machine import describe_machine, read_system_file
 from reporting.backends.registry import backend_named
 from reporting.config.interpreters import runtime_of
 from reporting.config.run import Params
 from reporting.system.children import inquire
+from reporting.system.cores import usable_cores
 from reporting.system.errors import MissingRequirement
+from reporting.system.installed import file_stamp, package_stamps
 from reporting.system.libraries import linked_libraries
-from reporting.system.stamps import file_stamp, package_stamps
 
 _PACKAGES = ("executorch", "torch", "numpy")
 # A container's share of the CPU, and NVIDIA's driver.
@@ -24,7 +25,7 @@ _SETTINGS = re.compile(r"(OMP|MKL|OPENBLAS|VK|ETVK|LD|DYLD)_|CUDA_VISIBLE_DEVICE
 _ANSWER_SECONDS = 60.0
 
 
-def surroundings(params: Params) -> list[Any]:
+def machine_state(params: Params) -> list[Any]:
     """Read afresh each time: a notebook's kernel can outlive an upgrade."""
     runtimes = [runtime_of(params, variant) for variant in params.variants]
     backends = {variant.backend for variant in params.variants}
@@ -48,3 +49,6 @@ def _stamps_in(python: Path, packages: list[str]) -> Any:
         return inquire([f"{package_stamps.__module__}:package_stamps", *packages], {}, _ANSWER_SECONDS, str(python))
     except MissingRequirement as error:
         return str(error)  # Device setup reports it.
+
+
+surroundings = machine_state  # TEMPORARY

@@ -13,20 +13,19 @@ from filelock import FileLock, Timeout
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from reporting.parakeet.code_hash import hash_code
 from reporting.parakeet.conformer import NORMS_PER_LAYER
 from reporting.parakeet.features import Preprocessor
-from reporting.parakeet.quantization import AUDIO_FILE
+from reporting.parakeet.quantization import AUDIO_FILE, own_files
 from reporting.parakeet.quantization.compensation import round_compensating, second_moments, stretch_for
 from reporting.parakeet.quantization.float_model import FloatModel, matrices_of
 from reporting.parakeet.quantization.rounding import Rounded
 from reporting.parakeet.quantization.sensitivity import sensitivities
 from reporting.parakeet.weights import LayerNorm
-from reporting.system.files import hash_sources
 from reporting.system.progress import Progress, Step
 
 # The backward pass holds every layer's activations, so it takes only the start of a long clip.
 _SENSITIVITY_CLIPS, _SENSITIVITY_FEATURES = 16, 1200
-_SOURCES = [Path(__file__).parents[1]]
 
 Tensors = dict[str, Tensor]
 
@@ -37,7 +36,7 @@ class Calibration:
     def __init__(self, model: FloatModel, folder: Path, group_size: int, progress: Progress) -> None:
         self.model, self.group_size, self.progress = model, group_size, progress
         self._audio = folder / AUDIO_FILE
-        identity = json.dumps([model.identity, group_size, hash_sources(_SOURCES)], sort_keys=True)
+        identity = json.dumps([model.identity, group_size, hash_code([__name__]), own_files.READ], sort_keys=True)
         self.folder = folder / hashlib.sha256(identity.encode()).hexdigest()[:16]
         self.folder.mkdir(exist_ok=True)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from reporting.parakeet.quantization import own_files
 from reporting.system.errors import BadInput
 
 
@@ -19,6 +20,7 @@ class OwnFunction:
         self._file = f"<source of {self.name}>"
         linecache.cache[self._file] = (len(source), None, source.splitlines(keepends=True), self._file)
         module = sys.modules[f"own_{self.name}"] = ModuleType(f"own_{self.name}")
+        own_files.watch(self._file)
         with self._blamed():
             exec(compile(source, self._file, "exec"), vars(module))
         self._function = getattr(module, self.name)

@@ -69,7 +69,11 @@ def _describe(loader: ctypes.CDLL, handle: c_void_p) -> Device:
     features, previous = {}, None
     for feature, structure_type in _FEATURES.items():
         features[feature] = previous = _structure(structure_type, previous, supported=c_uint32)
-    loader.vkGetPhysicalDeviceFeatures2(handle, byref(_structure(1000059000, previous)))
+    core_features = _structure(1000059000, previous, flags=c_uint32 * 55)
+    loader.vkGetPhysicalDeviceFeatures2(handle, byref(core_features))
+    supported = {feature: bool(found.supported) for feature, found in features.items()}
+    # Of arrays of uniform buffers, sampled images, storage buffers and storage images. WebGPU needs all four.
+    supported["dynamic_indexing"] = all(core_features.flags[33:37])
 
     name = core.name.decode(errors="replace")
     return Device(
@@ -77,7 +81,7 @@ def _describe(loader: ctypes.CDLL, handle: c_void_p) -> Device:
         kind="gpu" if core.type in (1, 2, 3) and not NOT_HARDWARE.search(name) else "software",
         api="vulkan",
         driver=(driver.name + b" " + driver.info).decode(errors="replace").strip() or f"{core.driver_version:#x}",
-        features={feature: bool(found.supported) for feature, found in features.items()},
+        features=supported,
         details={
             "type": _TYPES.get(core.type, "other"),
             "vendor": f"{core.vendor:#06x}",
