@@ -1,6 +1,7 @@
 import pytest
 
 from reporting.config.load import dump_params, load_params
+from reporting.config.variant import Variant
 from reporting.system.errors import BadInput
 
 
@@ -36,14 +37,21 @@ def test_a_ready_program_takes_the_place_of_the_variants_exporter():
 def test_a_side_may_be_a_release_or_a_wheel(tmp_path):
     wheel = tmp_path / "executorch-1.7.0a0-cp311-cp311-linux_x86_64.whl"
     wheel.touch()
-    (tmp_path / "own.yaml").write_text(f"extends: smoke\npair: {{base: 1.6.0, head: {wheel.name}}}")
+    (tmp_path / "own.yaml").write_text(
+        f"variants: [torch-fp32, xnnpack-fp32]\npair: {{base: 1.6.0, head: {wheel.name}}}"
+    )
     assert [variant.executorch for variant in load_params("own.yaml").variants] == [None, "1.6.0", str(wheel)]
 
 
 def test_a_side_that_is_left_out_is_the_variant_as_it_stands():
-    _, base, head = load_params("smoke", ["pair.head=new/bin/python"]).variants
-    assert base.model_copy(update={"name": "xnnpack-fp32"}) == load_params("smoke").variants[1]
+    _, base, head = load_params(None, ["variants=torch-fp32,xnnpack-fp32", "pair.head=new/bin/python"]).variants
+    assert base.model_copy(update={"name": "xnnpack-fp32", "stamp": True}) == Variant()
     assert head.base == "xnnpack-fp32-base"
+
+
+def test_both_sides_lower_every_layer():
+    overrides = ["variants=xnnpack-fp32,vulkan-4w", "pair.head=new/bin/python"]
+    assert not any(variant.options.is_stamped for variant in load_params(None, overrides).variants)
 
 
 @pytest.mark.parametrize(

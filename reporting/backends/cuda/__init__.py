@@ -19,7 +19,6 @@ class Cuda(Delegate):
     files = (*Delegate.files, f"aoti_cuda_blob{DATA_SUFFIX}")
     modules = ".modules:CudaModules"
     lowering = ".lowering:CudaLowering"
-    app_engine = ".engine:CudaEngine.open"
     computes_features = True
     first_release, exports_on_gpu = "1.6.0", True
     remedy = (

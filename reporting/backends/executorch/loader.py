@@ -9,7 +9,7 @@ from reporting.backends.contract.job import Job
 from reporting.backends.contract.loader import Loader
 from reporting.backends.executorch.bindings import load_bindings
 from reporting.backends.executorch.engine import ProgramEngine
-from reporting.backends.registry import delegate_named, load_part
+from reporting.backends.registry import delegate_named
 from reporting.parakeet.inference import infer
 from reporting.system.errors import ReportError
 
@@ -18,18 +18,16 @@ class ProgramLoader(Loader):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self.bindings = load_bindings(Path(job.runtime.library) if job.runtime.library else None)
-        backend = delegate_named(job.backend)
-        self.engine: type[ProgramEngine] = load_part(backend, str(backend.app_engine).removesuffix(".open"))
-        backend.require_registered(self.bindings.backends, "The worker's ExecuTorch")
+        delegate_named(job.backend).require_registered(self.bindings.backends, "The worker's ExecuTorch")
         self.files = Path(str(job.program)), Path(job.data) if job.data else None
 
     def load(self, threads: int | None) -> ProgramEngine:
-        return self.engine(self.bindings, *self.files, threads)
+        return ProgramEngine(self.bindings, *self.files, threads)
 
     def trace(self, audio: NDArray[np.float32], decode: bool, etdump: Path) -> None:
         """Writing the dump also empties it, so the second one holds a warm inference and nothing else."""
         threads = self.bindings.module._threadpool_get_thread_count()
-        engine = self.engine(self.bindings, *self.files, threads, traced=True)
+        engine = ProgramEngine(self.bindings, *self.files, threads, traced=True)
         try:
             for _ in range(2 * engine.module.has_etdump()):
                 infer(engine, audio, decode)

@@ -30,7 +30,6 @@ class Vulkan(Delegate):
     export_packages = (*Delegate.export_packages, "executorch/backends/vulkan")
     modules = ".modules:VulkanModules"
     lowering = ".lowering:VulkanLowering"
-    app_engine = ".engine:VulkanEngine.open"
     shares_weights = computes_features = True
     first_release = None
     remedy = checks.HOW_TO_GET_A_RUNTIME
