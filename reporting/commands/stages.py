@@ -38,18 +38,18 @@ def check_devices(params: Params, results: Results, progress: Progress = silent)
 
 
 def check_exporters(params: Params, results: Results, progress: Progress = silent) -> None:
-    from reporting.export.installation import Provisions
+    from reporting.export.installation import Requirements
     from reporting.export.versions import require_exporter
     from reporting.measure.setup import for_each_in_play, leave_out
 
-    provisions, require_once = Provisions(params, progress), cache(require_exporter)
+    requirements, require_once = Requirements(params, progress), cache(require_exporter)
 
     def check(variant: VariantResult) -> None:
         backend, options = backend_named(variant.backend), options_of(variant)
         if not options.is_eager and not options.program:
-            provisions.extra(variant)
+            requirements.extra(variant)
             require_packages(backend.title, backend.export_packages)
-            require_once(provisions.exporter(variant))
+            require_once(requirements.exporter(variant))
 
     for_each_in_play(params, results, check)
     leave_out(params, results)

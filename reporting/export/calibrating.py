@@ -1,21 +1,15 @@
 """The part of the export stage that gives variants their calibration audio."""
 
-import tempfile
-import time
-from contextlib import ExitStack
 from dataclasses import asdict, replace
-from pathlib import Path
+from functools import partial
 
 from reporting.backends.contract.recipe import Recipe
 from reporting.config.run import Params
-from reporting.export.child_process import ExportProcess
+from reporting.export.child_process import run_to_end
 from reporting.parakeet.source import ModelFiles
 from reporting.results.schema import Results, VariantResult
-from reporting.system.errors import ReportError
 from reporting.system.paths import cache_folder
 from reporting.system.progress import Progress, Step
-
-_POLL_S = 0.1
 
 
 def recipe_of(variant: VariantResult, max_seconds: float) -> Recipe:
@@ -40,13 +34,8 @@ def prepare_calibration(params: Params, results: Results, models: dict[str, Mode
     for variant in (each for each in results.variants if each.simulated and each.calibration and each.status == "ok"):
         recipe = asdict(recipe_of(variant, params.max_seconds))
         request = {"calibrate": True, "model": str(models[variant.name].folder), "recipe": recipe}
-        with tempfile.TemporaryDirectory() as folder, ExitStack() as held:
-            job, shown = ExportProcess(request, Path(folder), None, params.export_timeout, {}), ""
-            held.callback(job.stop)
-            try:
-                while job.poll() is None:
-                    if job.step != shown:
-                        progress(Step("Calibrating", note=f"{variant.name}: {(shown := job.step)}"))
-                    time.sleep(_POLL_S)
-            except ReportError as error:
-                variant.fail(str(error), job.log_tail)
+        run_to_end(request, variant, params.export_timeout, {}, partial(_show, progress, variant.name))
+
+
+def _show(progress: Progress, name: str, step: str) -> None:
+    progress(Step("Calibrating", note=f"{name}: {step}"))

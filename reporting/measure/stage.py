@@ -24,9 +24,6 @@ def measure_variants(
     params: Params, results: Results, progress: Progress, logs: Path, judge: Judge | None = None
 ) -> None:
     plan = full_plan(params, results, results.clips)
-    plan.sampling_seconds, plan.contest, plan.seed = params.sampling_seconds, params.contest, params.seed
-    plan.max_seconds = params.max_seconds
-    plan.decide_seconds, plan.latency_tolerance = params.decide_seconds, params.gate.latency
     # The drivers are probed again, since this stage can run alone and much later than device setup.
     results.machines.clear()
     for variant in results.variants:
