@@ -8,7 +8,7 @@ from safetensors import safe_open
 
 from reporting.analysis.entries import STAND_INS
 from reporting.analysis.wording import megabytes
-from reporting.parakeet.folder import WEIGHTS
+from reporting.parakeet.folder import weight_files
 from reporting.parakeet.source import resolve_model
 from reporting.parakeet.standins import tensor_shapes
 from reporting.present.canvas import INK, MUTED, Plot, finish, new_figure
@@ -35,7 +35,7 @@ NO_MODEL = "The run has not loaded a model yet."
 def rounding(results: Results) -> Plot | str:
     if results.model is None:
         return NO_MODEL
-    for file in resolve_model(results.model.name).folder.glob(WEIGHTS):
+    for file in weight_files(resolve_model(results.model.name).folder):
         with safe_open(file, "numpy") as tensors:
             if MATRIX in tensors.keys():  # noqa: SIM118
                 if (stored := tensors.get_slice(MATRIX)).get_dtype() == "BF16":
