@@ -32,7 +32,7 @@ class Copier:
 
     def copies(self, clips: list[Clip], progress: Progress) -> Iterator[Clip]:
         """Every condition copies the same clips, so that its levels and the others can be compared."""
-        ranked = sorted(clips, key=lambda clip: (not clip.speech, rank(self.params.seed, clip.sha256)))
+        ranked = sorted(clips, key=lambda clip: (not clip.speech, bool(clip.cuts), rank(self.params.seed, clip.sha256)))
         for condition in self.params.conditions:
             progress(Step("Copying clips:", note=condition.name))
             if condition.name == "no-speech":

@@ -17,6 +17,7 @@ from reporting.config.audio_sets import is_named_set
 from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.corpus import librispeech
+from reporting.corpus.columns import plain
 from reporting.corpus.discovery import entries_of
 from reporting.corpus.entries import MAX_PROBLEMS, Entry, printable
 from reporting.corpus.lengths import lengths_of
@@ -158,8 +159,14 @@ def _each_once(entries: list[Entry]) -> list[Entry]:
     kept: dict[object, Entry] = {}
     for entry in entries:
         sound = entry.path, entry.excerpt, entry.channel, entry.embedded
-        if not kept.setdefault(sound, entry).reference and entry.reference:
+        first = kept.setdefault(sound, entry)
+        if first is entry or not entry.reference:
+            continue
+        if not first.reference:
             kept[sound] = entry
+        elif plain(first.reference) != plain(entry.reference):
+            problem = f"{entry.origin}{entry.path.name} is listed again, and not as {first.reference[:60]!r}."
+            raise BadInput(printable(f"{problem} Keep one row or, for excerpts, give each its `start` and `end`."))
     return list(kept.values())
 
 

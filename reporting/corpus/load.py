@@ -1,8 +1,10 @@
 """From the `audio` parameter to decoded, windowed clips. numpy and PyAV load late, as only decoding needs them."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from reporting.config.audio_sets import Audio, is_named_set, sets_of
@@ -12,15 +14,16 @@ from reporting.corpus import librispeech
 from reporting.corpus.entries import Entry, printable
 from reporting.corpus.languages import detect_languages
 from reporting.corpus.layouts.parquet import as_files
-from reporting.corpus.listing import Listing, list_sets, name_sets
+from reporting.corpus.listing import Listing, list_sets, name_sets, rank
 from reporting.corpus.times import span_of
-from reporting.results.schema import Clip
+from reporting.results.schema import SAMPLE_RATE, Clip
 from reporting.system.errors import BadInput, ReportError
 from reporting.system.progress import Progress, Step, silent
 
 # The length of the clip in upstream's published table.
 TABLE_SECONDS = 7.2
 MAX_NOISES = 50
+_MAX_TALKERS = 200
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ def read_noise(params: Params) -> list[Clip]:
 
     if any(map(is_named_set, sets_of(params.noise))):
         raise BadInput("noise: name your own recordings of noise. To mix in speech, use the condition `babble`.")
-    clips = load_corpus(params.model_copy(update={"limit": MAX_NOISES, "language": "en"}), audio=params.noise)
+    clips = load_corpus(Params(audio=params.noise, limit=MAX_NOISES, seed=params.seed, language="en"))
     if silent_files := [clip.path for clip in clips if is_silent(pcm_path(clip))]:
         raise BadInput(f"noise: {silent_files[0]} holds only digital silence, which cannot be mixed in at any level.")
     if not any(condition.name in ("noise", "no-speech") for condition in params.conditions):
@@ -140,13 +143,35 @@ def _clips_of(listing: Listing, params: Params, progress: Progress) -> list[Clip
     detected = iter(detect_languages([clip.reference for clip, code in zip(clips, stated, strict=True) if not code]))
     for clip, code in zip(clips, stated, strict=True):
         clip.language, clip.public = code or next(detected), public
-    return clips
+    if params.decide_seconds is None:
+        return clips
+    return [part for clip in clips for part in _windows_of(clip, params)]
+
+
+def _windows_of(clip: Clip, params: Params) -> list[Clip]:
+    """A long, unlabelled recording as clips that can be transcribed in any order, each evidence of its own."""
+    from reporting.corpus.audio import clip_of, pcm_path, store_excerpt
+
+    if clip.reference or not clip.cuts:
+        return [clip]
+    spans = sorted(pairwise([0, *clip.cuts, clip.samples]), key=lambda span: rank(params.seed, f"{clip.id}:{span}"))
+    if params.limit_minutes:
+        spans = spans[: math.ceil(len(spans) * params.limit_minutes * 60 / clip.seconds)]
+    return [
+        replace(
+            clip_of(store_excerpt(pcm_path(clip), start, stop), params.max_seconds),
+            id=f"{clip.id}@{start / SAMPLE_RATE:.2f}s",
+            language=clip.language,
+            public=clip.public,
+        )
+        for start, stop in sorted(spans)
+    ]
 
 
 def _with_copies(corpus: Corpus, params: Params, noises: list[Clip], progress: Progress) -> Corpus:
     from reporting.corpus.copies import Copier
 
-    talkers = [clip for clip in corpus.clips if clip.speech]
+    talkers = sorted((clip for clip in corpus.clips if clip.speech), key=lambda clip: clip.sha256)[:_MAX_TALKERS]
     if len(talkers) < 3:
         talkers = load_corpus(Params())
     clips = {clip.sha256: clip for clip in corpus.clips}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from unicodedata import normalize
 
+import numpy as np
 import pytest
 
 from reporting.config.run import Params
@@ -131,6 +132,17 @@ def test_the_same_audio_counts_once(write, tmp_path):
     assert len(found.notes) == 2 and not any(clip.public for clip in found.clips)
 
 
+def test_deciding_takes_a_long_unlabelled_recording_as_its_windows(record, write, corpus):
+    record("talk.wav", samples=np.random.default_rng(0).uniform(-0.1, 0.1, 160_000))
+    (whole,) = corpus("talk.wav", max_seconds=2)
+    parts = corpus("talk.wav", max_seconds=2, decide_seconds=9)
+    assert b"".join(pcm_path(part).read_bytes() for part in parts) == pcm_path(whole).read_bytes()
+    assert len(parts) == len(whole.cuts) + 1 and not any(part.cuts for part in parts)
+    assert 0 < len(corpus("talk.wav", max_seconds=2, decide_seconds=9, limit_minutes=0.05)) < len(parts) / 2
+    write("talk.txt", "hello")
+    assert labels(corpus("talk.wav", max_seconds=2, decide_seconds=9)) == [("talk", "hello")]
+
+
 def test_limit_minutes_shares_the_time_and_decodes_no_more(record, tmp_path, own_cache):
     for name in ["small/0.wav", *(f"{folder}/{number}.wav" for folder in "ab" for number in range(10))]:
         record(name, seconds=0.6)
@@ -183,6 +195,7 @@ def test_a_password_in_a_manifest_is_not_repeated(write, corpus, row):
         ("m.jsonl", '{"path": "m.jsonl"}', "line 1: .*not audio"),
         ("m.jsonl", "\n", "holds no recordings"),
         ("m.csv", "one.wav,hello\n", "no header"),
+        ("m.csv", "path,t0,text\none.wav,0,hello\none.wav,0.2,there\n", "line 3: one.wav is listed again"),
         ("m.csv", "path,text\none.wav,Well, hello\n", "line 2: more cells"),
         ("m.csv", 'path,text\none.wav,"Well\ntwo.flac,hello\n', "line 2: .*Close each quote"),
         ("m.csv", "path,sentance\none.wav,hello\n", "Name it 'sentence'"),
