@@ -9,6 +9,7 @@ from reporting.commands.runs.folders import REPORT_FILES, claim
 from reporting.commands.runs.project import Overrides, Profile, default_folder
 from reporting.commands.runs.request import params_of, request_for
 from reporting.commands.runs.run_folder import EXPORT, RunFolder
+from reporting.commands.stages import name_languages
 from reporting.commands.workspace import PACKING, RUNNING
 from reporting.notebook import reading as books
 from reporting.notebook.views import Run
@@ -53,6 +54,7 @@ def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | Non
     path = Path(out or default_folder(source, "-unpacked"))
     with reading_inputs(path, "run"):
         measured = unpack_bundle(source)
+        name_languages(params_of(measured), measured)
         if any(resolved(own).is_relative_to(source) for own in params_of(measured).notebooks):
             raise BadInput(f"{bundle} asks to run a notebook that it holds. A bundle brings home results, not code.")
         stages = read_notebooks(measured, (books.COMPARE,), notebooks)

@@ -36,6 +36,15 @@ def test_a_named_results_file_gets_a_folder_of_its_own(rendered):
     assert run.report == folder / "monday-report" / "report.html" and run.report.is_file()
 
 
+@pytest.mark.parametrize("name", ["quick", "no-gpu", "starved-cpu"])
+def test_a_run_of_an_earlier_release_is_known(shared, tmp_path, name):
+    (tmp_path / name).mkdir()
+    for file in (shared / "inputs" / "runs" / name).iterdir():
+        shutil.copyfile(file, tmp_path / name / file.name)
+    with claim(tmp_path / name, "run") as output:
+        assert sorted(file.name for file in output.set_aside().iterdir()) == ["params.yaml", "results.json"]
+
+
 def test_a_run_without_its_marker_is_known_by_what_its_files_hold(downloaded):
     (downloaded / "notes.txt").write_text("mine")
     with claim(downloaded, "run") as output:

@@ -18,7 +18,7 @@ from reporting.measure.from_params import full_plan
 from reporting.measure.plan import wav_header
 from reporting.measure.session import measure_plan
 from reporting.measure.stage import attach_profiles
-from reporting.parakeet.folder import WEIGHTS
+from reporting.parakeet.folder import weight_files
 from reporting.results.migrations import migrate
 from reporting.results.schema import Results
 from reporting.results.store import validated
@@ -34,13 +34,9 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
     plan = full_plan(params, results, results.clips)
     results.machines.clear()
     if eager := [job for job in plan.jobs if backend_named(job.backend).builder is None and job.api == "cpu"]:
-        known = len(results.warnings)
         with TemporaryDirectory(prefix="parakeet-report-") as folder:
             traces = measure_plan(results, replace(plan, jobs=eager), progress, Path(folder), Path(folder), True)
             attach_profiles(results, traces)
-        results.warnings[known:] = [
-            f"{warning} That was on the packing machine." for warning in results.warnings[known:]
-        ]
     plan.jobs = [job for job in plan.jobs if job not in eager]
 
     progress(Step("Writing the bundle"))
@@ -72,7 +68,7 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
         if backend.builder:
             _add_program(bundle, job, out, f"programs/{number}")
         elif plan.decode:
-            files = [Path(str(job.model_folder), "config.json"), *Path(str(job.model_folder)).glob(WEIGHTS)]
+            files = [Path(str(job.model_folder), "config.json"), *weight_files(Path(str(job.model_folder)))]
             bundle.model_files |= {f"{job.name}/{file.name}": digest_of(file) for file in files}
         job.model_folder = None
     layout.write_sealed(bundle, out / layout.INDEX)

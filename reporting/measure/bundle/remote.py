@@ -7,7 +7,6 @@ import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
 
 from reporting.backends.contract.runtime import RuntimePaths, runtime_from_environment
@@ -16,6 +15,7 @@ from reporting.backends.registry import FOLDERS_VARIABLE, backend_named
 from reporting.measure.bundle.layout import BACKENDS, INDEX, MEASURED, Bundle, Measured, open_bundle, write_sealed
 from reporting.measure.runner import Trace
 from reporting.measure.session import measure_plan
+from reporting.measure.stats.speed import speed_of
 from reporting.results.schema import Failure, Results
 from reporting.system.errors import BadInput, ReportError
 from reporting.system.files import sha256_of
@@ -127,12 +127,12 @@ def _printer() -> Progress:
 def _summarise(results: Results, names: set[str]) -> None:
     lines = [f"Warning: {warning}" for warning in results.warnings]
     for variant in (variant for variant in results.variants if variant.name in names):
-        warm = [each for each in variant.timings if (each.phase, each.clip) == ("warm", results.timed_clips[0])]
         if variant.status != "ok" and not (results.failure and str(variant.error) in results.failure.message):
             lines += filter(None, [f"{variant.name}: {variant.status}. {variant.error}", variant.log_tail])
         elif variant.timings and variant.device:
-            speed = f", {median(each.total_s for each in warm) * 1000:.1f} ms" if warm else ""
-            lines.append(f"{variant.name}: measured on {variant.device.name} ({variant.device.kind}){speed}")
+            lines.append(f"{variant.name}: measured on {variant.device.name} ({variant.device.kind})")
+            if speed := speed_of(results, variant):
+                lines[-1] += ", while the CPU was busy" if speed.busy else f", {speed.time.value * 1000:.1f} ms"
         lines += [f"{variant.name}: warning: {warning}" for warning in variant.warnings]
     if results.failure:
         lines.append(f"Error: {results.failure.message}")
