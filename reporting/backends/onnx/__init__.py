@@ -1,24 +1,16 @@
-"""ONNX Runtime on the CPU: the rival, with a file for each method."""
+"""ONNX Runtime on the CPU, with a file for each method."""
 
 from reporting.backends.contract.backend import Backend
-
-CONSTANTS = "constants.json"
-PROVIDER = "CPUExecutionProvider"
 
 
 class Onnx(Backend):
     name, title = "onnx", "ONNX Runtime"
     precisions = ("fp32", "int8")
-    packages, export_packages, extra = ("onnxruntime",), ("onnx", "onnxruntime"), "onnx"
-    loader = ".engine:OnnxLoader"
+    packages, export_packages = ("onnxruntime",), ("onnx", "onnxruntime")
     builder = ".export:build"
-    modules = ".export:OnnxModules"
-    files = ("encoder.onnx", "*.onnx", "*.onnx.data", CONSTANTS)
-
-    @property
-    def environment(self) -> dict[str, str]:
-        """The published builds send usage data, unless this is set before they are imported."""
-        return {"ORT_DISABLE_TELEMETRY": "1"}
+    files = ("encoder.onnx", "*.onnx", "*.onnx.data", "constants.json", "*.probe")
+    loader = ".loader:OnnxLoader"
+    app_engine = ".engine:open_engine"
 
 
 BACKEND = Onnx()

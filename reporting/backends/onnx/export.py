@@ -2,14 +2,15 @@
 
 import json
 import math
-from dataclasses import replace
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import onnx
+import onnx.parser
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
 from torch import nn
 from torch.onnx.utils import register_custom_op_symbolic
 
@@ -18,16 +19,23 @@ from reporting.backends.contract.built import Built
 from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.contract.signature import Signature
-from reporting.backends.onnx import CONSTANTS, PROVIDER
+from reporting.backends.onnx.runtime import CONSTANTS, PROVIDER, SATURATION_PROBE
+from reporting.parakeet.config import Config
+from reporting.parakeet.conformer import Layout
 from reporting.parakeet.features import MatrixPreprocessor
 from reporting.results.schema import SAMPLE_RATE, Method
 from reporting.system.progress import Progress, Step
 
 # The first with a layer norm operator.
-_OPSET = 17
+OPSET = 17
+_WEIGHTS_PER_BYTE = {onnx.TensorProto.INT8: 1, onnx.TensorProto.UINT8: 2}
 
 
 class OnnxModules(Modules):
+    @property
+    def layout(self) -> Layout:
+        return Layout(centre=self.recipe.precision != "fp32")
+
     @property
     def example_samples(self) -> int:
         """Tracing runs the model, and an ONNX graph has no bound on its length."""
@@ -39,36 +47,68 @@ class OnnxModules(Modules):
 
 
 def build(model: Path, recipe: Recipe, folder: Path, progress: Progress) -> Built:
-    """The graph is the plain one, as someone who exports the model for ONNX Runtime would have it."""
-    modules, built = Modules(model, replace(recipe, graph="plain")), Built()
-    register_custom_op_symbolic("aten::bitwise_right_shift", _shift_right, _OPSET)
-    methods = contract.methods(modules, map(modules.layer, range(modules.config.layers)))
+    modules, built, int8 = OnnxModules(model, recipe), Built(), recipe.precision == "int8"
+    methods = contract.methods(modules, map(modules.layer, range(modules.layer_count)))
     for name in list(methods):
         file = folder / f"{name}.onnx"
-        with TemporaryDirectory(dir=folder) as scratch:
-            progress(Step("tracing", note=name))
-            traced = _trace(methods.pop(name), Path(scratch, file.name))
-            if recipe.precision == "int8" and name != "preprocessor":
-                progress(Step("quantizing", note=name))
-                _quantize(traced, file)
-            else:
-                onnx.save(onnx.load(traced), file, save_as_external_data=True, location=f"{file.name}.data")
-        built.counts[name] = _count_weights(file)
+        write_method(methods.pop(name), file, progress, int8 and name != "preprocessor")
+        built.counts[name] = count_weights(file)
         built.methods.append(Method(name=name, delegates={PROVIDER: 1}))
-    (folder / CONSTANTS).write_text(json.dumps(contract.constants(modules.config)), encoding="utf-8")
+    write_constants(modules.config, folder)
+    if int8:
+        write_saturation_probe(folder / SATURATION_PROBE)
     return built
 
 
-def _trace(signature: Signature, file: Path) -> Path:
+def write_method(signature: Signature, file: Path, progress: Progress, int8: bool = False) -> None:
+    register_custom_op_symbolic("aten::bitwise_right_shift", _shift_right, OPSET)
     names = [f"input{index}" for index in range(len(signature.inputs))]
     axes = None if signature.axis is None else {names[0]: {signature.axis: "length"}}
-    options: dict[str, Any] = {"input_names": names, "dynamic_axes": axes, "opset_version": _OPSET}
-    torch.onnx.export(signature.module, signature.inputs, str(file), dynamo=False, **options)
-    return file
+    options: dict[str, Any] = {"input_names": names, "dynamic_axes": axes, "opset_version": OPSET}
+    with TemporaryDirectory(dir=file.parent) as scratch:
+        progress(Step("tracing", note=file.stem))
+        torch.onnx.export(
+            signature.module, signature.inputs, traced := f"{scratch}/{file.name}", dynamo=False, **options
+        )
+        del signature
+        if int8:
+            progress(Step("quantizing", note=file.stem))
+            _quantize(traced, file)
+        else:
+            onnx.save(onnx.load(traced), file, save_as_external_data=True, location=f"{file.name}.data")
 
 
-def _quantize(source: Path, file: Path) -> None:
+def write_constants(config: Config, folder: Path) -> None:
+    (folder / CONSTANTS).write_text(json.dumps(contract.constants(config)), encoding="utf-8")
+
+
+def write_saturation_probe(file: Path) -> None:
+    model = onnx.parser.parse_model(
+        f"""<ir_version: 8, opset_import: ["" : {OPSET}]>
+        probe (uint8[rows, 32] x) => (int32[rows, 32] y) {{ y = MatMulInteger(x, weights) }}"""
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.full((32, 32), 127, np.int8), "weights"))
+    file.write_bytes(model.SerializeToString())
+
+
+def count_weights(file: Path) -> tuple[int, int]:
+    """Those that are quantized, and all."""
+    counts = Counter[bool]()
+    for tensor in onnx.load(file, load_external_data=False).graph.initializer:
+        per_byte = _WEIGHTS_PER_BYTE.get(tensor.data_type)
+        counts[per_byte is not None] += math.prod(tensor.dims) * (per_byte or 1)
+    return counts[True], counts.total()
+
+
+def operators_of(file: Path) -> dict[str, int]:
+    nodes = onnx.load(file, load_external_data=False).graph.node
+    return dict(Counter(node.op_type for node in nodes if node.op_type != "Constant"))
+
+
+def _quantize(source: str, file: Path) -> None:
     """Signed weights with a scale per channel. Convolutions stay float, because their integer kernel is slower."""
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
     quantize_dynamic(
         source, file, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8, use_external_data_format=True
     )
@@ -79,9 +119,3 @@ def _shift_right(graph: Any, value: Any, bits: Any) -> Any:
     real = graph.op("Cast", value, to_i=onnx.TensorProto.DOUBLE)
     divisor = graph.op("Pow", graph.op("Constant", value_t=torch.tensor(2.0, dtype=torch.float64)), bits)
     return graph.op("Cast", graph.op("Floor", graph.op("Div", real, divisor)), to_i=onnx.TensorProto.INT64)
-
-
-def _count_weights(file: Path) -> tuple[int, int]:
-    tensors = onnx.load(file, load_external_data=False).graph.initializer
-    sizes = [(math.prod(tensor.dims), tensor.data_type == onnx.TensorProto.INT8) for tensor in tensors]
-    return sum(size for size, quantized in sizes if quantized), sum(size for size, _ in sizes)

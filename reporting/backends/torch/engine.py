@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.loader import Loader
-from reporting.backends.devices.machine import usable_cores
 from reporting.backends.torch import require_gpu
 from reporting.parakeet.families import family_of
 from reporting.results.schema import SAMPLE_RATE
+from reporting.system.cores import usable_cores
 
 
 class EagerEngine:
@@ -33,6 +33,11 @@ class EagerEngine:
         architecture = getattr(transformers, family.architecture)
         model = architecture.from_pretrained(model_folder, dtype=self._dtype, use_safetensors=True)
         self.model = model.to(self._device).eval().requires_grad_(False)
+        for module in self.model.modules():
+            if isinstance(module, torch.nn.LSTM):
+                # oneDNN repacks an LSTM's weights at every call, which makes one step four times as slow.
+                module.register_forward_pre_hook(lambda *_: setattr(torch.backends.mkldnn, "enabled", False))
+                module.register_forward_hook(lambda *_: setattr(torch.backends.mkldnn, "enabled", True))
         self._projector = self.model.get_submodule(family.projector)
         self.busy_s = 0.0
         self.decoder = family.reference_decoder(self)
@@ -69,4 +74,4 @@ class EagerLoader(Loader):
         _ = getattr(transformers, family.architecture), transformers.ParakeetFeatureExtractor
 
     def load(self, threads: int | None) -> EagerEngine:
-        return EagerEngine(Path(str(self.job.model_folder)), self.job.precision, self.job.torch_device, threads)
+        return EagerEngine(Path(str(self.job.model_folder)), self.job.precision, self.job.api, threads)
