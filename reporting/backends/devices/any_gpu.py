@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reporting.backends.devices.survey import Survey
-from reporting.backends.registry import built_in
+from reporting.backends.registry import GPU_APIS
 from reporting.system.errors import MissingRequirement
 
 
@@ -13,12 +13,12 @@ def main() -> int:
     causes = []
     with TemporaryDirectory(prefix="parakeet-report-") as scratch:
         survey = Survey(Path(scratch), "hardware")
-        for backend in filter(lambda backend: backend.devices, built_in()):
+        for api in GPU_APIS:
             try:
-                survey.target(backend.name)
+                survey.target(api)
                 return 0
             except MissingRequirement as error:
-                causes.append(f"{backend.title}: {error}")
+                causes.append(f"{api}: {error}")
     print("error: This machine has no GPU, so nothing was set up.", *causes, sep="\n\n", file=sys.stderr)
     return MissingRequirement.exit_code
 
