@@ -16,11 +16,11 @@ from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.contract.signature import Signature
 from reporting.backends.cuda import BACKEND, driver
-from reporting.backends.cuda.engine import ABANDONED, WholeClip
 from reporting.backends.cuda.inductor import compiling
 from reporting.backends.cuda.lowering import CudaLowering
 from reporting.backends.cuda.toolchain import require_cuda_toolchain
 from reporting.backends.executorch import build
+from reporting.parakeet.tdt.shortcuts import ABANDONED, WholeClip
 from reporting.results.schema import Device, Export, VariantResult
 from reporting.system.errors import MissingRequirement, ReportError
 
@@ -97,8 +97,8 @@ def test_a_whole_clips_tokens_are_read_unless_the_kernel_gave_up():
         lambdas = {"call": lambda *_: outputs, "tensor": np.asarray, "constant": len, "zeros": lambda *_: 0}
         return WholeClip(SimpleNamespace(**lambdas, offers=bool))
 
-    finished = decoder(516, 2, 7, 9, 0, 0)
-    assert finished.decode(np.zeros((1, 1, 4))) == [7, 9] and not finished.state_is_finite()
+    finished = decoder(516, 2, 7, 0, 2, 9, 2, 3, 0, 0, 0)
+    assert finished.decode(np.zeros((1, 1, 4))) == [(7, 0, 2), (9, 2, 3)] and not finished.state_is_finite()
     with pytest.raises(ReportError, match="Export on this GPU"):
         decoder(ABANDONED + 3, 2, 7, 9).decode(np.zeros((1, 1, 4)))
 

@@ -10,9 +10,9 @@ import torch
 from reporting.backends.contract import methods as contract
 from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.cuda.engine import HEADER
 from reporting.parakeet.standins import STANDINS, write_standin
 from reporting.parakeet.tdt.decoding import Transducer
+from reporting.parakeet.tdt.shortcuts import HEADER
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Sizes that no block divides, so that every mask matters.
@@ -85,11 +85,11 @@ def test_the_decoding_kernel_keeps_the_greedy_rules(fuse, folder, stays):
 
     wanted = Stepwise().decode(frames.numpy())
     decoded = fuse(Decode(step, joint))(frames.to(DEVICE))[0].tolist()
-    assert decoded[HEADER : HEADER + decoded[1]] == wanted
-    assert len(wanted) == 10 if stays else len(set(wanted)) > 1
+    assert decoded[HEADER : HEADER + 3 * decoded[1]] == [number for token in wanted for number in token]
+    assert len(wanted) == 10 if stays else len({token.id for token in wanted}) > 1
 
 
 def test_only_a_float_decoder_on_cuda_gets_the_kernel(fuse, folder):
-    assert "decode" in methods_of(folder)
-    assert "decode" not in methods_of(folder, decoder_backend="xnnpack") | methods_of(folder, graph="plain")
-    assert "decode" not in methods_of(folder, embedding="8w")
+    assert "decode_clip" in methods_of(folder)
+    assert "decode_clip" not in methods_of(folder, decoder_backend="xnnpack") | methods_of(folder, graph="plain")
+    assert "decode_clip" not in methods_of(folder, embedding="8w")

@@ -8,9 +8,9 @@ import torch
 from reporting.backends.contract import methods as contract
 from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.vulkan.engine import Stepwise
 from reporting.backends.vulkan.modules import log_by_powers
 from reporting.parakeet.tdt.decoding import ProgramTransducer
+from reporting.parakeet.tdt.shortcuts import Stepwise
 
 
 def test_the_logarithm_holds_from_silence_to_full_scale():

@@ -108,7 +108,7 @@ class FusedLayer(nn.Module):
 
 
 class Decode(nn.Module):
-    """The `decode` method: a clip's frames to all of its tokens."""
+    """The `decode_clip` method: a clip's frames to all of its tokens."""
 
     def __init__(self, step: Any, joint: Any) -> None:
         super().__init__()

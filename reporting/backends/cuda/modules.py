@@ -43,7 +43,7 @@ class CudaModules(Modules):
 
         longest = encoder_frames(self.max_samples)
         frames = methods["joint"].inputs[0].repeat(1, encoder_frames(self.example_samples), 1)
-        return {"decode": Signature(Decode(step, joint), (frames,), 1, (2, longest))}
+        return {"decode_clip": Signature(Decode(step, joint), (frames,), 1, (2, longest))}
 
     def quantized_linear(self, weight: Tensor, bias: Tensor | None, bits: int, group: int, method: str) -> nn.Module:
         """The one 4-bit form that ExecuTorch's CUDA backend has a kernel for. It multiplies in bfloat16."""

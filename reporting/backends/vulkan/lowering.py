@@ -11,8 +11,8 @@ from executorch.backends.vulkan.patterns import fusable_patterns
 from executorch.backends.vulkan.serialization.vulkan_graph_schema import VkMemoryLayout, VkStorageType
 from executorch.exir.dialects._ops import ops
 
+from reporting.backends.executorch.delegate import is_decoding
 from reporting.backends.executorch.lowering import Lowering
-from reporting.backends.vulkan import BACKEND
 from reporting.backends.vulkan.stamping import stamp_delegate
 from reporting.system.errors import BadInput
 
@@ -45,7 +45,7 @@ class VulkanLowering(Lowering):
             on_the_cpu = [ops.edge.aten.div.Tensor_mode, ops.edge.aten._to_copy.default]
             return [VulkanPartitioner({"require_dynamic_shapes": True}, operator_blocklist=on_the_cpu)]
         # Unless required, the partitioner also takes operators that cannot resize, and the encoder's length varies.
-        options = {"require_dynamic_shapes": method not in BACKEND.decoding_methods, **recipe.partitioner}
+        options = {"require_dynamic_shapes": not is_decoding(method), **recipe.partitioner}
         options["force_fp16"] = recipe.force_fp16
         if storage := options.get("storage_type_override"):
             options["storage_type_override"] = VkStorageType[storage.upper()]

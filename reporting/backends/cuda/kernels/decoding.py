@@ -1,4 +1,4 @@
-"""A clip's whole greedy decoding in one launch, by the rules of `greedy_decode`.
+"""A clip's whole greedy decoding in one launch, by the rules of `Transducer.decode`.
 
 The programs share each matrix product by rows, and wait for each other after it. All of them then read the same
 results, so all take the same branches. What another program wrote is loaded with ".cg", past the local cache.
@@ -10,8 +10,8 @@ import triton.language as tl
 from torch import Tensor
 from torch.library import triton_op, wrap_triton
 
-from reporting.backends.cuda.engine import ABANDONED, HEADER
 from reporting.parakeet.tdt.decoding import DURATIONS, MAX_SYMBOLS_PER_FRAME
+from reporting.parakeet.tdt.shortcuts import ABANDONED, HEADER
 
 _JOINT_ROWS = 64
 
@@ -167,7 +167,10 @@ def _decode(
         token, duration = _elect(ballot, BLANK, DURATIONS, ROWS, SEATS)
         choices += 1
         if token != BLANK:
-            tl.store(out + HEADER + count, token, mask=tl.program_id(0) == 0)
+            row, writes = out + HEADER + 3 * count, tl.program_id(0) == 0
+            tl.store(row, token, mask=writes)
+            tl.store(row + 1, frame, mask=writes)
+            tl.store(row + 2, frame + tl.maximum(duration, 1), mask=writes)
             count += 1
             emitted_here += 1
         if (duration > 0) | (token == BLANK) | (emitted_here == MAX_SYMBOLS):
@@ -195,7 +198,7 @@ def decode(
     (tokens, width), layers, blocks = embedding.shape, len(lstm), triton.cdiv(len(joint), _JOINT_ROWS)
     seats = triton.next_power_of_2(blocks)
     state = frames.new_zeros((4 * layers + 1) * width, dtype=torch.float32)
-    out = frames.new_zeros(HEADER + MAX_SYMBOLS_PER_FRAME * frames.shape[1], dtype=torch.int32)
+    out = frames.new_zeros(HEADER + 3 * MAX_SYMBOLS_PER_FRAME * frames.shape[1], dtype=torch.int32)
     wrap_triton(_decode)[(min(multiprocessors, blocks),)](
         frames.contiguous(),
         embedding,
