@@ -6,14 +6,17 @@ from dataclasses import dataclass
 from reporting.backends.contract.recipe import Recipe
 from reporting.parakeet.config import Config
 from reporting.parakeet.standins import tensor_shapes
+from reporting.results.schema import Device
 
-_INTERPRETER_BYTES = 900_000_000
+_INTERPRETER_BYTES, _GPU_CONTEXT_BYTES = 900_000_000, 1_500_000_000
 
 
 @dataclass(frozen=True)
 class Needs:
     disk_bytes: int
     memory_bytes: int
+    gpu_bytes: int
+    """If it is compiled on a GPU."""
 
 
 def estimate(recipe: Recipe, config: Config) -> Needs:
@@ -27,6 +30,12 @@ def estimate(recipe: Recipe, config: Config) -> Needs:
     working = file + weights * 2 if recipe.is_stamped else weights * 14
     if recipe.budget_mb:
         file = max(file, min(int(recipe.budget_mb * 1e6), weights * float_bytes))
-    # An edit holds the whole float model, and so does a budget's backward pass, with its activations.
-    working += weights * 4 * bool(recipe.edit) + weights * 6 * bool(recipe.budget_mb)
-    return Needs(file, _INTERPRETER_BYTES + working)
+        working += weights * 6  # The backward pass holds the whole float model, with its activations.
+    if recipe.edit:
+        working += weights * 4
+    # The GPU holds the weights as they were read, as the kernels arrange them, and as the compiler copies them.
+    return Needs(file, _INTERPRETER_BYTES + working, _GPU_CONTEXT_BYTES + 3 * file)
+
+
+def gpu_memory_of(device: Device) -> float:
+    return float(device.details["memory"].removesuffix(" GiB")) * 2**30

@@ -1,14 +1,20 @@
 """All that comes before the compiler, which needs a GPU."""
 
+import sysconfig
+from contextlib import nullcontext
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
 import torch
+from filelock import FileLock, Timeout
 from torch._higher_order_ops import triton_kernel_wrap
-from torch._inductor import config
+from torch._inductor import config, utils
+from torch._inductor.runtime.benchmarking import benchmarker
 from torch._inductor.virtualized import V
 
 from reporting.backends.contract import methods as contract
@@ -18,10 +24,10 @@ from reporting.backends.contract.signature import Signature
 from reporting.backends.cuda import BACKEND, driver
 from reporting.backends.cuda.inductor import compiling
 from reporting.backends.cuda.lowering import CudaLowering
-from reporting.backends.cuda.toolchain import require_cuda_toolchain
 from reporting.backends.executorch import build
 from reporting.parakeet.tdt.shortcuts import ABANDONED, WholeClip
 from reporting.results.schema import Device, Export, VariantResult
+from reporting.system.environments.managed import Environment
 from reporting.system.errors import MissingRequirement, ReportError
 
 
@@ -114,26 +120,65 @@ def two_gpus(monkeypatch):
 
 
 def test_an_export_is_made_on_the_chosen_gpu(two_gpus):
-    assert BACKEND.export_environment("H100")["CUDA_VISIBLE_DEVICES"] == "GPU-h100"
-    assert BACKEND.export_facts("H100") == {"gpu": "H100", "compute_capability": "9.0"}
-    assert BACKEND.export_facts(None)["gpu"] == "A100"
+    chosen = BACKEND.export_gpu("H100", "fp16")
+    assert chosen.environment["CUDA_VISIBLE_DEVICES"] == "GPU-h100"
+    assert chosen.made_for == {"gpu": "H100", "compute_capability": "9.0"}
+    assert BACKEND.export_gpu(None, "fp16").device.name == "A100"
 
 
 def test_a_program_is_refused_on_another_architecture(two_gpus):
-    export = Export(key="", sha256="", size_bytes=1, made_for=BACKEND.export_facts("H100"))
-    variant = VariantResult(name="cuda-fp16", backend="cuda", precision="fp16", export=export)
-    assert BACKEND.check_device(variant, two_gpus[1]) == []
-    with pytest.raises(MissingRequirement, match=r"compiled for H100, of compute capability 9\.0, and A100 has 8\.0"):
-        BACKEND.check_device(variant, two_gpus[0])
+    export = Export(key="", sha256="", size_bytes=1, made_for=BACKEND.export_gpu("H100", "fp16").made_for)
+    variant = VariantResult(name="cuda-fp16", backend="cuda", precision="fp16", export=export, device=two_gpus[1])
+    assert BACKEND.check(variant, 35) == []
+    with pytest.raises(MissingRequirement, match=r"H100.*9\.0.*A100.*8\.0"):
+        BACKEND.check(replace(variant, device=two_gpus[0]), 35)
 
 
-def test_each_missing_tool_is_named_with_its_remedy(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("capability", "refused"), [("7.0", {"fp16", "4w"}), ("7.5", {"4w"}), ("12.0", set())])
+def test_an_old_gpu_is_refused_only_what_it_cannot_run(two_gpus, capability, refused):
+    two_gpus[0].details["compute_capability"] = capability
+    for precision in ("fp16", "4w"):
+        with pytest.raises(MissingRequirement, match=capability) if precision in refused else nullcontext():
+            BACKEND.export_gpu(None, precision)
+
+
+def test_all_that_an_export_lacks_is_named_at_once(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("CUDA_HOME", str(tmp_path / "toolkit"))
     monkeypatch.delenv("CXX", raising=False)
-    with pytest.raises(MissingRequirement, match=r"(?s)CUDA build of torch.*set CUDA_HOME.*install g\+\+"):
-        require_cuda_toolchain({"torch": "2.15.0+cpu"})
-    for tool in (tmp_path / "toolkit/bin/nvcc", tmp_path / "g++"):
+    monkeypatch.setattr(sysconfig, "get_path", lambda name: tmp_path)
+    monkeypatch.setattr(driver, "cuda_version", lambda: (12, 8))
+    with pytest.raises(MissingRequirement, match=r"(?s)580.*CUDA_HOME.*g\+\+.*Python\.h"):
+        BACKEND.check_exporter({"torch": "2.15.0"})
+    for tool in (tmp_path / "toolkit/bin/nvcc", tmp_path / "g++", tmp_path / "Python.h"):
         tool.parent.mkdir(parents=True, exist_ok=True)
         tool.touch(mode=0o755)
-    require_cuda_toolchain({"torch": "2.15.0"})
+    with pytest.raises(MissingRequirement, match=r"2\.15\.0\+cpu"):
+        BACKEND.check_exporter({"torch": "2.15.0+cpu"})
+    BACKEND.check_exporter({"torch": "2.13.0+cu128"})
+    monkeypatch.setattr(driver, "cuda_version", lambda: (13, 0))
+    BACKEND.check_exporter({"torch": "2.15.0"})
+
+
+def test_a_small_gpu_gets_tritons_products_too(tmp_path):
+    with compiling(tmp_path):
+        assert utils.is_big_gpu(torch.device("cuda"))
+
+
+def test_no_other_export_times_its_kernels_meanwhile(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
+    other = FileLock(tmp_path / "timing.lock", blocking=False)
+    monkeypatch.setattr(benchmarker, "benchmark_gpu", lambda kernel: kernel())
+    with compiling(tmp_path):
+        with pytest.raises(Timeout):
+            benchmarker.benchmark_gpu(other.acquire)
+        with other:
+            assert other.is_locked
+
+
+@pytest.mark.parametrize(("links", "purpose"), [(b"libtorch_cpu.so", "exporter"), (b"libexecutorch.so", "runtime")])
+def test_a_wheel_whose_bindings_link_torch_is_installed_with_it(tmp_path, links, purpose):
+    with ZipFile(file := tmp_path / "executorch-1.5.1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("executorch-1.5.1.dist-info/METADATA", "Version: 1.5.1")
+        wheel.writestr("executorch/extension/pybindings/_C.cpython-311-x86_64-linux-gnu.so", links)
+    assert Environment.of(str(file), "runtime").purpose == purpose

@@ -12,11 +12,17 @@ _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76
 
 
 def list_devices() -> list[Device]:
-    driver, count, version = _driver(), c_int(), c_int()
+    driver, count, (major, minor) = _driver(), c_int(), cuda_version()
     driver.cuDeviceGetCount(byref(count))
-    driver.cuDriverGetVersion(byref(version))
-    description = f"NVIDIA {driver_version() or 'driver'}, CUDA {version.value // 1000}.{version.value % 1000 // 10}"
+    description = f"NVIDIA {driver_version() or 'driver'}, CUDA {major}.{minor}"
     return [_describe(driver, index, description) for index in range(count.value)]
+
+
+def cuda_version() -> tuple[int, int]:
+    """The newest that the driver can run."""
+    version = c_int()
+    _driver().cuDriverGetVersion(byref(version))
+    return version.value // 1000, version.value % 1000 // 10
 
 
 def holds_context() -> bool:

@@ -7,9 +7,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
+from filelock import FileLock
 from torch._higher_order_ops import triton_kernel_wrap
 from torch._inductor import config
 from torch._inductor.choices import InductorChoices
+from torch._inductor.runtime.benchmarking import benchmarker
+from torch._inductor.runtime.cache_dir_utils import cache_dir
 from torch._inductor.virtualized import V
 
 # Each candidate costs a compilation. Inductor has some twenty a product, most made for far more rows than a clip has.
@@ -44,6 +47,17 @@ def _once_per_kernel(generate: Callable[..., Any]) -> Callable[..., Any]:
     return remembered
 
 
+def _in_turn(benchmark: Callable[..., Any]) -> Callable[..., Any]:
+    """Exports compile side by side, but two that timed their candidates at once would slow each other's."""
+    lock = FileLock(Path(cache_dir(), "timing.lock"))
+
+    def alone(*arguments: Any, **options: Any) -> Any:
+        with lock:
+            return benchmark(*arguments, **options)
+
+    return alone
+
+
 @contextmanager
 def compiling(folder: Path, own_kernels: bool = False) -> Iterator[None]:
     # With no CPU kernels to compile, there is no need to try out the CPU's vector instructions.
@@ -58,6 +72,9 @@ def compiling(folder: Path, own_kernels: bool = False) -> Iterator[None]:
         config.patch(settings | {"aot_inductor.output_path": private}),
         V.set_choices_handler(BoundedTuning()),
         patch.object(triton_kernel_wrap, "generate_ttir", _once_per_kernel(triton_kernel_wrap.generate_ttir)),
+        patch.object(benchmarker, "benchmark_gpu", _in_turn(benchmarker.benchmark_gpu)),
+        # Below 68 multiprocessors Inductor leaves products to cuBLAS, which the runtime does not have.
+        patch("torch._inductor.utils.is_big_gpu", return_value=True),
         # Older releases spend half a minute on a script that reproduces the graph, for a log that is not kept.
         patch("torch._dynamo.repro.after_aot.save_graph_repro"),
     ):

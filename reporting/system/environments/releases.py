@@ -61,12 +61,14 @@ def numbers_of(version: str) -> tuple[int, ...]:
 def _read_wheel(path: Path, *_freshness: int) -> Release:
     with ZipFile(path) as wheel:
         names = wheel.namelist()
+        bindings = [name for name in names if re.fullmatch(r"executorch/extension/pybindings/.+\.so", name)]
         record = next((name for name in names if re.fullmatch(r"executorch-[^/]+\.dist-info/METADATA", name)), None)
         if record is None:
             raise BadInput(f"{path} is not a wheel of ExecuTorch.")
         metadata = BytesParser().parsebytes(wheel.read(record))
+        # The bindings of 1.5 have the name of those that need no torch, and still link it.
+        links_torch = any("_portable_lib" in name or b"libtorch" in wheel.read(name) for name in bindings)
     version, declared = str(metadata["Version"]), [str(line) for line in metadata.get_all("Requires-Dist", [])]
     torch = next((pin[1] for line in declared if (pin := re.fullmatch(r"torch ?== ?([\d.]+)", line))), None)
     needs = tuple(line for line in declared if line.startswith(("numpy", "nvidia-")) and "extra" not in line)
-    links_torch = any(name.startswith("executorch/extension/pybindings/_portable_lib.") for name in names)
     return Release(version, str(path), torch or paired_torch(version), None if links_torch else needs, sha256_of(path))
