@@ -10,8 +10,8 @@ import numpy as np
 # Only the package is wanted from the checkout, for interpreters that do not have it installed.
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
-from reporting.backends.cuda.engine import CudaEngine
 from reporting.backends.executorch.bindings import load_bindings
+from reporting.backends.executorch.engine import ProgramEngine
 from reporting.parakeet.tdt.decoding import ProgramTransducer
 
 
@@ -19,7 +19,7 @@ def copies(tensors):
     return [np.asarray(tensor).copy() for tensor in tensors]
 
 
-class Recording(CudaEngine):
+class Recording(ProgramEngine):
     def call(self, method, *inputs):
         given = copies(inputs)
         outputs = super().call(method, *inputs)

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
 
@@ -46,7 +48,7 @@ def test_a_refusal_lowers_every_layer_and_says_so(tiny_model, tmp_path, monkeypa
     monkeypatch.setattr(build, "_stamp_layers", refuse)
     monkeypatch.setattr(build, "lower", lambda methods, *rest: lowered.append(len(methods["encoder"].module.layers)))
     monkeypatch.setattr(build, "write_program", lambda *arguments: None)
-    monkeypatch.setattr(build, "inspect_program", lambda file: [])
+    monkeypatch.setattr(build, "Contents", lambda *_: SimpleNamespace(methods=list))
     built = build.build_program(tiny_model.folder, Recipe(backend="xnnpack"), tmp_path)
     assert lowered == [3]
     assert "Every layer was lowered" in built.notes[0] and "a pass changed" in built.notes[0]

@@ -13,6 +13,7 @@ from executorch.exir.dialects._ops import ops
 
 from reporting.backends.executorch.delegate import is_decoding
 from reporting.backends.executorch.lowering import Lowering
+from reporting.backends.vulkan import textures
 from reporting.backends.vulkan.stamping import stamp_delegate
 from reporting.system.errors import BadInput
 
@@ -32,6 +33,7 @@ class LinearKeepingPartitioner(VulkanPartitioner):  # type: ignore[misc]
 
 class VulkanLowering(Lowering):
     stamp = staticmethod(stamp_delegate)
+    largest_texture = staticmethod(textures.largest_texture)
 
     def without_idle_passes(self) -> AbstractContextManager[Any]:
         """To look for rotary embeddings, the backend first exports examples of them, which takes a minute."""

@@ -11,13 +11,12 @@ from executorch.backends.xnnpack.operators.quant_params import QuantParams
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.backends.xnnpack.serialization.xnnpack_graph_schema import XNNDatatype
 from executorch.backends.xnnpack.serialization.xnnpack_graph_serialize import XNNHeader
-from flatbuffers.number_types import Int16Flags, Uint8Flags
-from flatbuffers.table import Table
+from flatbuffers.number_types import Int16Flags
 
+from reporting.backends.executorch.flatbuffer import field, graph_values, inner
 from reporting.backends.executorch.lowering import Lowering
 
-# Places in a table of the schema: its first two fields, and XNNGraph.xvalues. Then XValueUnion's quantized member.
-_FIRST, _SECOND, _VALUES = 4, 6, 8
+# The member of the schema's XValueUnion.
 _QUANTIZED = 2
 # Each traces the whole graph again, even when it finds nothing.
 _IDLE_PASSES = (
@@ -67,16 +66,6 @@ class XnnpackLowering(Lowering):
 
 
 def _quantized_types(data: bytes) -> Iterator[str]:
-    """Reads the flatbuffer in place: flatc would take a second for each of a program's hundreds of delegates."""
     graph = data[XNNHeader.from_bytes(data[: XNNHeader.EXPECTED_LENGTH]).flatbuffer_offset :]
-    root = Table(graph, int.from_bytes(graph[:4], "little"))
-
-    def inner(table: Table, field: int) -> Table:
-        return Table(graph, table.Indirect(table.Pos + table.Offset(field)))
-
-    values = root.Offset(_VALUES)
-    for index in range(root.VectorLen(values)):
-        value = Table(graph, root.Indirect(root.Vector(values) + 4 * index))
-        if value.GetSlot(_FIRST, 0, Uint8Flags) == _QUANTIZED:
-            tensor = inner(inner(value, _SECOND), _FIRST)
-            yield XNNDatatype(tensor.GetSlot(_FIRST, 0, Int16Flags)).name.removeprefix("xnn_datatype_")
+    for value in graph_values(graph, _QUANTIZED):
+        yield XNNDatatype(inner(value, 0).GetSlot(field(0), 0, Int16Flags)).name.removeprefix("xnn_datatype_")
