@@ -1,22 +1,62 @@
-"""Transcribes files with one variant, by the same stages and workers as a run."""
+"""Transcribes files with one variant: the transcriber that ships, over the same export and worker as a run."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from reporting.commands import stages
 from reporting.commands.runs.project import Overrides
 from reporting.commands.runs.run_folder import new_results
+from reporting.config.interpreters import runtime_of
 from reporting.config.load import load_params
-from reporting.corpus.load import clip_from_file
-from reporting.measure.stage import transcribe_clips
+from reporting.config.run import Params
+from reporting.measure.assignment import assign_devices
+from reporting.measure.from_params import full_plan
+from reporting.measure.plan import Window
+from reporting.measure.runner import Call, Fault
+from reporting.measure.session import open_runner
 from reporting.notebook.cell_progress import show_progress
-from reporting.system.errors import BadInput, ReportError
+from reporting.parakeet.transcriber.audio import mixed, read_blocks
+from reporting.parakeet.transcriber.joining import evenly, join_texts
+from reporting.parakeet.transcriber.printing import checked_seconds, missed_lines, progress_line
+from reporting.parakeet.transcriber.recording import Audio, Transcript, transcribe
+from reporting.parakeet.transcriber.windows import windows
+from reporting.results.schema import SAMPLE_RATE, Results
+from reporting.system.errors import BadInput, MissingRequirement, ReportError
 from reporting.system.progress import Step
+from reporting.system.terminal import notice
+
+
+def transcribe_files(
+    audio: Sequence[str | Path], variant: str, overrides: Overrides, *, timed: bool = False, retry: bool = True
+) -> Iterator[Transcript]:
+    """`timed` says that the words' times are needed."""
+    params = _params(variant, overrides)
+    gives_times = not any(runtime_of(params, params.variants[0]).model_dump(include={"helper", "runner"}).values())
+    if timed and not gives_times:
+        raise BadInput("Upstream's binaries give no word times. Name a Python runtime, or leave out --words and --srt.")
+    files = [Path(file).expanduser() for file in audio]
+    seconds, longest = list(map(checked_seconds, files)), int(params.max_seconds * SAMPLE_RATE)
+    with _running(params, _exported(params)) as call:
+        for file, length in zip(files, seconds, strict=True):
+            blocks, progress = map(mixed, read_blocks(file)), progress_line(file, length)
+            if gives_times:
+                transcript = transcribe(lambda window: call(window).words or [], blocks, longest, retry, progress)
+            else:
+                texts = {each.bounds: call(each.audio).text or "" for each in windows(blocks, longest)}
+                transcript = Transcript(evenly(join_texts(list(texts), list(texts.values())), length), [])
+            for line in missed_lines(file, transcript):
+                notice(line)
+            yield transcript
 
 
 def transcripts(audio: Sequence[str | Path], variant: str, overrides: Overrides) -> Iterator[str]:
+    return (transcript.text for transcript in transcribe_files(audio, variant, overrides))
+
+
+def _params(variant: str, overrides: Overrides) -> Params:
     if isinstance(overrides, Mapping):
         params = load_params(None, {"variants": [variant], **overrides})
     else:
@@ -25,10 +65,11 @@ def transcripts(audio: Sequence[str | Path], variant: str, overrides: Overrides)
         raise BadInput(f"transcribe takes one variant, not {len(params.variants)}.")
     if params.model_of(params.variants[0]) == "random":
         raise BadInput("`random` weights are never decoded, so there is nothing to transcribe. Name another model.")
+    return params
+
+
+def _exported(params: Params) -> Results:
     results = new_results(params)
-    clips = [clip_from_file(Path(file).expanduser(), params.max_seconds) for file in audio]
-    # Two files may share a name.
-    results.clips = [replace(clip, id=f"{number}-{clip.id}") for number, clip in enumerate(clips, 1)]
     with show_progress("Preparing") as progress:
         stages.check_devices(params, results, progress)
         stages.check_exporters(params, results, progress)
@@ -40,4 +81,37 @@ def transcripts(audio: Sequence[str | Path], variant: str, overrides: Overrides)
             progress(Step(f"Running on {outcome.device.name}, a software renderer"))
         if results.model and results.model.weights != "real":
             progress(Step("The model is a seeded stand-in, so its transcripts mean nothing"))
-    yield from transcribe_clips(params, results, results.clips)
+    return results
+
+
+@contextmanager
+def _running(params: Params, results: Results) -> Iterator[Callable[[Audio], Call]]:
+    """Calls the run's one variant on a window. Its device is proven before any words are given."""
+    plan = full_plan(params, results, [])
+    with TemporaryDirectory(prefix="parakeet-report-") as temporary:
+        scratch = Path(temporary)
+        if not (targets := assign_devices(results, plan, scratch, check_runtimes=False)):
+            raise ReportError(str(results.variants[0].error))
+        job, runner, identity = plan.jobs[0], None, None
+
+        def call(audio: Audio) -> Call:
+            nonlocal identity
+            assert runner
+            audio.astype("<f4").tofile(file := scratch / "window.f32")
+            answer = runner.infer(Window(file=str(file), offset=0, samples=len(audio)))
+            identity = identity or runner.identify()
+            if not answer.finite:
+                raise ReportError(f"{job.name} gave NaN or infinity, so its words would be wrong.")
+            return answer
+
+        try:
+            runner = open_runner(job, plan, targets[job.name], scratch / "worker.log", scratch)
+            runner.ready()
+            runner.load()
+            yield call
+        except Fault as fault:
+            message = "\n".join(filter(None, [f"{job.name}: {fault}", fault.log_tail]))
+            raise (MissingRequirement if fault.missing else ReportError)(message) from fault
+        finally:
+            if runner:
+                runner.kill()

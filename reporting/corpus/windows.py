@@ -13,7 +13,3 @@ def divide(pcm: Path, max_seconds: float) -> tuple[list[int], list[int]]:
     blocks = (read_samples(pcm, start, min(start + longest, total)) for start in range(0, total, longest))
     seams = [(window.cut, window.overlap) for window in windows(blocks, longest)][:-1]
     return [cut for cut, _ in seams], [overlap for _, overlap in seams]
-
-
-def find_cuts(pcm: Path, max_seconds: float) -> list[int]:
-    return divide(pcm, max_seconds)[0]

@@ -24,10 +24,10 @@ class Vocabulary:
         unknown = model.get("unk_token") or pieces.get(model.get("unk_id"))
         silent = {added["content"]: "" for added in tokenizer["added_tokens"] if added["special"]}
         written = silent | {unknown: UNKNOWN}
-        self._pieces: dict[int, str] = {i: written.get(piece, piece).replace("▁", " ") for i, piece in pieces.items()}
+        self.pieces: dict[int, str] = {i: written.get(piece, piece).replace("▁", " ") for i, piece in pieces.items()}
 
     def text(self, tokens: Iterable[Token]) -> str:
-        return " ".join("".join(self._pieces[getattr(token, "id", token)] for token in tokens).split())
+        return " ".join("".join(self.pieces[token.id] for token in tokens).split())
 
     def words(self, tokens: Iterable[Token], seconds: float) -> list[TimedWord]:
         """The words of `text`, timed from the start of a window that lasts `seconds`."""
@@ -35,7 +35,7 @@ class Vocabulary:
         in_word = False
         for token in tokens:
             start, end = (round(min(frame * FRAME_SECONDS, seconds), 3) for frame in (token.start, token.end))
-            for character in self._pieces[token.id]:
+            for character in self.pieces[token.id]:
                 if in_word and not character.isspace():
                     words[-1].word += character
                     # Punctuation is often emitted only when the next word begins.

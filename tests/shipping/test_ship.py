@@ -14,7 +14,6 @@ from reporting.commands.runs.run_folder import new_results
 from reporting.commands.shipping import transcribe
 from reporting.commands.shipping.choice import choose
 from reporting.config.load import load_params
-from reporting.corpus.windows import find_cuts
 from reporting.export.stage import export_variants
 from reporting.results.store import save_results
 from reporting.system.progress import silent
@@ -63,13 +62,6 @@ def test_what_cannot_be_shipped_is_refused_with_the_cause(name, said):
     corrupt(results.variants[2], 0.3)
     with pytest.raises(reporting.BadInput, match=said):
         chosen(results, name)
-
-
-def test_long_audio_is_cut_where_a_run_cuts_it(tmp_path):
-    audio = np.random.default_rng(0).normal(0, 0.1, 16_000 * 23).astype("<f4")
-    audio.tofile(tmp_path / "pcm")
-    lengths = [len(part) for part in transcribe.windows(audio, 80_000, 16_000)]
-    assert list(np.cumsum(lengths)) == [*find_cuts(tmp_path / "pcm", 5), len(audio)]
 
 
 @pytest.mark.parametrize(("kind", "full_scale"), [("<i2", 2**15), ("<i4", 2**31), ("<f4", 1)])

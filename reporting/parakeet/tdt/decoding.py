@@ -88,10 +88,6 @@ class ProgramTransducer(Transducer):
         return all(np.isfinite(np.asarray(tensor)).all() for tensor in (self.prediction, self._c))
 
 
-def greedy_steps(transducer: Transducer, frames: NDArray[Any]) -> Steps:
-    return [(choice.start, choice.id) for choice in _greedy(transducer, frames)]
-
-
 def _greedy(transducer: Transducer, frames: NDArray[Any]) -> list[Token]:
     """Every choice, blanks included."""
     transducer.start(frames)

@@ -29,6 +29,8 @@ _MP3_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
 _MP3_STRAY_BYTES = 1441
 # A program that writes WAV to a pipe cannot know the length, and states zero or a huge one.
 _PIPED_WAV_BYTES = 10**9
+# More is an array with its axes the other way round.
+_MOST_CHANNELS = 64
 _MIXING_STEP = SAMPLE_RATE // 20
 
 
@@ -36,23 +38,34 @@ def read_blocks(path: Path) -> Generator[NDArray[np.float32], None, None]:
     """Blocks of [samples, channels]."""
     with opened(path) as container:
         total = 0
-        # Joined MP3 and Ogg files may change format midway, and a resampler takes one format.
-        for (rate, _, _), frames in groupby(_frames(container), key=_format_of):
-            if rate not in RATES:
-                raise BadInput(f"{path}: its sample rate of {rate} Hz is outside {RATES[0]:,} to {RATES[-1]:,} Hz.")
-            resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
-            for frame in chain(frames, [None]):
-                for resampled in resampler.resample(frame):
-                    block = np.asarray(resampled.to_ndarray(), np.float32).reshape(resampled.samples, -1)
-                    _check_samples(path, block, total)
-                    total += len(block)
-                    yield block
+        for block in _resampled(_frames(container), path):
+            total += len(block)
+            yield block
         if total == 0:
             raise BadInput(f"{path} has no samples: it is cut short or not audio.")
         # FLAC states its exact length, and a download that stopped between frames decodes without an error.
         stated = stated_seconds(container)
         if container.format.name == "flac" and total / SAMPLE_RATE < stated - 0.05:
             raise BadInput(f"{path} is cut short: it holds {total / SAMPLE_RATE:.2f} s of {stated:.2f} s.")
+
+
+def array_blocks(samples: NDArray[Any], rate: int) -> Iterator[NDArray[np.float32]]:
+    """Mono blocks of an array of [samples] or [samples, channels]."""
+    if samples.ndim not in (1, 2) or samples.dtype.kind not in "fi" or samples[:1].size > _MOST_CHANNELS:
+        raise BadInput(
+            f"The audio is {samples.dtype} of shape {samples.shape}. "
+            "Give floats or signed integers, as [samples] or [samples, channels]."
+        )
+    full_scale = -float(np.iinfo(samples.dtype).min) if samples.dtype.kind == "i" else 1.0
+
+    def frames() -> Iterator[av.AudioFrame]:
+        for start in range(0, len(samples), SAMPLE_RATE):
+            block = (samples[start : start + SAMPLE_RATE] / full_scale).astype(np.float32)
+            frame = av.AudioFrame.from_ndarray(mixed(block.reshape(len(block), -1))[None], "flt", "mono")
+            frame.sample_rate = rate
+            yield frame
+
+    return (block[:, 0] for block in _resampled(frames(), "The audio"))
 
 
 def mixed(block: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -86,15 +99,25 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
                 raise
 
 
+def _resampled(frames: Iterator[av.AudioFrame], name: Path | str) -> Iterator[NDArray[np.float32]]:
+    done = 0
+    # Joined MP3 and Ogg files may change format midway, and a resampler takes one format.
+    for (rate, _, _), alike in groupby(frames, key=_format_of):
+        if rate not in RATES:
+            raise BadInput(f"{name}: its sample rate of {rate} Hz is outside {RATES[0]:,} to {RATES[-1]:,} Hz.")
+        resampler = av.AudioResampler(format="flt", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE)
+        for frame in chain(alike, [None]):
+            for resampled in resampler.resample(frame):
+                block = np.asarray(resampled.to_ndarray(), np.float32).reshape(resampled.samples, -1)
+                if not (valid := (np.abs(block) <= _LOUDEST).all(axis=1)).all():
+                    at = (done + int(valid.argmin())) / SAMPLE_RATE
+                    raise BadInput(f"{name} has a non-finite (NaN or infinite) or out-of-range sample at {at:.2f} s.")
+                done += len(block)
+                yield block
+
+
 def _format_of(frame: av.AudioFrame) -> tuple[int, str, str]:
     return frame.sample_rate, frame.format.name, frame.layout.name
-
-
-def _check_samples(path: Path, block: NDArray[np.float32], before: int) -> None:
-    valid = (np.abs(block) <= _LOUDEST).all(axis=1)
-    if not valid.all():
-        seconds = (before + int(valid.argmin())) / SAMPLE_RATE
-        raise BadInput(f"{path} has a non-finite (NaN or infinite) or out-of-range sample at {seconds:.2f} s.")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Joins the words of neighbouring windows, so that a word in their overlap appears once."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -51,7 +52,8 @@ def _seam(
 ) -> tuple[int, int]:
     """How many words to keep of the first window, and to skip of the second. They overlap from `start` to `end`.
 
-    The seam is in the middle of the best run of words on which both agree. Where they agree on none, it is at the cut.
+    The seam is in the middle of the best run of words on which both agree. Where they agree on none, the window that
+    heard more there is believed.
     """
     tail = [index for index, word in enumerate(before) if word.end > start - tolerance_s]
     head = [index for index, word in enumerate(after) if word.start < end + tolerance_s]
@@ -65,7 +67,16 @@ def _seam(
         i, j = max(runs, key=runs.__getitem__)
         back = (runs[i, j][1] - 1) // 2
         return i - back, j - back
-    return sum(w.start + w.end < start + end for w in before), sum(w.start + w.end < start + end for w in after)
+    # A word that crosses an end of the overlap is taken from the window that holds it whole.
+    kept, skipped = sum(word.start < start for word in before), sum(word.end <= end for word in after)
+    if len(before) - kept > skipped:
+        seam = after[skipped].start if skipped < len(after) else math.inf
+        return sum(_middle(word) < seam for word in before), skipped
+    return kept, sum(_middle(word) < before[kept - 1].end for word in after) if kept else 0
+
+
+def _middle(word: TimedWord) -> float:
+    return (word.start + word.end) / 2
 
 
 def _letters(word: TimedWord) -> str:

@@ -24,13 +24,17 @@ class Window(NamedTuple):
     """How far it reaches past the cut that ends it. The next window starts as far before that cut."""
 
     @property
+    def bounds(self) -> tuple[int, int]:
+        return self.start, self.start + len(self.audio)
+
+    @property
     def cut(self) -> int:
-        return self.start + len(self.audio) - self.overlap
+        return self.bounds[1] - self.overlap
 
 
 def windows(blocks: Iterable[NDArray[np.float32]], longest: int) -> Iterator[Window]:
     """Of at most `longest` samples each. Only one window and one block are in memory at a time."""
-    start, held, reach = 0, np.zeros(0, np.float32), min(_OVERLAP, longest // 6)
+    start, held, reach = 0, np.zeros(0, np.float32), min(_OVERLAP, longest // 4)
     for block in blocks:
         held = np.concatenate([held, block])
         while len(held) > longest:
