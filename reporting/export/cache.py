@@ -124,9 +124,9 @@ def measured_files(variant: VariantResult) -> list[Path]:
     """The same as `export_files`, but only while every byte of them is what the run measured."""
     export, ready = variant.export, options_of(variant).program
     if ready:
-        found = Path(ready).is_file() and identity(export_files(variant))
+        found = identity(export_files(variant)) if Path(ready).is_file() else None
     else:
-        found = export and (stored := lookup(export.key)) and stored.sha256
+        found = stored.sha256 if export and (stored := lookup(export.key)) else None
     if not export or found != export.sha256:
         where = ready or "this machine's cache"
         raise BadInput(f"The export of {variant.name} in {where} is gone, or is not the one measured. Run again.")
