@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from reporting.parakeet.decoding import BestPath, Program
 from reporting.parakeet.tdt.decoding import ProgramTransducer
+from reporting.parakeet.tdt.shortcuts import SHORTCUTS
 from reporting.system.errors import BadInput
 
 SHARED_METHODS = ("preprocessor", "encoder")
@@ -19,8 +20,8 @@ class ProgramBestPath(BestPath):
 
 
 def decoder_type(names: Collection[str], program: object) -> type[ProgramBestPath | ProgramTransducer]:
-    """`names` are the methods and constants of `program`."""
+    """`names` are the methods and constants of `program`. Where it has a faster way to decode, that is taken."""
     decoder = ProgramBestPath if CTC_BLANK in names else ProgramTransducer
     if missing := [name for name in (*SHARED_METHODS, *decoder.methods) if name not in names]:
         raise BadInput(f"{program} is not a Parakeet program: it has no method {', '.join(missing)}.")
-    return decoder
+    return next((shortcut for shortcut in SHORTCUTS if set(shortcut.methods) <= set(names)), decoder)

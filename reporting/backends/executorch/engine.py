@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from reporting.backends.contract.compiled_engine import CompiledEngine
 from reporting.backends.executorch.bindings import Bindings, load_bindings
 from reporting.parakeet.decoders import SHARED_METHODS, decoder_type
+from reporting.parakeet.tdt.shortcuts import SHORTCUTS
 from reporting.system.cores import usable_cores
 from reporting.system.errors import MissingRequirement, ReportError
 
@@ -43,6 +44,8 @@ class ProgramEngine(CompiledEngine):
             with suppress(RuntimeError):
                 self._run(name, [])
         super().__init__(decoder, bindings.versions | {"threads": str(threads)})
+        if decoder in SHORTCUTS:
+            self.versions["decoding by"] = " and ".join(decoder.methods)
 
     @classmethod
     def open(cls, program: Path, threads: int | None = None, library: Path | None = None) -> Self:
