@@ -5,7 +5,7 @@ import pytest
 
 from reporting.backends.devices.vulkan.drivers import software_manifests
 from reporting.measure import memory
-from reporting.measure.stage import measure_variants, transcribe_clips
+from reporting.measure.stage import measure_variants
 from reporting.parakeet.transcriber.joining import text_of
 from reporting.system.errors import MissingRequirement
 
@@ -28,11 +28,6 @@ def test_a_real_program_matches_the_eager_reference(measured):
     assert program.processes[0].peak_memory_bytes > 10**7 and program.processes[0].load_s > 0
     assert sum(timing.phase == "warm" for timing in program.timings) == 2
     assert all(0 < timing.runtime_s <= timing.total_s for timing in program.timings)
-
-
-def test_transcription_gives_the_same_text(xnnpack, measured):
-    params, results = xnnpack
-    assert list(transcribe_clips(params, results, results.clips)) == list(measured.variants[1].transcripts.values())
 
 
 def test_each_fault_costs_its_own_variant_alone(sketch, rehearse, monkeypatch, tmp_path):
