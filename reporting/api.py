@@ -36,6 +36,7 @@ def transcribe(
     audio: str | Path | Sequence[str | Path], variant: str = REFERENCE, overrides: Overrides = ()
 ) -> list[str]:
     """One transcript for each file."""
-    from reporting.commands.transcription import transcripts
+    from reporting.commands.transcription import transcribe_files
 
-    return list(transcripts([audio] if isinstance(audio, str | Path) else audio, variant, overrides))
+    files = [audio] if isinstance(audio, str | Path) else audio
+    return [each.text for each in transcribe_files(files, variant, overrides)]
