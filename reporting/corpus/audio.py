@@ -6,12 +6,15 @@ import json
 import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
+import av
 import numpy as np
 from numpy.typing import NDArray
 
+from reporting.corpus.decode import read_blocks
 from reporting.parakeet.transcriber import speech
 from reporting.parakeet.transcriber.audio import mixed
 from reporting.results.schema import SAMPLE_RATE, Clip, Span
@@ -31,13 +34,6 @@ def pcm_path(clip: Clip) -> Path:
     return _stored(clip.sha256)
 
 
-def clip_of(pcm: Path, max_seconds: float) -> Clip:
-    from reporting.corpus.windows import divide
-
-    cuts, overlaps = divide(pcm, max_seconds)
-    return Clip(id="", path=str(pcm), sha256=pcm.stem, samples=count_samples(pcm), cuts=cuts, overlaps=overlaps)
-
-
 def speech_in(pcm: Path) -> list[Span]:
     """Kept beside the audio, for as long as the detector's code stays the same."""
     kept = pcm.with_name(f"{pcm.stem}-{sha256_of(Path(speech.__file__))[:12]}.speech")
@@ -54,17 +50,15 @@ def is_silent(pcm: Path) -> bool:
 
 def decode_to_cache(recording: Path, channel: int | None = None) -> Path:
     """Decodes a recording unless the cache already holds an intact copy. The result's stem is its hash."""
-    import av
-
-    note = cache_folder("audio") / f"{sha256_of(recording)}-{channel}-{_DECODER_VERSION}-{av.__version__}.decoded"
+    index = cache_folder("audio") / f"{sha256_of(recording)}-{channel}-{_DECODER_VERSION}-{av.__version__}.decoded"
     with suppress(OSError, ValueError, BadInput):
-        pcm = _stored(note.read_text(encoding="ascii"))
+        pcm = _stored(index.read_text(encoding="ascii"))
         hold(pcm)
         if sha256_of(pcm) == pcm.stem:
             return pcm
     pcm = store(_decode(recording, channel))
-    # A torn note fails the hash check above, so it needs no atomic write.
-    note.write_text(pcm.stem, encoding="ascii")
+    # A half-written one fails the hash check above, so this write need not be atomic.
+    index.write_text(pcm.stem, encoding="ascii")
     return pcm
 
 
@@ -91,8 +85,6 @@ def remove_abandoned() -> None:
 
 def encode_preview(path: Path, max_seconds: float) -> tuple[str, bytes]:
     """The MIME type and bytes of a small copy of a recording's start, in the one format that every browser plays."""
-    import av
-
     samples = _first_samples(path, int(max_seconds * SAMPLE_RATE))
     peak = max(1.0, float(np.abs(samples).max()))
     frame = av.AudioFrame.from_ndarray((samples / peak)[None], format="fltp", layout="mono")
@@ -105,25 +97,17 @@ def encode_preview(path: Path, max_seconds: float) -> tuple[str, bytes]:
 
 
 def _first_samples(path: Path, count: int) -> NDArray[np.float32]:
-    from reporting.corpus.decode import read_blocks
-
-    samples = np.zeros(0, np.float32)
     if path.suffix == _SUFFIX and path.is_file():
         samples = read_samples(path, 0, count)
     else:
-        with closing(read_blocks(path)) as blocks:
-            for block in blocks:
-                samples = np.concatenate([samples, mixed(block)])
-                if len(samples) >= count:
-                    break
-    if not len(samples[:count]):
+        # The decoder's blocks last a second each.
+        samples = np.concatenate(list(islice(_decode(path, None), count // SAMPLE_RATE + 1)))[:count]
+    if not len(samples):
         raise BadInput(f"{path} holds no audio.")
-    return samples[:count]
+    return samples
 
 
 def _decode(recording: Path, channel: int | None) -> Iterator[NDArray[np.float32]]:
-    from reporting.corpus.decode import read_blocks
-
     for block in read_blocks(recording):
         # Each side of a call may have been saved as a file of its own.
         if channel is None or block.shape[1] == 1:

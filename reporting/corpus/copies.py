@@ -9,7 +9,8 @@ from numpy.random import Generator
 from reporting.config.conditions import Condition
 from reporting.config.run import Params
 from reporting.corpus import effects
-from reporting.corpus.audio import clip_of, pcm_path, read_samples, speech_in, store
+from reporting.corpus.audio import pcm_path, read_samples, speech_in, store
+from reporting.corpus.clips import clip_of
 from reporting.corpus.effects import Sound
 from reporting.corpus.listing import rank
 from reporting.results.schema import SAMPLE_RATE, Clip, Span

@@ -12,7 +12,7 @@ from reporting.corpus.layouts import LAYOUTS, layout_of, lhotse, subtitles
 from reporting.corpus.locate import AUDIO_FOLDER, Locator
 from reporting.corpus.manifest import Reading, manifest_entries
 from reporting.corpus.names import ARCHIVE_SUFFIXES, mentions_split, names_in, plain_name, split_folder, walk
-from reporting.corpus.sidecars import Neighbours, unused_annotations
+from reporting.corpus.sidecars import Folder, unused_annotations
 from reporting.system.errors import BadInput
 
 _SUFFIXES = {suffix for layout in LAYOUTS for suffix in layout.suffixes} - {"", ".txt", *subtitles.SUFFIXES}
@@ -29,16 +29,21 @@ def entries_of(source: Path, reading: Reading) -> list[Entry]:
     if not source.exists():
         raise BadInput(f"{source} does not exist.")
     found = _folder_entries(source, reading) if source.is_dir() else _file_entries(source, reading)
-    entries = list(islice(found, MAX_CLIPS + 1))
-    reading.problems.refuse()
-    if len(entries) > MAX_CLIPS:
-        raise BadInput(f"{source} holds more than the limit of {MAX_CLIPS:,} clips.")
+    entries = _gathered(source, found, reading)
     scored = [entry for entry in entries if not (entry.reference and entry.reference.lower() == _UNSCORED)]
     if gaps := len(entries) - len(scored):
         reading.problems.notes.append(f"{source}: {gaps:,} of its segments are marked {_UNSCORED}, and are left out.")
     if not scored:
         raise BadInput(f"{source} holds no recordings.")
     return scored
+
+
+def _gathered(source: Path, found: Iterable[Entry], reading: Reading) -> list[Entry]:
+    entries = list(islice(found, MAX_CLIPS + 1))
+    reading.problems.refuse()
+    if len(entries) > MAX_CLIPS:
+        raise BadInput(f"{source} holds more than the limit of {MAX_CLIPS:,} clips.")
+    return entries
 
 
 def _file_entries(file: Path, reading: Reading) -> Iterator[Entry]:
@@ -51,21 +56,21 @@ def _file_entries(file: Path, reading: Reading) -> Iterator[Entry]:
         # A manifest that was named is read whole, unless a split was named too.
         yield from _one_split(file, entries, reading, file.name) if reading.split else entries
     else:
-        neighbours = Neighbours(file.parent, names_in(file.parent))
-        yield from neighbours.entries([file.name], reading)
-        reading.problems.notes += unused_annotations([neighbours], {file.parent: [file.name]})
+        folder = Folder(file.parent, names_in(file.parent))
+        yield from folder.entries([file.name], reading)
+        reading.problems.notes += unused_annotations([folder], {file.parent: [file.name]})
 
 
 def _folder_entries(root: Path, reading: Reading) -> Iterator[Entry]:
-    folders = [Neighbours(folder, names) for folder, names in walk(root)]
-    recordings = {each.folder: each.recordings for each in folders if each.recordings}
+    folders = [Folder(folder, names) for folder, names in walk(root)]
+    recordings = {each.path: each.recordings for each in folders if each.recordings}
     manifests = list(_find_manifests(folders, reading))
     self_contained = all(each.chapters or all(map(each.sidecar_of, each.recordings)) for each in folders)
     if manifests and not (recordings and self_contained and not reading.reference_column):
         yield from _listed_entries(root, _by_split(root, manifests), recordings, reading)
         return
     if not recordings:
-        for file in (each.folder / name for each in folders for name in each.names):
+        for file in (each.path / name for each in folders for name in each.names):
             if file.name.lower().endswith(ARCHIVE_SUFFIXES):
                 raise BadInput(f"{root} holds no recordings. Unpack {file} where it is.")
     reading.problems.notes += [
@@ -78,7 +83,7 @@ def _folder_entries(root: Path, reading: Reading) -> Iterator[Entry]:
     entries = (
         entry._replace(split=split) if split else entry
         for each in folders
-        for split in [split_folder(f"{each.folder.relative_to(root)}/")]
+        for split in [split_folder(f"{each.path.relative_to(root)}/")]
         for entry in each.entries(each.recordings, reading)
     )
     yield from _one_split(root, entries, reading, root.name)
@@ -109,8 +114,7 @@ def _listed_entries(
 
 def _one_split(source: Path, found: Iterable[Entry], reading: Reading, name: str) -> list[Entry]:
     """By each clip's `split` column or its folder. Where those do not differ, `name` may be the split's."""
-    entries = list(islice(found, MAX_CLIPS + 1))
-    reading.problems.refuse()
+    entries = _gathered(source, found, reading)
     sizes = Counter(entry.split.lower() or _NO_SPLIT for entry in entries)
     named = sizes.keys() - {_NO_SPLIT}
     if len(named) > 1 or (len(sizes) > 1 and reading.split):
@@ -123,19 +127,19 @@ def _one_split(source: Path, found: Iterable[Entry], reading: Reading, name: str
     return entries
 
 
-def _find_manifests(folders: list[Neighbours], reading: Reading) -> Iterator[Path]:
+def _find_manifests(folders: list[Folder], reading: Reading) -> Iterator[Path]:
     kaldi_folders: set[Path] = set()
     for each in folders:
         sidecars = {each.sidecar_of(name) for name in each.recordings}
         stems = {name.rpartition(".")[0] for name in each.recordings}
         recordings = set(each.recordings)
         for name in (name for name in each.names if name not in recordings and name not in sidecars):
-            file = each.folder / name
+            file = each.path / name
             plain = plain_name(file)
             if plain.suffix == ".scp":
                 # Kaldi keeps pieces of a data folder inside it, for parallel jobs.
                 if plain.name == "wav.scp" and kaldi_folders.isdisjoint(file.parents):
-                    kaldi_folders.add(each.folder)
+                    kaldi_folders.add(each.path)
                     yield file
             elif plain.suffix == ".json" and file.stem in stems:
                 continue

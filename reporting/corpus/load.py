@@ -1,10 +1,8 @@
-"""From the `audio` parameter to decoded, windowed clips. numpy and PyAV load late, as only decoding needs them."""
+"""The way in to a run's audio. numpy and PyAV load late, so that `check` can do without them."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 from pathlib import Path
 
 from reporting.config.audio_sets import Audio, is_named_set, sets_of
@@ -12,11 +10,8 @@ from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.corpus import librispeech
 from reporting.corpus.entries import Entry, printable
-from reporting.corpus.languages import detect_languages
-from reporting.corpus.layouts.parquet import as_files
-from reporting.corpus.listing import Listing, list_sets, name_sets, rank
-from reporting.corpus.times import span_of
-from reporting.results.schema import SAMPLE_RATE, Clip
+from reporting.corpus.listing import list_sets, name_sets
+from reporting.results.schema import Clip
 from reporting.system.errors import BadInput, ReportError
 from reporting.system.progress import Progress, Step, silent
 
@@ -99,8 +94,10 @@ def require_references(params: Params, references: list[str | None]) -> None:
 
 
 def clip_from_file(path: Path, max_seconds: float) -> Clip:
+    from reporting.corpus.clips import decode_entries
+
     with _using_cache():
-        return _decode({printable(path.stem): Entry(absolute(path))}, max_seconds, silent)[0]
+        return decode_entries({printable(path.stem): Entry(absolute(path))}, max_seconds, silent)[0]
 
 
 def choose_timed(clips: list[Clip], count: int) -> list[str]:
@@ -118,12 +115,14 @@ def choose_timed(clips: list[Clip], count: int) -> list[str]:
 
 
 def _recorded(params: Params, progress: Progress) -> Corpus:
+    from reporting.corpus.clips import clips_of
+
     listings = list_sets(name_sets(sets_of(params.audio)), params, progress)
     notes = [note for listing in listings.values() for note in listing.notes]
     by_sound: dict[str, Clip] = {}
     repeats = []
     for name, listing in listings.items():
-        for clip in _clips_of(listing, params, progress):
+        for clip in clips_of(listing, params, progress):
             if len(listings) > 1:
                 clip.id, clip.set = f"{name}:{clip.id}", name
             if (first := by_sound.setdefault(clip.sha256, clip)) is not clip:
@@ -133,39 +132,6 @@ def _recorded(params: Params, progress: Progress) -> Corpus:
     if repeats:
         notes.append(f"Identical audio counts once. Left out: {len(repeats):,} of the clips, such as {repeats[0]}.")
     return Corpus(list(by_sound.values()), notes)
-
-
-def _clips_of(listing: Listing, params: Params, progress: Progress) -> list[Clip]:
-    clips, public = _decode(listing.entries, params.max_seconds, progress), is_named_set(listing.source)
-    # The product's own sets are all in English.
-    default = params.language or ("en" if public else None)
-    stated = [entry.language or default for entry in listing.entries.values()]
-    detected = iter(detect_languages([clip.reference for clip, code in zip(clips, stated, strict=True) if not code]))
-    for clip, code in zip(clips, stated, strict=True):
-        clip.language, clip.public = code or next(detected), public
-    if params.decide_seconds is None:
-        return clips
-    return [part for clip in clips for part in _windows_of(clip, params)]
-
-
-def _windows_of(clip: Clip, params: Params) -> list[Clip]:
-    """A long, unlabelled recording as clips that can be transcribed in any order, each evidence of its own."""
-    from reporting.corpus.audio import clip_of, pcm_path, store_excerpt
-
-    if clip.reference or not clip.cuts:
-        return [clip]
-    spans = sorted(pairwise([0, *clip.cuts, clip.samples]), key=lambda span: rank(params.seed, f"{clip.id}:{span}"))
-    if params.limit_minutes:
-        spans = spans[: math.ceil(len(spans) * params.limit_minutes * 60 / clip.seconds)]
-    return [
-        replace(
-            clip_of(store_excerpt(pcm_path(clip), start, stop), params.max_seconds),
-            id=f"{clip.id}@{start / SAMPLE_RATE:.2f}s",
-            language=clip.language,
-            public=clip.public,
-        )
-        for start, stop in sorted(spans)
-    ]
 
 
 def _with_copies(corpus: Corpus, params: Params, noises: list[Clip], progress: Progress) -> Corpus:
@@ -180,31 +146,6 @@ def _with_copies(corpus: Corpus, params: Params, noises: list[Clip], progress: P
     made = {clip.condition for clip in clips.values()}
     unmade = [f"`{each.name}` changes no clip, and is left out." for each in params.conditions if each.name not in made]
     return Corpus(list(clips.values()), corpus.notes + unmade)
-
-
-def _decode(listed: dict[str, Entry], max_seconds: float, progress: Progress) -> list[Clip]:
-    from reporting.corpus.audio import clip_of, count_samples, decode_to_cache, remove_abandoned, store_excerpt
-    from reporting.corpus.decode import read_headers
-
-    remove_abandoned()
-    decoded: dict[tuple[Path, int | None], Path] = {}
-    clips: list[Clip] = []
-    with as_files(list(listed.values())) as entries:
-        headers = read_headers(entries)
-        for name, entry in zip(listed, entries, strict=True):
-            progress(Step("Reading audio", len(clips) + 1, len(entries)))
-            try:
-                sound = entry.path, entry.channel
-                whole = decoded[sound] = decoded.get(sound) or decode_to_cache(*sound)
-                start, stop = span_of(entry, total := count_samples(whole), headers[entry.path].rate)
-            except BadInput as error:
-                raise BadInput(printable(f"{entry.origin}{error}")) from error
-            clip = clip_of(whole if stop - start == total else store_excerpt(whole, start, stop), max_seconds)
-            clip.id, clip.reference = name, entry.reference
-            if stop - start == total and entry.channel is None and not entry.embedded:
-                clip.path = printable(str(entry.path))
-            clips.append(clip)
-    return clips
 
 
 @contextmanager

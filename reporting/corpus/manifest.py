@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from reporting.corpus.columns import Columns, columns_of, misspelt_reference, text_in, unused_columns
-from reporting.corpus.entries import MAX_CLIPS, Entry, Excerpt, Problems, as_reference
+from reporting.corpus.entries import MAX_CLIPS, Entry, Excerpt, Problems, Row, as_reference
 from reporting.corpus.languages import code_of
 from reporting.corpus.layouts import Layout
-from reporting.corpus.layouts.row import Row
 from reporting.corpus.locate import Locator
 from reporting.corpus.names import split_folder
 from reporting.corpus.times import Times
@@ -44,13 +43,13 @@ def manifest_entries(file: Path, layout: Layout, reading: Reading, recording: Pa
             shapes[keys] = columns_of(keys, reading.reference_column)
             reading.found_column |= shapes[keys].has_chosen
             reading.columns |= dict.fromkeys(filter(None, keys))
-        known = file if row.embedded else recording if row.of_namesake else None
+        known = file if row.embedded else recording if row.of_named_recording else None
         try:
             entries.append(_entry(row, shapes[keys], times, known or locator))
         except ValueError as error:
             problems.add(f"{row.origin}{error}")
-    if doubt := times.doubt():
-        problems.add(f"{file}: {doubt}")
+    if unclear := times.unit_problem():
+        problems.add(f"{file}: {unclear}")
     problems.notes += [f"{file}: {note}" for note in unused_columns(examined, reading.reference_column)]
     if any("start" in columns.times for columns in shapes.values()):
         # JSON writers leave out a start of zero.

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reporting.corpus.entries import MAX_REFERENCE_BYTES, Entry, as_reference, read_lines
+from reporting.corpus.entries import Entry, as_reference
 from reporting.corpus.layouts import layout_of, subtitles
+from reporting.corpus.lines import MAX_REFERENCE_BYTES, read_lines
 from reporting.corpus.manifest import Reading, manifest_entries
 from reporting.corpus.names import folded, is_audio
 from reporting.corpus.times import MIN_SECONDS
@@ -18,11 +19,11 @@ _ANNOTATIONS = (*_READ, ".lab", ".trn", ".wrd", ".ctm", ".rttm", ".textgrid", ".
 _TIMIT = re.compile(r"\s*(\d{1,9})\s+(\d{1,9})\s+(.*)", re.DOTALL)
 
 
-class Neighbours:
-    """The files of one folder."""
+class Folder:
+    """The files of one folder, and which of them holds each recording's reference."""
 
-    def __init__(self, folder: Path, names: list[str]) -> None:
-        self.folder, self.names = folder, names
+    def __init__(self, path: Path, names: list[str]) -> None:
+        self.path, self.names = path, names
         self.recordings = [name for name in names if is_audio(name)]
         self.chapters = [name for name in names if name.lower().endswith(_CHAPTER)]
         others = [name for name in names if not is_audio(name)]
@@ -51,16 +52,16 @@ class Neighbours:
     def entries(self, recordings: list[str], reading: Reading) -> Iterator[Entry]:
         listed: dict[str, str] = {}
         for chapter in self.chapters if recordings else []:
-            for words in filter(None, map(str.split, read_lines(self.folder / chapter, MAX_REFERENCE_BYTES))):
+            for words in filter(None, map(str.split, read_lines(self.path / chapter, MAX_REFERENCE_BYTES))):
                 listed[folded(words[0])] = " ".join(words[1:])
         for name in recordings:
-            recording, sidecar = self.folder / name, self.sidecar_of(name)
+            recording, sidecar = self.path / name, self.sidecar_of(name)
             if sidecar is None:
                 yield Entry(recording, as_reference(listed.get(folded(recording.stem), "")))
             elif sidecar.lower().endswith(".txt"):
-                yield Entry(recording, as_reference(self._text(self.folder / sidecar)))
-            elif layout := layout_of(self.folder / sidecar):
-                yield from manifest_entries(self.folder / sidecar, layout, reading, recording)
+                yield Entry(recording, as_reference(self._text(self.path / sidecar)))
+            elif layout := layout_of(self.path / sidecar):
+                yield from manifest_entries(self.path / sidecar, layout, reading, recording)
 
     def _text(self, sidecar: Path) -> str:
         """TIMIT puts the numbers of the first and last sample before the words. A sentence may start with two years."""
@@ -71,16 +72,16 @@ class Neighbours:
         return text
 
 
-def unused_annotations(folders: list[Neighbours], recordings: dict[Path, list[str]]) -> Iterator[str]:
+def unused_annotations(folders: list[Folder], recordings: dict[Path, list[str]]) -> Iterator[str]:
     """A sentence for each kind of file that is named after one of these recordings, and is not read."""
     stems = {name.partition(".")[0].lower() for names in recordings.values() for name in names}
     unused: dict[str, list[Path]] = {}
     for each in folders:
-        read = {each.sidecar_of(name) for name in recordings.get(each.folder, [])}
+        read = {each.sidecar_of(name) for name in recordings.get(each.path, [])}
         for name in each.names:
             stem, _, kind = name.lower().partition(".")
             if stem in stems and name not in read and f".{kind}".endswith(_ANNOTATIONS):
-                unused.setdefault(kind.rpartition(".")[2], []).append(each.folder / name)
+                unused.setdefault(kind.rpartition(".")[2], []).append(each.path / name)
     for files in unused.values():
         others = f", nor are {len(files) - 1:,} more of its kind" if len(files) > 1 else ""
         yield (

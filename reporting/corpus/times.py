@@ -31,7 +31,7 @@ class Times:
 
     def __init__(self) -> None:
         self._fractions = False
-        self._balance = 0
+        self._long_minus_short = 0
         self._example = ""
 
     def read(self, fields: Mapping[str, Any], columns: dict[str, list[TimeColumn]]) -> tuple[Excerpt | None, float]:
@@ -75,15 +75,15 @@ class Times:
         excerpt = Excerpt(start, end, unit == "samples", may_be_cut=True)
         return excerpt, seconds if excerpt.in_samples else end - start
 
-    def doubt(self) -> str | None:
-        if self._fractions or self._balance <= 0:
+    def unit_problem(self) -> str | None:
+        if self._fractions or self._long_minus_short <= 0:
             return None
         return f"times such as {self._example} may be seconds, milliseconds or samples. {NAME_THE_UNIT}"
 
     def _weigh(self, start: float, end: float, length: float) -> None:
         """A fraction means seconds. So does a length that would be under the minimum in milliseconds."""
         self._fractions |= bool(start % 1 or end % 1)
-        self._balance += 1 if length >= 1000 * MIN_SECONDS else -1
+        self._long_minus_short += 1 if length >= 1000 * MIN_SECONDS else -1
         if length >= 1000 * MIN_SECONDS:
             self._example = self._example or f"{end:.0f}"
 

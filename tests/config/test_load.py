@@ -6,7 +6,7 @@ import pytest
 
 from reporting.config.layers import profile_names
 from reporting.config.load import dump_params, load_params
-from reporting.config.reference import with_current_tables
+from reporting.config.manual import with_current_tables
 from reporting.config.run import Params
 from reporting.config.variant import Runtime, Variant
 from reporting.system.errors import BadInput

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from reporting.corpus.entries import Problems, read_lines
+from reporting.corpus.entries import Problems, Rows
 from reporting.corpus.layouts import fleurs, jsonl, kaldi, lhotse, ljspeech, parquet, stm, subtitles, table
-from reporting.corpus.layouts.row import Rows
+from reporting.corpus.lines import read_lines
 from reporting.corpus.names import plain_name
 
 _HEAD_WIDTH = 100_000

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from reporting.corpus.entries import Problems, read_lines
+from reporting.corpus.entries import Problems, Row, Rows
 from reporting.corpus.languages import named_by
-from reporting.corpus.layouts.row import Row, Rows
 from reporting.corpus.layouts.table import unquote
+from reporting.corpus.lines import read_lines
 from reporting.corpus.names import is_audio
 from reporting.results.schema import SAMPLE_RATE
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from reporting.corpus.columns import refuse_repeats
-from reporting.corpus.entries import MAX_LINE_BYTES, Problems, read_lines
-from reporting.corpus.layouts.row import Row, Rows, flattened
+from reporting.corpus.entries import Problems, Row, Rows, flattened
+from reporting.corpus.lines import MAX_LINE_BYTES, read_lines
 from reporting.system.errors import BadInput
 from reporting.system.schema import NO_BREAK_SPACES
 

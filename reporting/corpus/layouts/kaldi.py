@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from reporting.corpus.entries import Problems, read_lines
-from reporting.corpus.layouts.row import Row, Rows
+from reporting.corpus.entries import Problems, Row, Rows
+from reporting.corpus.lines import read_lines
 from reporting.corpus.names import names_in
 
 _FILES = ("wav.scp", "text", "segments")

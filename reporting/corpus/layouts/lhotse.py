@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reporting.corpus.entries import Problems
+from reporting.corpus.entries import Problems, Row, Rows
 from reporting.corpus.layouts.jsonl import objects
 from reporting.corpus.layouts.kaldi import decoded_by
-from reporting.corpus.layouts.row import Row, Rows
 from reporting.system.errors import BadInput
 
 Item = dict[str, Any]

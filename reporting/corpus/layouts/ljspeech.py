@@ -4,9 +4,9 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from reporting.corpus.entries import Problems, read_lines
-from reporting.corpus.layouts.row import Row, Rows
+from reporting.corpus.entries import Problems, Row, Rows
 from reporting.corpus.layouts.table import HEAD_LINES, find_header, unquote
+from reporting.corpus.lines import read_lines
 
 
 def matches(head: list[str]) -> bool:

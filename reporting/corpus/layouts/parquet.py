@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from reporting.corpus.columns import columns_of
-from reporting.corpus.entries import Embedded, Entry, Problems, refuse_lfs_pointer
-from reporting.corpus.layouts.row import Row, Rows, flattened
+from reporting.corpus.entries import Embedded, Entry, Problems, Row, Rows, flattened
+from reporting.corpus.lines import refuse_lfs_pointer
 from reporting.corpus.locate import Locator
 from reporting.system.errors import BadInput
 

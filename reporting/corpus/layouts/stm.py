@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from reporting.corpus.entries import Problems, read_lines
-from reporting.corpus.layouts.row import Row, Rows
+from reporting.corpus.entries import Problems, Row, Rows
+from reporting.corpus.lines import read_lines
 
 _CHANNELS = {"a": 0, "b": 1, "1": 0, "2": 1}
 _ALTERNATIVES = re.compile(r"\{([^{}/]*)/[^{}]*\}")
@@ -29,4 +29,4 @@ def read(file: Path, problems: Problems) -> Rows:
         text = _MARKS.sub(" ", _ALTERNATIVES.sub(r"\1", "".join(words)))
         fields = {"path": recording, **namesake, "start_seconds": start, "end_seconds": end, "text": text}
         side = _CHANNELS.get(channel.lower()) if channels[recording] & {"b", "2"} else None
-        yield Row(f"{file}, line {number}: ", fields, channel=side, of_namesake=bool(namesake))
+        yield Row(f"{file}, line {number}: ", fields, channel=side, of_named_recording=bool(namesake))

@@ -6,9 +6,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from reporting.corpus.entries import MAX_REFERENCE_BYTES, Problems, read_lines
+from reporting.corpus.entries import Problems, Row, Rows
 from reporting.corpus.languages import named_by
-from reporting.corpus.layouts.row import Row, Rows
+from reporting.corpus.lines import MAX_REFERENCE_BYTES, read_lines
 from reporting.corpus.times import MIN_SECONDS
 from reporting.system.errors import BadInput
 
@@ -52,7 +52,7 @@ def read(file: Path, problems: Problems) -> Rows:
     recording, language = subject_of(file.name)
     for cue in _as_spoken(cues):
         fields = {"path": recording, "start_ms": cue.start, "end_ms": cue.end, "text": cue.text, "language": language}
-        yield Row(f"{file}, cue {cue.number}: ", fields, of_namesake=True, is_caption=True)
+        yield Row(f"{file}, cue {cue.number}: ", fields, of_named_recording=True, is_caption=True)
 
 
 def _as_spoken(cues: list[_Cue]) -> list[_Cue]:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from reporting.corpus.columns import columns_of, refuse_repeats
-from reporting.corpus.entries import Problems, read_lines
-from reporting.corpus.layouts.row import Row, Rows
+from reporting.corpus.entries import Problems, Row, Rows
+from reporting.corpus.lines import read_lines
 from reporting.system.errors import BadInput
 from reporting.system.schema import NO_BREAK_SPACES
 

@@ -1,4 +1,4 @@
-"""The tables of docs/parameters.md, from the schema: `python -m reporting.config.reference docs/parameters.md`."""
+"""The tables of docs/parameters.md, from the schema: `python -m reporting.config.manual docs/parameters.md`."""
 
 import json
 import re
@@ -19,7 +19,7 @@ from reporting.config.yaml_file import MAX_BYTES, MAX_DEPTH, MAX_VALUES
 from reporting.results.limits import Accuracy, Gate
 from reporting.system.schema import MAX_TEXT
 
-MARKER = "<!-- The rest is generated: python -m reporting.config.reference docs/parameters.md -->"
+MARKER = "<!-- The rest is generated: python -m reporting.config.manual docs/parameters.md -->"
 SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": Params,
     "An entry of `variants`": Variant,
