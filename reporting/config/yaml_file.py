@@ -52,7 +52,9 @@ class _BoundedLoader(yaml.BaseLoader):
 
 class _Dumper(yaml.SafeDumper):
     def choose_scalar_style(self) -> Any:
-        return '"' if any(space in self.event.value for space in NO_BREAK_SPACES) else super().choose_scalar_style()
+        """Outside quotes, a no-break space might be read back as a separator."""
+        text = getattr(self.event, "value", "")
+        return '"' if any(space in text for space in NO_BREAK_SPACES) else super().choose_scalar_style()
 
 
 def dump_yaml(value: Any) -> str:

@@ -20,7 +20,7 @@ def rms(sound: Sound) -> float:
 
 
 def at_level(sound: Sound, level: float) -> Sound:
-    return (sound - sound.mean()) * (level / (rms(sound) or 1))
+    return (sound - float(sound.mean())) * (level / (rms(sound) or 1))
 
 
 def as_recorded(sound: Sound) -> NDArray[np.float32]:

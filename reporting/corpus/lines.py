@@ -37,7 +37,7 @@ def refuse_lfs_pointer(file: Path, start: bytes) -> None:
 
 
 def _opener(file: Path) -> Callable[..., IO[Any]]:
-    return gzip.open if file.suffix.lower() == ".gz" else open  # type: ignore[return-value]
+    return gzip.open if file.suffix.lower() == ".gz" else open
 
 
 @lru_cache(maxsize=64)
