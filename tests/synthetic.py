@@ -4,9 +4,9 @@ import hashlib
 import random
 from math import exp
 
-from reporting.analysis.judge import judge
 from reporting.config.run import Params
 from reporting.config.variant import Variant
+from reporting.present.judge import judge
 from reporting.results.schema import (
     Clip,
     Device,
@@ -43,6 +43,7 @@ def make_clips(count):
             sha256=digest(f"audio {index}"),
             samples=int(seconds * 16_000),
             reference=" ".join(rng.choices(VOCABULARY, k=int(seconds * 2.7))),
+            public=True,
         )
         for index, seconds in enumerate(lengths)
     ]
@@ -135,6 +136,24 @@ def judged(*args, **kwargs):
 def corrupt(variant, rate, seed=0):
     rng = random.Random(seed)
     variant.transcripts = {clip: mishear(text, rate, rng) for clip, text in variant.transcripts.items()}
+
+
+def keep_busy(results):
+    for variant in results.variants:
+        for timing in variant.timings:
+            timing.busy = True
+    return results
+
+
+def unlabelled(results):
+    for clip in results.clips:
+        clip.reference = None
+    return results
+
+
+def add_a_word(variant, clips):
+    for clip in clips:
+        variant.transcripts[clip.id] += " wrong"
 
 
 def twelve_variants(clips):

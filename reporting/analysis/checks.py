@@ -1,72 +1,154 @@
-"""All of one variant's checks: that it was measured, what it heard, and how it stands against its `base`."""
+"""One variant's checks: that it was measured, what it heard, and how it stands against its `base`.
+
+A limit left at its default is a test for breakage. A limit that the user sets is a claim to be proven, by its
+interval, in each language and set.
+"""
 
 from collections.abc import Iterator
+from typing import Literal
 
-from reporting.analysis.accuracy import accuracy_checks
-from reporting.analysis.deltas import Delta, deltas, gate_of
+from reporting.analysis.deltas import deltas
 from reporting.analysis.entries import Entry
-from reporting.analysis.wording import count
+from reporting.analysis.findings import Faults, Finding, Limit, Measure, Measured, Recorded, Unchecked, Ungated
+from reporting.analysis.groups import Group
+from reporting.analysis.rates import Rate
+from reporting.analysis.wer import normalise
 from reporting.measure.stats.race import took_turns
-from reporting.measure.stats.speed import speed_of, weights_of
-from reporting.results.limits import Accuracy
-from reporting.results.schema import Check, Results, VariantResult
+from reporting.measure.stats.speed import speed_of
 
-MEASURED, AGAINST_BASE = "measured", "against base"
-NOT_REACHED = "Not measured"
-"""Starts the error of a variant that the run never got to."""
-STOPPED = f"{NOT_REACHED}, because the run stopped."
-
-
-def checks_of(entry: Entry, limits: Accuracy) -> list[Check]:
-    checks = [_measured(entry)]
-    if checks[0].outcome == "holds":
-        checks += [*accuracy_checks(entry, limits), *_base_checks(entry)]
-    return checks
+GROSS_WER = 0.5
+"""Beyond this the model, the audio or the human transcripts are broken, whatever the reference does."""
+AGAINST_BASE = "against base"
+"""Ends the stored name of a check against a base."""
+_CLAIMS: dict[str, Measure] = {"max_wer": "wer", "max_wer_increase": "wer_increase", "max_disagreement": "disagreement"}
 
 
-def what_is_missing(results: Results, variant: VariantResult) -> str | None:
-    unheard = [] if weights_of(results) == "random" else [c for c in results.clips if c.id not in variant.transcripts]
+def findings_of(entry: Entry) -> list[Finding]:
+    first = measurement(entry)
+    return (
+        [first, *_faults(entry), *_breakage(entry), *_claims(entry), *_gate(entry)]
+        if first.outcome == "holds"
+        else [first]
+    )
+
+
+def measurement(entry: Entry) -> Measured:
+    results, variant = entry.results, entry.variant
+    if variant.error is not None or variant.status == "skipped":
+        # What stopped the run is one failure, and not one more for each variant that it kept from running.
+        if results.failure and (variant.status == "skipped" or (variant.error or "") in results.failure.message):
+            return Measured("undecided", "stopped", variant.error or "")
+        if variant.status == "skipped":
+            return Measured("undecided", "skipped", variant.error or "")
+        return Measured("fails", "crashed", variant.error or "")
+    # A run that stops once it has decided leaves clips unheard.
+    deciding = entry.settings.decide_seconds is not None and bool(variant.transcripts)
     if speed_of(results, variant) is None and not variant.simulated:
-        return "Not timed."
-    return f"No transcript for {count(len(unheard), 'clip')}." if unheard else None
+        return Measured("undecided", "untimed")
+    unheard = sum(clip.id not in variant.transcripts for clip in results.clips)
+    if unheard and entry.weights != "random" and not deciding:
+        return Measured("undecided", "unheard", unheard=unheard)
+    return Measured("holds", "measured")
 
 
-def base_deltas(entry: Entry) -> list[Delta]:
-    """Against the variant's `base`, if the two took turns."""
-    base = entry.base
-    if base is None or base.variant.error or entry.variant.error or not took_turns(base.variant, entry.variant):
-        return []
-    return list(deltas(base, entry, gate_of(entry.results), paired=True))
+def gross_wer(entry: Entry) -> Limit | None:
+    rate = entry.rate_in(entry.groups[0], entry.labelled)
+    applies = (entry.settings.accuracy.max_wer or 0) < GROSS_WER
+    return _by_count(entry, "wer", rate, GROSS_WER) if rate and applies else None
 
 
-def _measured(entry: Entry) -> Check:
-    variant, failure = entry.variant, entry.results.failure
-    if variant.error is None and variant.status != "skipped":
-        missing = what_is_missing(entry.results, variant)
-        return Check.of(MEASURED, "undecided" if missing else "holds", missing or "Measured", "Measure it.")
-    error = variant.error or "Skipped."
-    # What stopped the run is one failure, and not one more for each variant that it kept from running.
-    stopped = failure is not None and (error.startswith(NOT_REACHED) or error in failure.message)
-    if stopped:
-        return Check.of(MEASURED, "undecided", STOPPED)
-    if variant.status == "skipped":
-        return Check.of(MEASURED, "undecided", error, "Measure it, or take it out of `variants`.")
-    return Check.of(MEASURED, "fails", error)
+def _faults(entry: Entry) -> Iterator[Faults]:
+    def found(kind: Literal["non-finite", "repeat", "order", "empty"], clips: list[str]) -> Faults:
+        return Faults("fails" if clips else "holds", kind, list(dict.fromkeys(clips)))
+
+    variant = entry.variant
+    if variant.outputs_checked:
+        yield found("non-finite", variant.non_finite_clips)
+    if entry.weights != "random":
+        after_long = any(change.phase == "order" for change in variant.changes)
+        yield found("order" if after_long else "repeat", [change.clip for change in variant.changes])
+    if entry.words_are_checked and entry.reference and not entry.is_reference:
+        expected = entry.reference.variant.transcripts
+        empty = [clip for clip in entry.groups[0].clips if not variant.transcripts.get(clip.id, "unheard").strip()]
+        yield found(
+            "empty", [c.id for c in empty if c.reference != "" and normalise(expected.get(c.id, ""), c.language)]
+        )
 
 
-def _base_checks(entry: Entry) -> Iterator[Check]:
+def _breakage(entry: Entry) -> Iterator[Finding]:
+    limits, whole = entry.settings.accuracy, entry.groups[0]
+    compared = entry.reference is not None and not entry.is_reference
+    if not entry.words_are_checked:
+        differing = entry.rate_in(whole, entry.agreement) if entry.computes_in_fp32 and entry.options.edit else None
+        if differing and differing.by_count(limits.max_disagreement, limits.floor_words)[0] != "holds":
+            yield Unchecked("undecided", "edited stand-in")
+        return
+    if gross := gross_wer(entry):
+        yield gross
+    elif entry.weights == "real":
+        if not any(not clip.condition for clip in entry.evidence):
+            yield Unchecked("undecided", "calibration")
+        elif not entry.labelled and not compared and not (entry.is_reference and entry.is_eager):
+            yield Unchecked("undecided", "no reference")
+        elif any(entry.lost_speech.values()) and not any(map(str.strip, entry.variant.transcripts.values())):
+            yield Unchecked("undecided", "no words")
+    for key in ("max_wer_increase", "max_disagreement") if compared else ():
+        measure, limit = _CLAIMS[key], getattr(limits, key)
+        if key in limits.prove:
+            continue
+        if rate := _rate(entry, measure, whole):
+            yield _by_count(entry, measure, rate, limit)
+        # Pooling may hide a language or set, but a small one fails only where its loss is shown.
+        for group in _recorded_groups(entry)[1:]:
+            if (rate := _rate(entry, measure, group)) and rate.estimate.above(limit):
+                yield Limit("fails", measure, group, rate, limit, "interval")
+
+
+def _claims(entry: Entry) -> Iterator[Finding]:
+    limits = entry.settings.accuracy
+    for key in limits.prove:
+        measure, limit = _CLAIMS[key], getattr(limits, key)
+        if measure != "wer" and entry.is_reference and entry.is_eager:
+            continue
+        for group in _recorded_groups(entry):
+            if entry.words_are_checked and (rate := _rate(entry, measure, group)):
+                yield Limit(rate.estimate.at_most(limit), measure, group, rate, limit, "interval")
+            elif entry.weights != "real":
+                yield Unchecked("undecided", "stand-in", (measure, group))
+            else:
+                alone = measure != "wer" and (entry.reference is None or entry.is_reference)
+                yield Unchecked("undecided", "no reference" if alone else "no words", (measure, group))
+
+
+def _gate(entry: Entry) -> Iterator[Finding]:
     variant, base = entry.variant, entry.base
-    if not (name := variant.options.get("base")):
+    if not (name := entry.options.base):
         return
     earlier = [check for check in variant.checks if check.name.endswith(AGAINST_BASE)]
     if earlier and (base is None or base.variant.run != variant.run):
-        # A merge kept another shard's copy of the base, so what the interleaved pair showed stands.
-        for check in earlier:
-            from_first_release = check.detail.startswith("Inconclusive")
-            yield Check.of(check.name, "undecided", check.detail, "Run it again.") if from_first_release else check
-    elif changes := base_deltas(entry):
-        yield from (delta.check(f"{delta.metric} {AGAINST_BASE}", f"Against {name}, ") for delta in changes)
+        yield from (Recorded(check.outcome, check) for check in earlier)
+    elif base is None or base.variant.error is not None:
+        yield Ungated("undecided", name, "unmeasured")
+    elif not took_turns(base.variant, variant):
+        yield Ungated("undecided", name, "elsewhere")
     else:
-        cause = "was not measured" if base is None or base.variant.error else "ran on another machine"
-        detail = f"It could not be gated: its base, {name}, {cause}"
-        yield Check.of(f"gate {AGAINST_BASE}", "undecided", detail, "Measure both on one machine, in one run.")
+        yield from deltas(base, entry, entry.settings.gate, paired=True)
+
+
+def _recorded_groups(entry: Entry) -> list[Group]:
+    return [group for group in entry.groups if group.kind != "condition"]
+
+
+def _rate(entry: Entry, measure: Measure, group: Group) -> Rate | None:
+    if measure == "wer_increase":
+        return entry.wer_rise_in(group)
+    return entry.rate_in(group, entry.labelled if measure == "wer" else entry.agreement)
+
+
+def _by_count(entry: Entry, measure: Measure, rate: Rate, limit: float) -> Limit:
+    outcome, rule = rate.by_count(limit, entry.settings.accuracy.floor_words)
+    return Limit(outcome, measure, entry.groups[0], rate, limit, rule)
+
+
+def base_deltas(entry):  # TEMPORARY
+    return [each for each in entry.findings if hasattr(each, "figure")]

@@ -1,13 +1,12 @@
-"""What keeps two runs from being compared or merged, and what has to be said when they are."""
+"""What keeps two runs from being compared or merged, and the settings in which two variants differ."""
 
 from collections import Counter
-from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
 from typing import Any
 
-from reporting.analysis.entries import Entry, machine_of
-from reporting.analysis.wording import count
+from reporting.analysis.entries import Entry
+from reporting.analysis.findings import Incomparable
 from reporting.config.variant import Variant
 from reporting.measure.stats.speed import table_clip
 from reporting.results.schema import Model, Results
@@ -17,44 +16,33 @@ _NOT_SETTINGS = {"name", "base", "optional", "if_available", "experiment"}
 _NOT_SETTINGS |= {"model", "program", "export_python", "executorch", "runtime"}
 
 
-def audio_differences(one: Results, other: Results) -> Iterator[str]:
+def audio_difference(one: Results, other: Results) -> Incomparable | None:
     """A run that stopped before it had read its audio differs from none."""
     if not one.clips or not other.clips:
-        return
+        return None
     ours, theirs = (Counter(clip.sha256 for clip in run.clips) for run in (one, other))
     timed, other_timed = table_clip(one), table_clip(other)
     if ours != theirs:
-        sizes = f"{count(len(one.clips), 'clip')} against {len(other.clips):,}"
-        yield f"The audio differs: {sizes}, with {(ours & theirs).total():,} in common."
-    elif _labels(one) != _labels(other):
-        yield "The audio's human transcripts or languages differ."
-    elif timed and other_timed and timed.sha256 != other_timed.sha256:
-        yield f"The timed audio differs: clip {timed.id} against {other_timed.id}."
+        return Incomparable("undecided", "audio", (ours.total(), theirs.total(), (ours & theirs).total()))
+    if _labels(one) != _labels(other):
+        return Incomparable("undecided", "transcripts")
+    if timed and other_timed and timed.sha256 != other_timed.sha256:
+        return Incomparable("undecided", "timed clip", (timed.id, other_timed.id))
+    return None
 
 
-def weights_differences(one: Model | None, other: Model | None) -> Iterator[str]:
-    if one and other and one.fingerprint != other.fingerprint:
-        ours, theirs = (f"{model.name} ({model.fingerprint[:12]})" for model in (one, other))
-        yield f"The weights differ: {ours} against {theirs}."
-
-
-def hardware_of(entry: Entry) -> str:
-    """The device and its host, in words. Two variants' times compare only if this is the same."""
-    device, machine = entry.variant.device, machine_of(entry.results, entry.variant)
-    parts = [f"{device.name} (software)" if device.kind == "software" else device.name] if device else []
-    if machine:
-        host = f"{machine.cpu}, {count(machine.cores, 'core')}"
-        parts = [host] if parts == [machine.cpu] else [*parts, host]
-    return " with ".join(parts) or "an unknown device"
+def weights_difference(one: Model | None, other: Model | None) -> Incomparable | None:
+    differ = one and other and one.fingerprint != other.fingerprint
+    return Incomparable("undecided", "weights", (one, other)) if differ else None
 
 
 def settings_of(entry: Entry) -> dict[str, str]:
     """Everything besides the hardware that can change a variant's figures: its options, runtime and exporter."""
-    variant, params = entry.variant, entry.results.params
+    variant = entry.variant
     settings = {key: _spelt(each) for key, each in (_defaults() | variant.options).items() if key not in _NOT_SETTINGS}
     if variant.calibration:
         settings["calibration"] = variant.calibration.key[:12]
-    settings |= {key: str(params[key]) for key in ("threads", "max_seconds") if params.get(key)}
+    settings |= {key: str(value) for key in ("threads", "max_seconds") if (value := getattr(entry.settings, key))}
     if variant.device and variant.device.driver:
         settings["driver"] = variant.device.driver
     if variant.export and (exporter := variant.export.libraries.get("executorch")):
@@ -76,9 +64,15 @@ def _spelt(option: Any) -> str:
 
 @cache
 def _defaults() -> dict[str, Any]:
-    """A result of an earlier release lacks the options that came later."""
+    """An option that results do not spell out has its default."""
     return Variant().model_dump(mode="json")
 
 
 def _labels(results: Results) -> Counter[tuple[str, str | None, str]]:
     return Counter((clip.sha256, clip.reference, clip.language) for clip in results.clips)
+
+
+def hardware_of(entry):  # TEMPORARY
+    from reporting.present.wording import hardware
+
+    return hardware(entry.hardware)

@@ -1,19 +1,35 @@
 """A variant as the analysis sees it: its measurements, and the reference that it answers to."""
 
-from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from statistics import median
+from typing import NamedTuple, TypeVar
 
+from reporting.analysis import speech
 from reporting.analysis.divergence import Pooled, pooled
-from reporting.analysis.wer import Errors, Score, labels_of, score
-from reporting.backends.contract.backend import Backend
-from reporting.backends.registry import backend_named
+from reporting.analysis.findings import Finding, Measured, worst
+from reporting.analysis.groups import Group
+from reporting.analysis.rates import Rate
+from reporting.analysis.wer import Errors, Score, count_errors, labels_of, normalise, score
+from reporting.backends.contract.variant import Options, options_of
 from reporting.measure.stats.intervals import Estimate
 from reporting.measure.stats.speed import Speed, corpus_rtfx, first_call_of, speed_of, weights_of
-from reporting.results.schema import Check, Machine, Model, Outcome, Results, VariantResult
+from reporting.parakeet.transcriber.speech import wordless
+from reporting.results.parameters import Settings
+from reporting.results.schema import Clip, Machine, Model, Outcome, Results, Span, VariantResult
 
-STAND_INS = {"tiny": "tiny stand-in model", "random": "random weights, encoder only"}
+Counts = Mapping[str, tuple[int, int]]
+"""Errors and words, by clip id."""
+T = TypeVar("T")
+
+
+class Hardware(NamedTuple):
+    """Two variants' times compare only if this is the same."""
+
+    device: str | None
+    software: bool
+    cpu: str | None
+    cores: int
 
 
 @dataclass(eq=False)
@@ -21,15 +37,17 @@ class Entry:
     """One column of the report. `overview_of` fills in the fields that depend on other variants."""
 
     results: Results = field(repr=False)
+    settings: Settings = field(repr=False)
+    groups: list[Group] = field(repr=False)
     index: int
-    label: str
+    label: str = ""
     """The name, with the device where a merge holds that name twice."""
     reference: "Entry | None" = field(default=None, repr=False)
     """The fp32 variant of the same model, which may be this one."""
     base: "Entry | None" = field(default=None, repr=False)
     baseline: "Entry | None" = field(default=None, repr=False)
     speed_up: Estimate | None = None
-    checks: list[Check] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list, repr=False)
     """The first says whether it was measured at all."""
 
     @property
@@ -37,20 +55,83 @@ class Entry:
         return self.results.variants[self.index]
 
     @cached_property
-    def backend(self) -> Backend:
-        return backend_named(self.variant.backend)
+    def options(self) -> Options:
+        return options_of(self.variant)
 
     @property
     def model(self) -> Model | None:
         return self.variant.model or self.results.model
 
     @property
+    def weights(self) -> str:
+        return weights_of(self.results)
+
+    @property
+    def machine(self) -> Machine | None:
+        machines = self.results.machines
+        return machines[self.variant.machine] if self.variant.machine < len(machines) else None
+
+    @property
+    def hardware(self) -> Hardware:
+        device, host = self.variant.device, self.machine
+        return Hardware(device.name if device else None, self.software, *(host.cpu, host.cores) if host else (None, 0))
+
+    @property
     def place(self) -> str:
-        return place_of(self.results, self.variant)
+        if self.variant.device:
+            return self.variant.device.name
+        return self.machine.cpu if self.machine and self.options.api == "cpu" else "No device"
+
+    @property
+    def outcome(self) -> Outcome:
+        return worst(self.findings)
+
+    @property
+    def state(self) -> str:
+        return next(finding.state for finding in self.findings if isinstance(finding, Measured))
+
+    @property
+    def measured(self) -> bool:
+        return self.state == "measured"
+
+    @property
+    def is_reference(self) -> bool:
+        return self.reference is self
+
+    @property
+    def is_eager(self) -> bool:
+        return self.options.is_eager
+
+    @property
+    def computes_in_fp32(self) -> bool:
+        return self.variant.precision == "fp32" and not self.options.force_fp16 and self.options.embedding == "float"
+
+    @property
+    def is_fp32(self) -> bool:
+        """It is the model as published."""
+        return self.computes_in_fp32 and not self.options.edit and not self.variant.simulated
+
+    @property
+    def words_are_checked(self) -> bool:
+        """Any rounding changes the words of a tiny model, so only its fp32 variants have to agree."""
+        return self.weights == "real" or (self.weights == "tiny" and self.is_fp32)
+
+    @property
+    def is_experiment(self) -> bool:
+        return self.options.experiment
+
+    @property
+    def software(self) -> bool:
+        return self.variant.device is not None and self.variant.device.kind == "software"
 
     @cached_property
     def speed(self) -> Speed | None:
         return None if self.variant.simulated else speed_of(self.results, self.variant)
+
+    @property
+    def busy(self) -> bool:
+        """Other processes spoilt its times."""
+        return self.speed is not None and self.speed.busy
 
     @cached_property
     def first_call(self) -> Speed | None:
@@ -60,113 +141,159 @@ class Entry:
     def corpus_rtfx(self) -> float | None:
         return corpus_rtfx(self.results, self.variant) if self.speed else None
 
-    @property
-    def load_s(self) -> float | None:
-        return median(process.load_s for process in self.variant.processes) if self.variant.processes else None
+    @cached_property
+    def evidence(self) -> list[Clip]:
+        """The clips that it is scored on: not those that guided its calibration, nor copies of them."""
+        calibration, clips = self.variant.calibration, self.results.clips
+        hashes = set(calibration.clip_hashes) if calibration and self.weights == "real" else set()
+        seen = {clip.id for clip in clips if clip.sha256 in hashes}
+        return [] if self.variant.error is not None else [c for c in clips if seen.isdisjoint((c.id, c.source))]
 
     @cached_property
-    def labelled(self) -> Score | None:
+    def stopped_early(self) -> bool:
+        """It, or its reference, has not heard all the recorded speech."""
+        sides = (self.variant.transcripts, (self.reference or self).variant.transcripts)
+        return any(clip.id not in heard for heard in sides for clip in self.groups[0].clips)
+
+    @cached_property
+    def labelled(self) -> Score:
         """Against the human transcripts."""
-        if weights_of(self.results) != "real" or self.variant.error is not None:
-            return None
-        return score(self.results.clips, labels_of(self.results.clips), self.variant.transcripts)
+        labels = labels_of(self.evidence) if self.weights == "real" else {}
+        return score(self.evidence, labels, self.variant.transcripts)
 
     @cached_property
-    def errors_by_content(self) -> dict[tuple[str, str | None], Errors]:
-        found = self.labelled.by_clip if self.labelled else {}
-        return {(clip.sha256, clip.reference): found[clip.id] for clip in self.results.clips if clip.id in found}
-
-    @cached_property
-    def agreement(self) -> Score | None:
+    def agreement(self) -> Score:
         """Against the reference's transcripts."""
-        if self.reference is None or self.is_reference or self.variant.error is not None:
-            return None
-        return score(self.results.clips, self.reference.variant.transcripts, self.variant.transcripts)
+        expected = self.reference.variant.transcripts if self.reference and not self.is_reference else {}
+        return score(self.evidence, expected, self.variant.transcripts)
 
     @cached_property
-    def divergence(self) -> Pooled | None:
-        """Over every clip, or not at all."""
-        found = self.variant.divergence
-        whole = self.variant.error is None and all(clip.id in found for clip in self.results.clips)
-        return pooled(found.values()) if whole else None
+    def errors(self) -> Errors | None:
+        """Against the human transcripts, over all the recorded speech."""
+        found = self.over_recorded(lambda clip: self.labelled.get(clip.id))
+        return sum(found, Errors()) if found else None
 
     @property
     def wer(self) -> float | None:
-        return self.labelled.total.rate if self.labelled else None
+        return self.errors.rate if self.errors else None
 
-    @property
+    @cached_property
     def disagreement(self) -> float | None:
-        return self.agreement.total.rate if self.agreement else None
+        rate = self.rate_in(self.groups[0], self.agreement)
+        return rate.value if rate else None
+
+    @cached_property
+    def divergence(self) -> Pooled | None:
+        """Over every recorded clip that it is scored on, or not at all."""
+        found = self.variant.divergence
+        scored = self.over_recorded(lambda clip: clip.id if clip.id in self.agreement else None)
+        return pooled([found[clip] for clip in scored]) if found.keys() >= set(scored) else None
+
+    @cached_property
+    def lost_speech(self) -> dict[str, list[Span]]:
+        """By the id of each recorded clip in which it can be told."""
+        clips = self.groups[0].clips if self.weights == "real" and self.variant.error is None else []
+        return {clip.id: spans for clip in clips if (spans := speech.lost_speech(clip, self.variant)) is not None}
 
     @property
-    def is_reference(self) -> bool:
-        return self.reference is self
+    def own_losses(self) -> dict[str, list[Span]]:
+        """The speech that it lost and its reference did not. The reference's own losses are the model's."""
+        shared = self.reference.lost_speech if self.reference and not self.is_reference else {}
+        found = {clip: wordless(spans, shared.get(clip, [])) for clip, spans in self.lost_speech.items()}
+        return {clip: spans for clip, spans in found.items() if spans}
 
-    @property
-    def is_eager(self) -> bool:
-        return self.backend.is_reference
+    @cached_property
+    def invented_words(self) -> dict[str, list[str]]:
+        """In the recorded clips, and in the conditions that add no other voices and leave the speech audible."""
+        groups = [
+            self.groups[0],
+            *(g for g in self.groups if g.kind == "condition" and g.name in ("pause", "no-speech")),
+        ]
+        clips = [clip for group in groups for clip in group.clips] if self.weights == "real" else []
+        return {clip.id: words for clip in clips if (words := speech.invented_words(clip, self.variant)) is not None}
 
-    @property
-    def is_fp32(self) -> bool:
-        variant = self.variant
-        narrowed = variant.options.get("force_fp16") or variant.options.get("embedding") not in (None, "float")
-        return (
-            variant.precision == "fp32" and not narrowed and not variant.options.get("edit") and not variant.simulated
-        )
+    @cached_property
+    def punctuation(self) -> Counts:
+        """Words whose case or punctuation is not the reference's."""
+        expected, heard = (self.reference or self).variant.transcripts, self.variant.transcripts
+        clips = self.agreement if self.weights == "real" else {}
+        return {clip: speech.punctuation_changes(expected[clip], heard[clip]) for clip in clips}
 
-    @property
-    def is_experiment(self) -> bool:
-        return bool(self.variant.options.get("experiment"))
+    @cached_property
+    def word_time_shifts(self) -> list[float]:
+        expected, heard = (self.reference or self).variant.words, self.variant.words
+        clips = self.over_recorded(lambda clip: clip.id if clip.id in self.punctuation else None)
+        timed = (clip for clip in clips if clip in expected and clip in heard)
+        return [shift for clip in timed for shift in speech.word_time_shifts(expected[clip], heard[clip])]
 
-    @property
-    def software(self) -> bool:
-        return self.variant.device is not None and self.variant.device.kind == "software"
+    @cached_property
+    def best_score(self) -> Counts:
+        """Against the best text that there is for each clip, which its reference is scored against too."""
+        reference, heard = (self.reference or self).variant.transcripts, self.variant.transcripts
+        labels = labels_of(self.results.clips) if self.weights == "real" else {}
+        counts = {}
+        for clip in (clip for clip in self.evidence if clip.id in heard and clip.id in reference):
+            # A copy in a condition holds the words of the clip that it was made from.
+            source = clip.source or clip.id
+            text = labels.get(clip.id, labels.get(source, reference.get(source)))
+            if text is not None:
+                counts[clip.id] = _errors_and_words(clip, text, heard[clip.id], reference[clip.id])
+        return counts
 
-    @property
-    def caveat(self) -> str:
-        """What has to be said wherever its figures appear."""
-        labels = {
-            "software renderer": self.software,
-            "cold": bool(self.speed and self.speed.cold),
-            "simulation": self.variant.simulated,
-            "experiment": self.is_experiment,
-        }
-        return ", ".join(label for label, applies in labels.items() if applies)
+    @property  # TEMPORARY
+    def checks(self):
+        from reporting.present.checks import checks_of
 
-    @property
-    def outcome(self) -> Outcome:
-        return worst(self.checks)
+        return checks_of(self)
 
-    @property
-    def problems(self) -> list[str]:
-        return [check.detail for check in self.checks if check.outcome == "fails"]
+    def over_recorded(self, read: Callable[[Clip], T | None]) -> list[T]:
+        return [value for clip in self.groups[0].clips if (value := read(clip)) is not None]
+
+    def rate_in(self, group: Group, scored: Score | Counts) -> Rate | None:
+        found = [_pair(scored[clip.id]) for clip in group.clips if clip.id in scored]
+        rate = Rate(found, is_early=self.stopped_early)
+        return rate if rate.words else None
+
+    def rise_in(self, group: Group, base: "Entry | None", scores: Callable[["Entry"], Score | Counts]) -> Rate | None:
+        """Its errors less `base`'s. Clips pair by their content, since two runs may name one recording differently."""
+        if base is None or base is self:
+            return None
+        ours, theirs = scores(self), scores(base)
+        pairs = [
+            (_pair(ours[clip.id]), _pair(theirs[name]))
+            for clip in group.clips
+            if clip.id in ours and (name := base._names.get((clip.sha256, clip.reference), "")) in theirs
+        ]
+        rises = [(after - before, words) for (after, words), (before, _) in pairs]
+        rate = Rate(rises, any(before for _, (before, _) in pairs), self.stopped_early or base.stopped_early)
+        return rate if rate.words else None
+
+    def wer_rise_in(self, group: Group) -> Rate | None:
+        return self.rise_in(group, self.reference, lambda entry: entry.labelled)
+
+    def loss_in(self, group: Group) -> Rate | None:
+        """The errors that it adds to its reference's. Without a human transcript, every changed word counts."""
+        return self.rise_in(group, self.reference, lambda entry: entry.best_score)
+
+    @cached_property
+    def _names(self) -> dict[tuple[str, str | None], str]:
+        return {(clip.sha256, clip.reference): clip.id for group in self.groups[::-1] for clip in group.clips}
 
 
-def worst(checks: list[Check]) -> Outcome:
-    outcomes = {check.outcome for check in checks}
-    return "fails" if "fails" in outcomes else "holds" if outcomes == {"holds"} else "undecided"
+def _pair(scored: Errors | tuple[int, int]) -> tuple[int, int]:
+    return (scored.count, scored.words) if isinstance(scored, Errors) else scored
 
 
-def machine_of(results: Results, variant: VariantResult) -> Machine | None:
-    return results.machines[variant.machine] if 0 <= variant.machine < len(results.machines) else None
+def _errors_and_words(clip: Clip, text: str, heard: str, by_reference: str) -> tuple[int, int]:
+    if clip.condition == "no-speech":
+        return int(bool(speech.written_words(heard))), 1
+    words = normalise(heard, clip.language)
+    errors = count_errors(normalise(text, clip.language), words)
+    if clip.condition == "short" and clip.reference is None:
+        # It is an excerpt of `text`, so only the reference shows how many words it holds.
+        length = len(normalise(by_reference, clip.language))
+        return errors.substitutions + errors.insertions + max(0, length - len(words)), length
+    return errors.count, errors.words
 
 
-def place_of(results: Results, variant: VariantResult) -> str:
-    if variant.device:
-        return variant.device.name
-    machine = machine_of(results, variant)
-    on_cpu = backend_named(variant.backend).api_of(variant.options) == "cpu"
-    return machine.cpu if machine and on_cpu else "No device"
-
-
-def unique_labels(results: Results) -> list[str]:
-    names = Counter(variant.name for variant in results.variants)
-    places = Counter((variant.name, place_of(results, variant)) for variant in results.variants)
-    seen: Counter[str] = Counter()
-    labels = []
-    for variant in results.variants:
-        place = place_of(results, variant)
-        label = variant.name if names[variant.name] == places[variant.name, place] else f"{variant.name} on {place}"
-        seen[label] += 1
-        labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
-    return labels
+STAND_INS = {"tiny": "tiny stand-in model", "random": "random weights, encoder only"}  # TEMPORARY

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import fmean, median
 from typing import Literal
 
-from reporting.analysis import wording
-from reporting.analysis.entries import Entry
+from reporting.analysis.entries import Counts, Entry
+from reporting.analysis.speech import seconds_of
+from reporting.analysis.wer import Score
 from reporting.measure.stats.speed import Speed
+from reporting.parakeet.text import UNKNOWN
 
 Reading = Callable[[Entry], float | None]
+Unit = Literal["number", "count", "bytes", "time", "duration", "share", "nats"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,9 +21,13 @@ class Gating:
     """Its name in checks and comparisons."""
     limit: str
     """The key of `gate` that holds its threshold."""
-    evidence: Literal["times", "amount", "words"] = "amount"
+    rise: Literal["relative", "absolute"] = "relative"
+    scores: Callable[[Entry], Score | Counts] | None = None
+    """For a rate of words: its counts by clip."""
     expected: bool = False
     """Every measured variant has it, so its absence from both sides is a gap, not a figure that does not apply."""
+    optional: bool = False
+    """Not every runner or release gives it, so it is gated only where both sides have it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,15 +37,14 @@ class Figure:
     title: str
     meaning: str
     read: Reading
-    show: Callable[[float | None], str] = wording.number
+    unit: Unit = "number"
     better: Literal["lower", "higher"] = "lower"
-    table: Literal["main", "timing"] = "main"
+    table: Literal["main", "timing", "speech"] = "main"
     gating: Gating | None = None
-    """A gated figure is also charted by the site."""
 
     @property
-    def explanation(self) -> str:
-        return f"{self.meaning}. {self.better.capitalize()} is better."
+    def is_absolute(self) -> bool:
+        return self.gating is not None and self.gating.rise == "absolute"
 
 
 def _timed(read: Callable[[Speed], float | None], encoder_only: bool | None = None) -> Reading:
@@ -55,12 +62,36 @@ def _peak(field: str) -> Reading:
     return reading
 
 
+def _lost_share(entry: Entry) -> float | None:
+    clips = [clip for clip in entry.groups[0].clips if clip.id in entry.lost_speech]
+    spoken = sum(seconds_of(clip.speech or []) for clip in clips)
+    return sum(map(seconds_of, entry.lost_speech.values())) / spoken if spoken else None
+
+
+def _punctuation(entry: Entry) -> float | None:
+    rate = entry.rate_in(entry.groups[0], entry.punctuation)
+    return rate.value if rate else None
+
+
+def _unknown_letters(entry: Entry) -> float | None:
+    texts = entry.over_recorded(lambda clip: entry.variant.transcripts.get(clip.id))
+    return sum(text.count(UNKNOWN) for text in texts) if texts and entry.weights == "real" else None
+
+
+def _of_processes(field: str) -> Reading:
+    def reading(entry: Entry) -> float | None:
+        values = [value for process in entry.variant.processes if (value := getattr(process, field)) is not None]
+        return median(values) if values and entry.speed else None
+
+    return reading
+
+
 SIZE = Figure(
     column="size_bytes",
     title="Size",
     meaning="The files that an app would ship",
     read=lambda entry: entry.variant.size_bytes,
-    show=wording.megabytes,
+    unit="bytes",
     gating=Gating(metric="size", limit="size"),
 )
 TIME = Figure(
@@ -68,45 +99,67 @@ TIME = Figure(
     title="Inference time",
     meaning="From audio to words, on one clip: the median and its 95% interval",
     read=_timed(lambda speed: speed.time.value),
-    show=wording.milliseconds,
-    gating=Gating(metric="latency", limit="latency", evidence="times", expected=True),
+    unit="time",
+    gating=Gating(metric="latency", limit="latency", expected=True),
 )
 WER = Figure(
     column="wer",
     title="WER",
     meaning="Word error rate: words wrong, against the human transcripts",
     read=lambda entry: entry.wer,
-    show=wording.percent,
-    gating=Gating(metric="WER", limit="wer", evidence="words"),
+    unit="share",
+    gating=Gating(metric="WER", limit="wer", rise="absolute", scores=lambda entry: entry.labelled),
 )
 DISAGREEMENT = Figure(
     column="disagreement",
     title="Disagreement",
     meaning="Words that differ from what the fp32 reference heard",
     read=lambda entry: entry.disagreement,
-    show=wording.percent,
+    unit="share",
+    gating=Gating(
+        metric="disagreement", limit="wer", rise="absolute", scores=lambda entry: entry.agreement, optional=True
+    ),
 )
 DIVERGENCE = Figure(
     column="kl_divergence",
     title="KL divergence",
     meaning="How far its token probabilities are from the fp32 reference's, a step, along the reference's own path",
     read=lambda entry: entry.divergence.kl.value if entry.divergence else None,
-    show=wording.millinats,
+    unit="nats",
 )
 TOP_TOKEN = Figure(
     column="top_token_differs",
     title="Top token differs",
     meaning="The share of those steps at which its likeliest token is not the reference's",
     read=lambda entry: entry.divergence.top_differs if entry.divergence else None,
-    show=wording.percent,
+    unit="share",
 )
 MEMORY = Figure(
     column="peak_memory_bytes",
     title="Peak memory",
     meaning="The most RAM that one of its processes held",
     read=_peak("peak_memory_bytes"),
-    show=wording.megabytes,
+    unit="bytes",
     gating=Gating(metric="memory", limit="memory", expected=True),
+)
+
+CHANGED_WORDS = Figure(
+    column="changed_words",
+    title="Changed words",
+    meaning="Words that differ from what the base run heard, in clips without a human transcript",
+    read=lambda entry: None,
+    unit="share",
+    gating=Gating(metric="changed words", limit="max_disagreement", rise="absolute"),
+)
+"""It exists only between two runs."""
+COLD_START = Figure(
+    column="cold_start_s",
+    title="Cold start",
+    meaning="From starting a process to its first transcript",
+    read=_of_processes("cold_start_s"),
+    unit="duration",
+    table="timing",
+    gating=Gating(metric="cold start", limit="cold_start"),
 )
 
 FIGURES = (
@@ -116,7 +169,7 @@ FIGURES = (
         title="Estimated size",
         meaning="What a simulated variant would come to as an export for XNNPACK",
         read=lambda entry: entry.variant.simulation.size_bytes if entry.variant.simulation else None,
-        show=wording.megabytes,
+        unit="bytes",
     ),
     TIME,
     Figure(
@@ -157,22 +210,69 @@ FIGURES = (
         title="GPU memory",
         meaning="What the loaded model held on the GPU",
         read=_peak("gpu_memory_bytes"),
-        show=wording.megabytes,
+        unit="bytes",
         gating=Gating(metric="GPU memory", limit="memory"),
     ),
     Figure(
         column="load_s",
         title="Load time",
         meaning="Reading the model into a fresh process",
-        read=lambda entry: entry.load_s if entry.speed else None,
-        show=wording.duration,
+        read=_of_processes("load_s"),
+        unit="duration",
     ),
+    Figure(
+        column="lost_speech",
+        title="Speech without words",
+        meaning="The share of the speech, as a voice activity detector hears it, that got no words",
+        read=_lost_share,
+        unit="share",
+        table="speech",
+        gating=Gating(metric="lost speech", limit="lost_speech", rise="absolute", optional=True),
+    ),
+    Figure(
+        column="invented_words",
+        title="Invented words",
+        meaning="Words written where no one speaks",
+        read=lambda entry: sum(map(len, entry.invented_words.values())) if entry.invented_words else None,
+        unit="count",
+        table="speech",
+        gating=Gating(metric="invented words", limit="invented_words", rise="absolute", optional=True),
+    ),
+    Figure(
+        column="punctuation_changes",
+        title="Punctuation and case",
+        meaning="Words that the reference heard too, and wrote with other punctuation or case",
+        read=_punctuation,
+        unit="share",
+        table="speech",
+        gating=Gating(
+            metric="punctuation", limit="punctuation", rise="absolute", scores=lambda e: e.punctuation, optional=True
+        ),
+    ),
+    Figure(
+        column="word_time_drift_s",
+        title="Word time drift",
+        meaning="The mean distance of a word's start from the reference's",
+        read=lambda entry: fmean(entry.word_time_shifts) if entry.word_time_shifts else None,
+        unit="time",
+        table="speech",
+        gating=Gating(metric="word times", limit="word_times", rise="absolute", optional=True),
+    ),
+    Figure(
+        column="unknown_letters",
+        title="Unknown letters",
+        meaning=f"Letters that the model's vocabulary lacks, each written as {UNKNOWN}",
+        read=_unknown_letters,
+        unit="count",
+        table="speech",
+    ),
+    COLD_START,
     Figure(
         column="inference_p90_s",
         title="p90",
         meaning="Nine calls in ten were faster",
         read=_timed(lambda speed: speed.p90, encoder_only=False),
-        show=wording.milliseconds,
+        unit="time",
         table="timing",
     ),
     Figure(
@@ -180,7 +280,7 @@ FIGURES = (
         title="First call",
         meaning="A fresh process's first inference",
         read=lambda entry: entry.first_call.time.value if entry.first_call else None,
-        show=wording.milliseconds,
+        unit="time",
         table="timing",
     ),
     Figure(
@@ -188,7 +288,7 @@ FIGURES = (
         title="Outside the runtime",
         meaning="The share of an inference spent between the runtime's own calls",
         read=_timed(lambda speed: speed.outside_runtime),
-        show=lambda share: wording.percent(share, 1),
+        unit="share",
         table="timing",
     ),
     Figure(
@@ -201,7 +301,5 @@ FIGURES = (
 )
 
 
-def title_of(figure: Figure, entries: list[Entry]) -> str:
-    """Random weights are never decoded, so only their encoder is timed."""
-    encoder_only = any(entry.speed and entry.speed.encoder_only for entry in entries)
-    return "Encoder time" if figure is TIME and encoder_only else figure.title
+def title_of(figure, entries):  # TEMPORARY
+    return figure.title

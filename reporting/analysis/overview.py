@@ -1,29 +1,28 @@
 """A run's entries, related to each other and checked. It goes by the measurements, so stored runs get today's rules."""
 
+from collections import Counter
 from dataclasses import dataclass
 
-from reporting.analysis.accuracy import choose_reference, limits_of
-from reporting.analysis.checks import checks_of
-from reporting.analysis.entries import STAND_INS, Entry, unique_labels
+from reporting.analysis.checks import findings_of, gross_wer
+from reporting.analysis.entries import Entry
+from reporting.analysis.groups import Group, groups_of
 from reporting.measure.stats.race import time_ratio, took_turns
 from reporting.measure.stats.speed import Speed, weights_of
+from reporting.results.parameters import Settings
 from reporting.results.schema import Results
 
 
 @dataclass
 class Overview:
     results: Results
+    settings: Settings
+    groups: list[Group]
     entries: list[Entry]
     """Grouped by machine, then by device."""
 
     @property
     def weights(self) -> str:
         return weights_of(self.results)
-
-    @property
-    def stand_in(self) -> str:
-        """What has to be said wherever a figure appears, unless the weights are real."""
-        return STAND_INS.get(self.weights, "")
 
     @property
     def references(self) -> list[Entry]:
@@ -35,43 +34,78 @@ class Overview:
         return [(entry, entry.speed) for entry in self.entries if entry.speed]
 
     @property
+    def busy(self) -> bool:
+        return any(entry.busy for entry in self.entries)
+
+    @property
     def by_machine(self) -> list[list[Entry]]:
         machines = dict.fromkeys(entry.variant.machine for entry in self.entries)
         return [[entry for entry in self.entries if entry.variant.machine == machine] for machine in machines]
 
 
 def overview_of(results: Results) -> Overview:
-    entries = [Entry(results, index, label) for index, label in enumerate(unique_labels(results))]
-    limits, by_model = limits_of(results), dict[str, list[Entry]]()
+    settings, groups = Settings.model_validate(results.params), groups_of(results.clips)
+    entries = [Entry(results, settings, groups, index) for index in range(len(results.variants))]
+    _label(entries)
+    by_model: dict[str, list[Entry]] = {}
     for entry in entries:
         by_model.setdefault(entry.model.fingerprint if entry.model else "", []).append(entry)
     for siblings in by_model.values():
-        reference = choose_reference(siblings, limits)
+        reference = _reference_among(siblings)
         for entry in siblings:
             entry.reference = reference
     for entry in entries:
         entry.base = _base_of(entry, entries)
-        entry.checks = checks_of(entry, limits)
+        entry.findings = findings_of(entry)
         _add_speed_up(entry, entries)
     places = list(dict.fromkeys((entry.variant.machine, entry.place) for entry in entries))
     entries.sort(key=lambda entry: (entry.variant.machine, places.index((entry.variant.machine, entry.place))))
-    return Overview(results, entries)
+    return Overview(results, settings, groups, entries)
+
+
+def _label(entries: list[Entry]) -> None:
+    seen: Counter[str] = Counter()
+    for entry in entries:
+        name = entry.variant.name
+        elsewhere = any(other.variant.name == name and other.place != entry.place for other in entries)
+        label = f"{name} on {entry.place}" if elsewhere else name
+        seen[label] += 1
+        entry.label = label if seen[label] == 1 else f"{label} ({seen[label]})"
+
+
+def _reference_among(entries: list[Entry]) -> Entry | None:
+    """Of one model's variants: the eager fp32 one, or else the fp32 one least likely to be under test."""
+
+    def suspicion(entry: Entry) -> tuple[bool, ...]:
+        device = entry.variant.device
+        on_cpu = device is not None and device.kind == "cpu"
+        return not entry.is_eager, bool(entry.options.base), bool(entry.options.program), not on_cpu
+
+    def is_sound(entry: Entry) -> bool:
+        variant = entry.variant
+        if variant.error is not None or not variant.transcripts or variant.non_finite_clips:
+            return False
+        return entry.is_eager or (gross := gross_wer(entry)) is None or gross.outcome != "fails"
+
+    candidates = [entry for entry in entries if entry.is_fp32 and not entry.is_experiment]
+    return next(filter(is_sound, sorted(candidates, key=suspicion)), None)
 
 
 def _base_of(entry: Entry, entries: list[Entry]) -> Entry | None:
     own = entry.variant
-    named = [other for other in entries if other.variant.name == own.options.get("base")]
+    named = [other for other in entries if other.variant.name == entry.options.base]
     return min(named, key=lambda e: (e.variant.run != own.run, e.variant.machine != own.machine), default=None)
 
 
 def _add_speed_up(entry: Entry, entries: list[Entry]) -> None:
     """Against the first reference, or else the first variant, of those timed the same way on the same machine."""
-    if entry.speed is None:
+    if entry.speed is None or entry.busy:
         return
     peers = [
         (peer, peer.speed)
         for peer in entries
-        if peer.speed and peer.variant.machine == entry.variant.machine and peer.speed.cold == entry.speed.cold
+        if peer.speed and not peer.busy
+        if (peer.variant.machine, peer.speed.cold) == (entry.variant.machine, entry.speed.cold)
     ]
     if len(peers) < 2:
         return

@@ -1,18 +1,13 @@
-"""The fastest variant, the frontier of speed, size and errors, and which export to ship."""
+"""The fastest variant, and the frontier of speed, size and errors."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
-from reporting.analysis.accuracy import budget_checks, limits_of
-from reporting.analysis.deltas import gate_of
-from reporting.analysis.entries import Entry, worst
-from reporting.analysis.figures import MEMORY, SIZE
+from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.measure.stats.intervals import Estimate
 from reporting.measure.stats.race import Place, can_compete, place_behind, time_ratio, took_turns
 from reporting.measure.stats.speed import Speed
-from reporting.results.schema import Check, Outcome
 
 
 @dataclass(frozen=True)
@@ -32,68 +27,36 @@ class Ranking:
     rivals: list[Rival]
     tolerance: float
 
+    @property
+    def busy(self) -> bool:
+        """Then there is no winner: two runtimes do not suffer alike from a busy CPU."""
+        return self.leader.busy or any(rival.entry.busy for rival in self.rivals)
+
+    @property
+    def led_every_round(self) -> bool:
+        others = [rival.entry.speed.samples for rival in self.rivals if rival.entry.speed]
+        return all(time < each[turn] for turn, time in self.speed.samples.items() for each in others if turn in each)
+
     def placed(self, place: Place) -> list[Entry]:
         return [rival.entry for rival in self.rivals if rival.place == place]
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """An export that could be shipped, and whether it meets the conditions for that."""
-
-    entry: Entry
-    checks: list[Check]
-
-    @property
-    def outcome(self) -> Outcome:
-        return worst(self.checks)
-
-    @property
-    def deciding(self) -> Check:
-        return next(check for check in self.checks if check.outcome == self.outcome)
 
 
 def contests(overview: Overview) -> list[list[Entry]]:
     """Each machine's contenders, fastest first, leaving out a machine that only supplied the reference."""
     machines = overview.by_machine
     machines = [entries for entries in machines if not all(entry.is_reference for entry in entries)] or machines
-    return [field for entries in machines if overview.weights == "real" and (field := _contenders(entries))]
-
-
-def rankings(overview: Overview) -> list[Ranking]:
-    return [rank(field) for field in contests(overview)]
+    has_a_meaning = overview.weights == "real" and overview.results.failure is None
+    return [field for entries in machines if has_a_meaning and (field := _contenders(entries))]
 
 
 def rank(field: list[Entry]) -> Ranking:
     (leader, best), *others = ((entry, entry.speed) for entry in field if entry.speed)
-    tolerance, rivals = gate_of(leader.results).latency, []
+    tolerance, rivals = leader.settings.gate.latency, []
     for entry, speed in others:
         ratio = time_ratio(speed, best, paired=took_turns(entry.variant, leader.variant))
-        rivals.append(Rival(entry, ratio, place_behind(ratio, tolerance)))
+        place = "undecided" if entry.busy or leader.busy else place_behind(ratio, tolerance)
+        rivals.append(Rival(entry, ratio, place))
     return Ranking(leader, best, rivals, tolerance)
-
-
-def candidates(field: list[Entry]) -> list[Candidate]:
-    """The exports of a contest."""
-    return [candidate_of(entry) for entry in field if entry.variant.export]
-
-
-def candidate_of(entry: Entry) -> Candidate:
-    """A check of its own that is still open keeps it from being recommended."""
-    unsettled = [check for check in entry.checks if check.outcome != "holds"]
-    return Candidate(
-        entry, [*budget_checks(entry, limits_of(entry.results).budget), *shipping_limits(entry), *unsettled]
-    )
-
-
-def shipping_limits(entry: Entry) -> Iterator[Check]:
-    for key, figure in (("max_size_mb", SIZE), ("max_memory_mb", MEMORY)):
-        if (limit := entry.results.params.get(key)) is None:
-            continue
-        if (value := figure.read(entry)) is None:
-            yield Check.of(key, "undecided", f"{figure.title} was not measured", "Measure it, or remove the limit.")
-        else:
-            detail = f"{figure.title} is {figure.show(value)}, and `{key}` is {limit:g}"
-            yield Check.of(key, Estimate.exact(value).at_most(limit * 1e6), detail)
 
 
 def error_rate(entry: Entry) -> float | None:
@@ -122,3 +85,14 @@ def _contenders(entries: list[Entry]) -> list[Entry]:
     timed = [(e, e.speed) for e in entries if e.speed and e.outcome != "fails" and can_compete(e.variant)]
     timed = [(entry, speed) for entry, speed in timed if not speed.cold] or timed
     return [entry for entry, _ in sorted(timed, key=lambda pair: pair[1].time.value)]
+
+
+from reporting.analysis.choice import Candidate, candidate_of  # noqa  # TEMPORARY
+
+
+def candidates(field):
+    return [candidate_of(entry) for entry in field if entry.variant.export]
+
+
+def shipping_limits(entry):
+    return []

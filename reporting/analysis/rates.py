@@ -1,54 +1,38 @@
-"""Error rates with their intervals, for a whole corpus and for each of its languages and sets."""
+"""An error rate with its interval, which stays valid when a run looks at it again and again.
 
-from collections.abc import Callable, Sequence
+Errors are rare and come in bursts, so a count gets Fay and Feuer's gamma interval, with the variance that the clips
+show. Errors added and errors removed are joined as in Zou and Donner's method for a difference.
+"""
+
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, floor, log10, sqrt
+from math import hypot
+from typing import Literal
 
-from reporting.analysis.entries import Entry
-from reporting.analysis.wer import Score
-from reporting.analysis.wording import count, interval
-from reporting.measure.stats.intervals import Estimate, t_quantile
-from reporting.results.schema import Check, Clip
+from scipy.special import gammaincinv
 
-# An event that was never seen in n words may still have a rate of 3/n.
-RULE_OF_THREE = 3
+from reporting.measure.stats.intervals import Estimate
+from reporting.results.schema import Outcome
+
+Rule = Literal["count", "floor", "interval"]
+"""What decided a limit: the count of words, the floor that lets a few words off, or the interval."""
+
+# The chance that each end is wrong. Looks before the last take so little (Haybittle and Peto's boundary) that the
+# upper end is wrong about 1 time in 20 over all of them.
+RISK_BELOW, RISK_ABOVE, RISK_ABOVE_EARLY = 0.01, 0.04, 0.001
+# Speech in which no word changed may have missed a few bursts of errors by luck.
+UNSEEN_ERRORS = 7
 MOST_WORDS = 10**7
 
 
 @dataclass(frozen=True)
-class Group:
-    """`kind` is `language` or `set`, and empty for the whole corpus."""
-
-    kind: str
-    name: str
-    clips: Sequence[Clip]
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.name}" if self.kind else "all clips"
-
-    def qualify(self, name: str) -> str:
-        return f"{name} in {self}" if self.kind else name
-
-
-def groups_of(clips: Sequence[Clip]) -> list[Group]:
-    """The whole, then each language and each set if there are several."""
-    groups = [Group("", "", clips)]
-    for kind in ("language", "set"):
-        members: dict[str, list[Clip]] = {}
-        for clip in clips:
-            members.setdefault(getattr(clip, kind), []).append(clip)
-        groups += [Group(kind, name, each) for name, each in members.items() if len(members) > 1]
-    return groups
-
-
-@dataclass(frozen=True)
 class Rate:
-    """A ratio estimator, with the clip as the unit of evidence."""
-
     clips: list[tuple[int, int]]
     """Each one's errors, or for a rise its extra errors, and its words."""
-    is_rise: bool = False
+    can_fall: bool = False
+    """It is a rise over something that makes errors too."""
+    is_early: bool = False
+    """The run had more speech, and stopped before it."""
 
     @cached_property
     def errors(self) -> int:
@@ -64,58 +48,47 @@ class Rate:
 
     @cached_property
     def estimate(self) -> Estimate:
-        if len(self.clips) < 2:
-            return Estimate(self.value)
-        low, high = self.value - self._margin(1), self.value + self._margin(1)
-        return Estimate(self.value, low if self.is_rise else max(low, 0.0), high)
+        return self._with(1) if len(self.clips) > 1 else Estimate(self.value)
 
-    def what_would_settle(self, limit: float) -> str:
-        """If further speech is like this speech."""
-        if len(self.clips) < 2:
-            return "One clip gives no interval: add more clips."
+    def by_count(self, limit: float, floor_words: int) -> tuple[Outcome, Rule]:
+        """A test for breakage, which asks for no proof."""
+        if self.value <= limit:
+            return "holds", "count"
+        if self.errors <= floor_words:
+            return "holds", "floor"
+        # A run that looks again and again would sooner or later catch a sound export in a bad patch.
+        return (self.estimate.at_most(limit), "interval") if self.is_early else ("fails", "count")
+
+    def words_to_settle(self, limit: float) -> int | None:
+        """How many more it takes, if they are like these. None if it lies too near the limit."""
         scale = 1.1
-        while self._margin(scale) > abs(limit - self.value):
+        while self._with(scale).at_most(limit) == "undecided":
             scale *= 1.1
             if scale * self.words > MOST_WORDS:
-                return "It lies so near the limit that more speech may never settle it."
-        more = (scale - 1) * self.words
-        step = 10 ** max(0, floor(log10(more)) - 1)
-        return f"About {count(ceil(more / step) * step, 'more word')} would settle it."
+                return None
+        return round((scale - 1) * self.words)
 
-    @cached_property
-    def _spread(self) -> float:
-        squares = sum((errors - self.value * words) ** 2 for errors, words in self.clips)
-        return squares * len(self.clips) / (len(self.clips) - 1)
+    def _with(self, scale: float) -> Estimate:
+        """The interval from `scale` times as much speech."""
+        added, removed = ([sign * errors for errors, _ in self.clips if sign * errors > 0] for sign in (1, -1))
+        net, risk = scale * self.errors, RISK_ABOVE_EARLY if self.is_early else RISK_ABOVE
 
-    def _margin(self, scale: float) -> float:
-        """Errors are rare events: seeing no difference in a few clips does not show that there is none."""
-        errors = t_quantile(round(scale * len(self.clips)) - 1) * sqrt(scale * self._spread + 1)
-        return max(errors, RULE_OF_THREE) / (scale * self.words)
+        def margin(counts: list[int], side: int, chance: float, upwards: bool) -> float:
+            total = sum(counts)
+            squares = sum(count**2 for count in counts) - max(0, side * self.errors) ** 2 / len(self.clips)
+            # Upwards, the next burst is allowed for as well.
+            burst = (total / len(counts) if counts else 1) if upwards else 0
+            mean, variance = scale * total + burst, scale * max(squares, total) + burst**2
+            if not mean:
+                return 0.0
+            bound = float(gammaincinv(mean**2 / variance, 1 - chance if upwards else chance)) * variance / mean
+            return abs(bound - scale * total)
 
-
-def rate_in(group: Group, scored: Score | None) -> Rate | None:
-    found = [scored.by_clip[clip.id] for clip in group.clips if clip.id in scored.by_clip] if scored else []
-    rate = Rate([(errors.count, errors.words) for errors in found])
-    return rate if rate.words else None
-
-
-def rise_in(group: Group, new: Entry, base: Entry | None) -> Rate | None:
-    """WER, `new` minus `base`. Clips pair by their content, since two runs may name one recording differently."""
-    if base is None or base is new or base.labelled is None or new.labelled is None:
-        return None
-    pairs = [
-        (after.count - before.count, after.words)
-        for clip in group.clips
-        if (after := new.labelled.by_clip.get(clip.id))
-        and (before := base.errors_by_content.get((clip.sha256, clip.reference)))
-    ]
-    rate = Rate(pairs, is_rise=True)
-    return rate if rate.words else None
+        high = net + hypot(margin(added, 1, risk, True), margin(removed, -1, risk, False))
+        low = net - hypot(margin(added, 1, RISK_BELOW, False), margin(removed, -1, RISK_BELOW, self.can_fall))
+        words = scale * self.words
+        return Estimate(self.value, low / words, max(high, min(net, 0) + UNSEEN_ERRORS) / words)
 
 
-def check_by_interval(name: str, subject: str, rate: Rate, limit: float, show: Callable[[float], str]) -> Check:
-    outcome = rate.estimate.at_most(limit)
-    finding = {"holds": "is proven within", "fails": "is beyond", "undecided": "cannot be told from"}[outcome]
-    evidence = f"{interval(rate.estimate, show, ' to ')}, on {count(rate.words, 'word')}"
-    detail = f"{subject} is {show(rate.value)} ({evidence}), which {finding} the limit of {show(limit)}"
-    return Check.of(name, outcome, detail, rate.what_would_settle(limit) if outcome == "undecided" else "")
+from reporting.analysis.groups import Group as Group  # noqa  # TEMPORARY
+from reporting.analysis.groups import groups_of as groups_of  # noqa  # TEMPORARY

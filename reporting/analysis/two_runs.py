@@ -1,29 +1,27 @@
 """Two runs side by side, with the regression gate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from reporting.analysis.causes import Cause, what_changed
-from reporting.analysis.caveats import warnings_of, was_disturbed
-from reporting.analysis.comparability import audio_differences, hardware_of, setting_differences, weights_differences
-from reporting.analysis.deltas import Delta, deltas, gate_of
+from reporting.analysis.causes import cause_of
+from reporting.analysis.comparability import audio_difference, setting_differences, weights_difference
+from reporting.analysis.decision import Decision, Ground, run_findings
+from reporting.analysis.deltas import deltas
 from reporting.analysis.entries import Entry
+from reporting.analysis.findings import Delta, Finding, Incomparable, InRun, Side, Standing, worst
 from reporting.analysis.overview import Overview, overview_of
-from reporting.analysis.verdict import Finding, Verdict, devices_of, labels_of, run_findings
-from reporting.analysis.wording import count, listing
 from reporting.results.limits import Gate
-from reporting.results.schema import Check, Results
+from reporting.results.schema import Results
 from reporting.system.errors import BadInput
-
-COMPARED = "compared"
 
 
 @dataclass
 class Pair:
     """One variant in both runs, or in only one."""
 
-    label: str
+    entry: Entry
+    """The new run's, if it has one."""
     base: Entry | None
     new: Entry | None
     deltas: list[Delta] = field(default_factory=list)
@@ -35,37 +33,30 @@ class Pair:
         return None
 
     @property
-    def cause(self) -> Cause | None:
-        if not self.measured or all(check.outcome == "holds" for check in self.checks):
-            return None
-        sentences = list(what_changed(*self.measured, self.deltas))
-        return Cause(self.label, sentences) if sentences else None
+    def findings(self) -> list[Finding]:
+        return [self.standing, *self.deltas]
 
-    @property
-    def checks(self) -> list[Check]:
-        return [self.standing, *(delta.check(delta.metric) for delta in self.deltas)]
-
-    @property
-    def standing(self) -> Check:
-        """Whether both runs have it in a state worth comparing."""
+    @cached_property
+    def standing(self) -> Standing:
         base, new = self.base, self.new
+        causes = [finding for finding in new.findings if finding.outcome == new.outcome] if new else []
         if new and new.outcome == "fails":
-            causes = "; ".join(new.problems)
-            if base and base.outcome == "fails":
-                return Check.of(COMPARED, "undecided", f"It fails in both runs: {causes}", "Make it pass in one.")
-            return Check.of(COMPARED, "fails", f"It newly fails: {causes}")
-        for side, entry in (("base", base), ("new", new)):
+            # A failure that the base run excused as an experiment is a new one.
+            if base and base.outcome == "fails" and (new.is_experiment or not base.is_experiment):
+                return Standing("undecided", "fails in both", causes=causes)
+            return Standing("fails", "newly fails", causes=causes)
+        sides: dict[Side, Entry | None] = {"base": base, "new": new}
+        for side, entry in sides.items():
             if entry is None or entry.variant.error is not None:
-                state = "is missing from" if entry is None else "was not measured in"
-                return Check.of(COMPARED, "undecided", f"It {state} the {side} run", "Measure it in both.")
-        return Check.of(COMPARED, "holds", "Measured in both runs")
+                return Standing("undecided", "missing" if entry is None else "unmeasured", side)
+        if new and new.outcome == "undecided":
+            return Standing("undecided", "undecided", causes=causes)
+        return Standing("holds", "compared")
 
 
 @dataclass
 class Comparison:
-    overviews: dict[str, Overview]
-    """Of the base run and the new run, under those words."""
-    gate: Gate
+    overviews: dict[Side, Overview]
     pairs: list[Pair]
 
     @property
@@ -77,17 +68,17 @@ class Comparison:
         return self.overviews["new"].results
 
     @cached_property
-    def refusals(self) -> list[str]:
+    def refusals(self) -> list[Incomparable]:
         """Why the gate was not applied. The figures are still shown."""
-        refusals = list(audio_differences(self.base, self.new))
+        found = [audio_difference(self.base, self.new)]
         for base, new in filter(None, (pair.measured for pair in self.pairs)):
-            refusals += weights_differences(base.model, new.model)
-            if hardware_of(base) != hardware_of(new):
-                refusals.append(f"The device differs: {hardware_of(base)} against {hardware_of(new)}.")
+            found.append(weights_difference(base.model, new.model))
+            if base.hardware != new.hardware:
+                found.append(Incomparable("undecided", "device", (base.hardware, new.hardware)))
         failing = self.new.failure or any(pair.standing.outcome == "fails" for pair in self.pairs)
         if not any(pair.measured for pair in self.pairs) and not failing:
-            refusals.append("No variant was measured in both runs.")
-        return list(dict.fromkeys(refusals))
+            found.append(Incomparable("undecided", "variants"))
+        return [each for index, each in enumerate(found) if each and each not in found[:index]]
 
     @cached_property
     def differences(self) -> dict[tuple[str, str, str], list[str]]:
@@ -95,77 +86,45 @@ class Comparison:
         found: dict[tuple[str, str, str], list[str]] = {}
         for pair in self.pairs:
             for key, values in setting_differences(*pair.measured).items() if pair.measured else ():
-                found.setdefault((key, *values), []).append(pair.label)
+                found.setdefault((key, *values), []).append(pair.entry.label)
         return found
 
-    @property
-    def notes(self) -> list[str]:
-        notes = [
-            f"For {listing(labels)}, {key} was {before} in the base run and {after} in the new one."
-            for (key, before, after), labels in self.differences.items()
-        ]
-        return notes + [
-            f"In the {side} run: {warning}" for side, run in self.overviews.items() for warning in warnings_of(run)
-        ]
+    @property  # TEMPORARY
+    def verdict(self):
+        from reporting.present.verdict import comparison_verdict
+
+        return comparison_verdict(self)
 
     @cached_property
-    def verdict(self) -> Verdict:
-        unlike = list(dict.fromkeys(key for key, _, _ in self.differences))
-        busy = [side for side, overview in self.overviews.items() if was_disturbed(overview.results)]
-        scope = f"The runs differ in {listing(unlike, 5)}. " * bool(unlike)
-        scope += f"Other processes were using the machine during the {' and the '.join(busy)} run." * bool(busy)
-        return Verdict(
-            findings=list(self._findings()),
-            assurance=f"No regression in {count(len(self.pairs), 'variant')}.",
-            stopped_with=BadInput.exit_code if self.refusals else 0,
-            causes=[] if self.refusals else [cause for pair in self.pairs if (cause := pair.cause)],
-            scope=scope.strip(),
-            devices=devices_of(self.overviews["new"]),
-            caveats=list(dict.fromkeys(label for run in self.overviews.values() for label in labels_of(run))),
-        )
-
-    @property
-    def regressions(self) -> list[str]:
-        return [str(finding) for finding in self.verdict.having("fails")]
-
-    @property
-    def exit_code(self) -> int:
-        return self.verdict.exit_code()
-
-    def _findings(self) -> Iterator[Finding]:
-        for refusal in self.refusals:
-            detail = f"These runs are not comparable, so the gate was not applied. {refusal}"
-            yield Finding("", Check.of("comparable", "undecided", detail))
+    def decision(self) -> Decision:
+        overview = self.overviews["new"]
         if self.refusals:
-            return
-        for side in ("new", "base"):
-            for _, check, _ in run_findings(self.overviews[side].results):
-                name, detail = f"{side} run", f"In the {side} run: {check.detail}"
-                own = replace(check, name=name, detail=detail)
-                yield Finding("", own if side == "new" else Check.of(name, "undecided", detail, check.remedy))
-        for pair in self.pairs:
-            binding = not any(entry and entry.is_experiment for entry in (pair.base, pair.new))
-            yield from (Finding(pair.label, check, binding) for check in pair.checks)
+            return Decision(overview, [Ground(None, each) for each in self.refusals], BadInput.exit_code)
+        grounds = [Ground(None, InRun(each.outcome, "new", each)) for each in run_findings(self.new)]
+        grounds += [Ground(None, InRun("undecided", "base", each)) for each in run_findings(self.base)]
+        grounds += [Ground(pair.entry, finding) for pair in self.pairs for finding in pair.findings]
+        open_pairs = [pair for pair in self.pairs if pair.measured and worst(pair.findings) != "holds"]
+        return Decision(overview, grounds, causes=[cause_of(p.entry, p.base, p.findings) for p in open_pairs])
 
 
 def compare_results(base: Results, new: Results, gate: Gate | None = None) -> Comparison:
     """By default with the new run's `gate` thresholds."""
-    overviews, gate = {"base": overview_of(base), "new": overview_of(new)}, gate or gate_of(new)
-    pairs = list(_pairs(overviews["base"].entries, overviews["new"].entries))
+    before, after = overview_of(base), overview_of(new)
+    pairs = list(_pairs(before.entries, after.entries))
     for pair in pairs:
-        pair.deltas = list(deltas(*pair.measured, gate, paired=False)) if pair.measured else []
-    return Comparison(overviews, gate, pairs)
+        pair.deltas = list(deltas(*pair.measured, gate or after.settings.gate, paired=False)) if pair.measured else []
+    return Comparison({"base": before, "new": after}, pairs)
 
 
 def _pairs(base: list[Entry], new: list[Entry]) -> Iterator[Pair]:
     """By name, and by hardware and settings where a merge holds a name twice."""
     unmatched = list(base)
-    present = {(entry.variant.name, hardware_of(entry)) for entry in new}
+    present = {(entry.variant.name, entry.hardware) for entry in new}
     for entry in new:
         named = [old for old in unmatched if old.variant.name == entry.variant.name]
-        same = [old for old in named if hardware_of(old) == hardware_of(entry)]
-        spare = [old for old in named if (old.variant.name, hardware_of(old)) not in present]
+        same = [old for old in named if old.hardware == entry.hardware]
+        spare = [old for old in named if (old.variant.name, old.hardware) not in present]
         match = min(same or spare, key=lambda old: len(setting_differences(old, entry)), default=None)
         unmatched = [old for old in unmatched if old is not match]
-        yield Pair(entry.label, match, entry)
-    yield from (Pair(old.label, old, None) for old in unmatched)
+        yield Pair(entry, match, entry)
+    yield from (Pair(old, old, None) for old in unmatched)

@@ -1,15 +1,17 @@
 """Word errors after Whisper's normalisers, pooled over clips."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 import jiwer
 from whisper_normalizer.basic import BasicTextNormalizer
 from whisper_normalizer.english import EnglishTextNormalizer
 
 from reporting.analysis.long_alignment import align_long
+from reporting.parakeet.text import UNKNOWN
 from reporting.results.schema import Clip
 from reporting.system.progress import Step, announce
 
@@ -18,6 +20,8 @@ Words = tuple[str, ...]
 # Written without spaces, so Whisper scores them by letter.
 UNSPACED_LANGUAGES = {"zh", "yue", "ja", "th", "lo", "my"}
 _LONG_WORDS = 4000
+_APOSTROPHES = str.maketrans(dict.fromkeys("‘’‛ʼʻʹ´`′", "'"))
+_LATIN, _CYRILLIC = "aceijopsxyABCEHIJKMOPSTX", "асеіјорѕхуАВСЕНІЈКМОРЅТХ"
 
 
 @dataclass(frozen=True)
@@ -44,20 +48,12 @@ class Errors:
     def rate(self) -> float | None:
         return self.count / self.words if self.words else None
 
+    def __add__(self, other: "Errors") -> "Errors":
+        return Errors(*(ours + theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
-@dataclass(frozen=True)
-class Score:
-    by_clip: dict[str, Errors]
 
-    @cached_property
-    def total(self) -> Errors:
-        clips = self.by_clip.values()
-        return Errors(
-            sum(errors.words for errors in clips),
-            sum(errors.substitutions for errors in clips),
-            sum(errors.deletions for errors in clips),
-            sum(errors.insertions for errors in clips),
-        )
+Score = dict[str, Errors]
+"""By clip id."""
 
 
 @cache
@@ -75,8 +71,19 @@ def _normaliser(language: str) -> Callable[[str], str]:
 def normalise(text: str, language: str) -> Words:
     if (words := text.count(" ")) > _LONG_WORDS:
         announce(Step("Scoring a long transcript:", note=f"normalising {words + 1:,} words"))
-    # The English normaliser expands contractions only when they have a straight apostrophe.
-    return tuple(_normaliser(language)(text.replace("’", "'")).split())
+    return tuple(_normaliser(language)(text if text.isascii() else _as_it_reads(text)).split())
+
+
+def _as_it_reads(text: str) -> str:
+    """Without invisible characters, and with one spelling for those that look alike. A word with `⁇` stays one."""
+    text = unicodedata.normalize("NFKC", text.translate(_APOSTROPHES).replace(UNKNOWN, ""))
+    visible = "".join(letter for letter in text if unicodedata.category(letter) != "Cf")
+    return re.sub(r"\b\w*(?:[A-Za-z][Ѐ-џ]|[Ѐ-џ][A-Za-z])\w*", lambda word: _in_one_alphabet(word[0]), visible)
+
+
+def _in_one_alphabet(word: str) -> str:
+    latin = word.translate(str.maketrans(_CYRILLIC, _LATIN))
+    return word.translate(str.maketrans(_LATIN, _CYRILLIC)) if re.search("[Ѐ-џ]", latin) else latin
 
 
 @lru_cache(maxsize=1 << 16)
@@ -108,11 +115,10 @@ def labels_of(clips: Iterable[Clip]) -> dict[str, str]:
     return {clip.id: clip.reference for clip in clips if clip.reference is not None}
 
 
-def score(clips: Iterable[Clip], expected: Mapping[str, str], heard: Mapping[str, str]) -> Score | None:
-    """Over the clips that both sides have, if any."""
-    by_clip = {
+def score(clips: Iterable[Clip], expected: Mapping[str, str], heard: Mapping[str, str]) -> Score:
+    """Over the clips that both sides have."""
+    return {
         clip.id: count_errors(normalise(expected[clip.id], clip.language), normalise(heard[clip.id], clip.language))
         for clip in clips
         if clip.id in expected and clip.id in heard
     }
-    return Score(by_clip) if by_clip else None

@@ -1,6 +1,5 @@
 """Commands that work on stored results alone. None of them imports torch."""
 
-import errno
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.notebook.views import Compared, Run
 from reporting.results.limits import Gate
+from reporting.results.parameters import Settings
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
 
@@ -23,27 +23,12 @@ Folder = str | Path
 def load(path: Folder) -> Run:
     """A run folder, or a results file."""
     found = absolute(path)
-    return Run(load_results(found), found if found.is_dir() else found.parent)
-
-
-def render(folder: Folder) -> Run:
-    """Writes the report again. results.json stays as it is."""
-    from reporting.present.write import write_report
-
-    run = load(folder)
-    try:
-        write_report(run.results, run.folder)
-    except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
-            raise
-        remedy = "Make it writable, or render a copy of it."
-        raise BadInput(f"Cannot write the report into {run.folder}: {error.strerror}. {remedy}") from error
-    return run
+    return Run(load_results(found, local=True), found if found.is_dir() else found.parent)
 
 
 def merge(runs: Sequence[Folder], out: Folder, *, strict: bool = False) -> Run:
     """Joins shards and devices into one run folder."""
-    from reporting.analysis.merge import merge_results
+    from reporting.commands.merge import merge_results
 
     with claim(Path(out), "run") as output:
         output.set_aside()
@@ -60,15 +45,14 @@ def compare(
     base: Folder, new: Folder, out: Folder | None = None, *, strict: bool = False, **thresholds: float
 ) -> Compared:
     """Gates `new` against `base`. `latency`, `size`, `memory` and `wer` replace the new run's own thresholds."""
-    from reporting.analysis.deltas import gate_of
     from reporting.analysis.two_runs import compare_results
     from reporting.present.write import write_comparison
 
     with claim(Path(out or default_folder("compare")), "comparison") as output:
         output.set_aside()
-        before, after = load(base).results, load(new).results
+        before, after = load_results(absolute(base)), load_results(absolute(new))
         try:
-            own, stored = Gate.model_validate(thresholds), gate_of(after)
+            own, stored = Gate.model_validate(thresholds), Settings.model_validate(after.params).gate
             gate = Gate.model_validate(stored.model_dump() | thresholds | {"prove": [*stored.prove, *own.prove]})
         except ValidationError as error:
             raise BadInput("\n".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())) from error

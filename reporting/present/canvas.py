@@ -21,6 +21,7 @@ from matplotlib.transforms import Bbox
 from reporting.analysis.entries import Entry
 from reporting.present.escaping import one_line
 from reporting.present.palette import colour_of, marker_of
+from reporting.present.wording import caveat
 
 # Narrow, so that the labels can still be read when a phone scales it down.
 WIDTH_INCHES = 4.3
@@ -122,7 +123,7 @@ def label_of(entry: Entry) -> str:
     name, longest = one_line(entry.label), (MOST_LINES - 1) * LINE_LETTERS
     if len(name) > longest:
         name = f"{name[: longest - 20]}…{name[-19:]}"
-    notes = ", ".join(filter(None, [entry.caveat, "failed" * (entry.outcome == "fails")]))
+    notes = ", ".join(filter(None, [caveat(entry), "failed" if entry.outcome == "fails" else ""]))
     return textwrap.fill(f"{name} ({notes})" if notes else name, LINE_LETTERS)
 
 

@@ -4,14 +4,11 @@ from typing import Any
 
 import yaml
 
-from reporting.analysis.caveats import warnings_of
-from reporting.analysis.overview import overview_of
-from reporting.analysis.ranking import candidates, contests
-from reporting.analysis.verdict import verdict_of
 from reporting.present.sections import problems, profile, speed, what_ran
 from reporting.present.sections.accuracy import accuracy_table, group_tables
 from reporting.present.sections.changes import base_table
 from reporting.present.sections.checks import checks_table
+from reporting.present.sections.conditions import conditions_plot
 from reporting.present.sections.headline import headline_table
 from reporting.present.sections.own_functions import sources_of
 from reporting.present.sections.own_notebooks import csv_table, markdown_html
@@ -19,10 +16,14 @@ from reporting.present.sections.plots import plots_of
 from reporting.present.sections.provenance import provenance_of, started_text
 from reporting.present.sections.published import published_table
 from reporting.present.sections.shipping import candidates_table
+from reporting.present.sections.speech import speech_tables
 from reporting.present.sections.transcripts import transcripts_of
 from reporting.present.sections.variants import key_of
 from reporting.present.tables import Table
 from reporting.present.templating import render
+from reporting.present.verdict import verdict_on
+from reporting.present.warnings import warnings_of
+from reporting.present.wording import stand_in
 from reporting.results.schema import Results
 
 SECTIONS = (
@@ -33,17 +34,18 @@ SECTIONS = (
 
 class Report:
     def __init__(self, results: Results) -> None:
-        self.results, self.overview = results, overview_of(results)
-        self.decision = verdict_of(self.overview)
+        self.results, self.said = results, verdict_on(results)
+        self.decision = self.said.decision
+        self.overview = self.decision.overview
 
     def verdict(self) -> str:
         model = self.results.model
         facts = [model.name if model else "", started_text(self.results), (self.results.commit or "")[:10]]
         facts = list(filter(None, [*facts, self.results.shard and f"shard {self.results.shard}"]))
-        return self._render("verdict", verdict=self.decision, facts=facts)
+        return self._render("verdict", verdict=self.said, facts=facts)
 
     def figures(self) -> str:
-        table, warnings = headline_table(self.overview), warnings_of(self.overview)
+        table, warnings = headline_table(self.decision), warnings_of(self.overview)
         if not table.rows and not warnings:
             return ""
         return self._render("figures", key=key_of(self.overview), headline=table, warnings=warnings)
@@ -55,8 +57,8 @@ class Report:
         return self._render(
             "problems",
             heading=problems.HEADINGS.get(self.decision.outcome, "Experiments"),
-            rest=problems.said_beyond_the_reason(self.decision),
-            findings=problems.open_findings(self.decision, of_variants=False),
+            rest=problems.said_beyond_the_reason(self.said),
+            findings=problems.open_findings(self.said, of_variants=False),
             never_reached=problems.never_reached(self.overview),
             problems=found,
         )
@@ -65,19 +67,25 @@ class Report:
         return self._tables("base", "Base against head", [base_table(self.overview)])
 
     def recommendation(self) -> str:
-        fields = [] if self.results.failure else filter(None, map(candidates, contests(self.overview)))
-        return self._tables("recommendation", "Which to ship", list(map(candidates_table, fields)))
+        return self._tables("recommendation", "Which to ship", list(map(candidates_table, self.decision.choices)))
 
     def published(self) -> str:
         return self._tables("published", "Beside the published figures", [published_table(self.overview)])
 
     def speed(self) -> str:
-        tables = [make(self.overview) for make in (speed.race_table, speed.timing_table, speed.clip_times_table)]
+        tables = [
+            speed.race_table(self.decision.rankings),
+            speed.timing_table(self.overview),
+            speed.clip_times_table(self.overview),
+        ]
         return self._render("speed", plots=plots_of(self.overview), tables=tables) if self.overview.timed else ""
 
     def accuracy(self) -> str:
-        errors, heard = [accuracy_table(self.overview), *group_tables(self.overview)], transcripts_of(self.overview)
-        return self._render("accuracy", errors=errors, transcripts=heard) if heard.diffs or heard.matches else ""
+        overview, heard = self.overview, transcripts_of(self.overview)
+        if not heard.diffs and not heard.matches:
+            return ""
+        errors = [accuracy_table(overview), *group_tables(overview), *speech_tables(overview)]
+        return self._render("accuracy", errors=errors, conditions=conditions_plot(overview), transcripts=heard)
 
     def checks(self) -> str:
         table = checks_table(self.overview)
@@ -87,7 +95,7 @@ class Report:
         partitions, devices = what_ran.partition_table(self.overview), what_ran.device_table(self.overview)
         if not partitions.rows and not devices.rows:
             return ""
-        drivers_matter = any(entry.backend.has_drivers and entry.variant.device for entry in self.overview.entries)
+        drivers_matter = any(entry.options.api == "vulkan" and entry.variant.device for entry in self.overview.entries)
         return self._render(
             "what_ran",
             partitions=partitions,
@@ -116,4 +124,5 @@ class Report:
         return self._render("tables", anchor=anchor, heading=heading, tables=tables) if has_rows else ""
 
     def _render(self, section: str, **context: Any) -> str:
-        return render(f"{section}.html.j2", results=self.results, overview=self.overview, **context).strip()
+        context |= {"results": self.results, "overview": self.overview, "stand_in": stand_in(self.overview.weights)}
+        return render(f"{section}.html.j2", **context).strip()

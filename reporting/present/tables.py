@@ -7,9 +7,9 @@ from itertools import zip_longest
 from typing import Literal
 
 from reporting.analysis.entries import Entry
-from reporting.analysis.wording import ABSENT
 from reporting.present.escaping import markdown
 from reporting.present.palette import colour_of
+from reporting.present.wording import ABSENT, caveat
 from reporting.results.schema import Outcome
 
 Tone = Literal["", "good", "bad", "warn", "muted", "best"]
@@ -105,7 +105,7 @@ def without_empty_columns(source: Table) -> Table:
 
 
 def name_cell(entry: Entry) -> Cell:
-    return Cell(entry.label, entry.caveat, colour=colour_of(entry.index))
+    return Cell(entry.label, caveat(entry), colour=colour_of(entry.index))
 
 
 def outcome_cell(outcome: Outcome, note: str = "") -> Cell:

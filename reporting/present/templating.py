@@ -9,10 +9,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from reporting.analysis.verdict import DEVICE_KINDS
-from reporting.analysis.wording import count, split_first_sentence
 from reporting.present.escaping import printable
 from reporting.present.palette import colour_of
+from reporting.present.wording import DEVICE_KINDS, caveat, count, split_first_sentence
 from reporting.system.files import PACKAGE
 
 TEMPLATES = PACKAGE / "present" / "templates"
@@ -55,7 +54,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(count=count, colour_of=colour_of, device_kinds=DEVICE_KINDS, stylesheet=stylesheet)
-    environment.globals.update(one_player=ONE_PLAYER, one_player_hash=_ONE_PLAYER_HASH)
+    environment.globals.update(count=count, caveat=caveat, colour_of=colour_of, device_kinds=DEVICE_KINDS)
+    environment.globals.update(stylesheet=stylesheet, one_player=ONE_PLAYER, one_player_hash=_ONE_PLAYER_HASH)
     environment.filters.update(with_code=_with_code, with_lead=_with_lead)
     return environment

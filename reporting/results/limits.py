@@ -16,8 +16,7 @@ class Limits(Schema):
     @model_validator(mode="after")
     def _note_own_limits(self) -> Self:
         fields = type(self).model_fields
-        resolved = self.model_fields_set >= fields.keys() - {"prove"}
-        named = {*self.prove, *(() if resolved else self.model_fields_set)}
+        named = self.prove if "prove" in self.model_fields_set else self.model_fields_set
         limits = {key: limit for key in self.provable if (limit := getattr(self, key)) is not None}
         own = [key for key, limit in limits.items() if key in named or limit != fields[key].default]
         object.__setattr__(self, "prove", tuple(own))
@@ -40,11 +39,11 @@ class Accuracy(Limits):
     floor_words: int = Field(default=2, ge=0)
     """This many wrong words never fail a limit that is left at its default."""
     budget: Fraction = Field(default=0.005, ge=0)
-    """The report recommends the fastest export whose WER is proven to be within this of the reference's."""
+    """The pick is the fastest export whose WER is proven to be within this of the reference's."""
 
 
 class Gate(Limits):
-    """The regressions that `compare` and `base` tolerate, as fractions."""
+    """The regressions that `compare` and `base` tolerate. Shares and relative rises are fractions."""
 
     provable = ("wer",)
 
@@ -57,4 +56,14 @@ class Gate(Limits):
     memory: Fraction = Field(default=0.10, ge=0)
     """Relative rise in peak memory."""
     wer: Fraction = Field(default=0.005, ge=0)
-    """Absolute rise in WER."""
+    """Absolute rise in WER, and in disagreement with the reference."""
+    lost_speech: Fraction = Field(default=0.01, ge=0)
+    """Absolute rise in the share of speech that got no words."""
+    invented_words: int = Field(default=2, ge=0)
+    """Rise in the number of words written where no one speaks."""
+    punctuation: Fraction = Field(default=0.02, ge=0)
+    """Absolute rise in the share of words whose punctuation or case is not the reference's."""
+    word_times: float = Field(default=0.04, ge=0)
+    """Rise in the mean distance of word times from the reference's, in seconds."""
+    cold_start: Fraction | None = Field(default=None, ge=0)
+    """Relative rise in the time to the first transcript. It is timed once, so it is gated only if you set this."""

@@ -10,7 +10,6 @@ _FIRST_LIMITS = {
     "accuracy": {"max_wer", "max_wer_increase", "max_disagreement", "floor_words", "budget"},
     "gate": {"latency", "size", "memory", "wer"},
 }
-_BUSY = ("The CPU was busy", "Another process was using the GPU")
 _NO_VULKAN = re.compile(r"No hardware Vulkan device was found\.$", re.MULTILINE)
 _NO_VULKAN_ADVICE = re.compile(r"\n(To install the|Install the Vulkan|A container also|Without a GPU,) .*")
 
@@ -36,10 +35,13 @@ def _limits(stored: Stored) -> None:
 
 def _busy_samples(stored: Stored) -> None:
     """One warning stood for the whole run."""
-    for variant in stored["variants"]:
-        if any(warning.startswith(_BUSY) for warning in [*stored["warnings"], *variant["warnings"]]):
-            for timing in variant["timings"]:
-                timing.setdefault("busy", True)
+    for start, records, key in (
+        ("The CPU was busy", "timings", "busy"),
+        ("Another process was using the GPU", "processes", "gpu_shared"),
+    ):
+        if any(warning.startswith(start) for warning in stored["warnings"]):
+            for record in (record for variant in stored["variants"] for record in variant[records]):
+                record.setdefault(key, True)
 
 
 def _stopped_run(stored: Stored) -> None:
@@ -84,7 +86,10 @@ def _calibration(stored: Stored) -> None:
 
 def _runners(stored: Stored) -> None:
     for variant in stored["variants"]:
-        variant.setdefault("checked_finite", variant["runtime"].get("runner", "python") == "python")
+        variant.setdefault("outputs_checked", not variant["runtime"].get("runner", "").startswith("parakeet_"))
+        # A runtime that was known to give wrong results was only warned of.
+        if wrong := [each for each in variant["warnings"] if "'s Vulkan runtime gives wrong 8da4w results" in each]:
+            variant.update(status="failed", error=wrong[0])
 
 
 def _terms(stored: Stored) -> None:

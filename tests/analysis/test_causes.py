@@ -3,10 +3,10 @@ import shlex
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
-from reporting.analysis.judge import judge
 from reporting.analysis.two_runs import compare_results
-from reporting.analysis.verdict import verdict_on
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
+from reporting.present.judge import judge
+from reporting.present.verdict import verdict_on
 from reporting.results.schema import Diagnosis, OperatorTime, Profile
 from tests.synthetic import corrupt, make_results
 
@@ -26,7 +26,7 @@ def undelegate(variant):
 
 def sentences(results):
     (cause,) = verdict_on(judge(results)).causes
-    return cause.sentences
+    return [*cause.sentences, *cause.details]
 
 
 def first_lines(summary):
@@ -37,7 +37,8 @@ def first_lines(summary):
 def test_operators_that_left_the_delegate_lead_the_summary():
     results, _, head = gated(2)
     undelegate(head)
-    operators, stage = sentences(results)
+    moved, stage, operators = sentences(results)
+    assert moved.startswith("52 operators")
     assert operators == (
         "In `encoder`, `aten::bmm` ×9, `aten::_softmax` ×3 and `aten::view_copy` ×40 now run on the CPU, outside the "
         "delegate; it makes 13 delegate calls where the base makes 1."
@@ -49,7 +50,7 @@ def test_operators_that_left_the_delegate_lead_the_summary():
 def test_operators_that_entered_it_are_named_too():
     results, base, _ = gated(2)
     undelegate(base)
-    assert "`aten::view_copy` ×40 no longer run outside the delegate" in sentences(results)[0]
+    assert "`aten::view_copy` ×40 no longer run outside the delegate" in sentences(results)[-1]
 
 
 def test_a_comparison_of_two_runs_says_what_changed():
@@ -97,6 +98,13 @@ def test_a_ready_program_is_not_sent_to_a_diagnosis_that_would_refuse_it():
     corrupt(head, 0.5)
     verdict = verdict_on(judge(results))
     assert (verdict.word, verdict.causes) == ("FAIL", [])
+
+
+def test_a_changed_setting_leads_the_cause():
+    results, _, head = gated(2)
+    head.backend = head.options["backend"] = "portable"
+    undelegate(head)
+    assert sentences(results)[0] == "It differs from its base in `backend` (xnnpack to portable)."
 
 
 def test_a_pass_has_no_cause():

@@ -1,6 +1,7 @@
 import random
 from statistics import median
 
+import numpy as np
 import pytest
 from scipy.special import stdtrit
 
@@ -70,14 +71,39 @@ def test_a_wer_difference_interval_covers_the_truth():
     def errors(rate):
         return sum(rng.random() < rate for _ in range(20))
 
-    rises = (Rate([(errors(0.03) - errors(0.02), 20) for _ in range(30)], is_rise=True) for _ in range(2000))
-    assert 0 < sum(rise.estimate.excludes(0.01) for rise in rises) / 2000 < 0.065
+    rises = (Rate([(errors(0.03) - errors(0.02), 20) for _ in range(30)], can_fall=True) for _ in range(2000))
+    assert 0 < sum(rise.estimate.excludes(0.01) for rise in rises) / 2000 < 0.05
 
 
 def test_the_words_that_would_settle_a_limit_do_settle_it():
     clips = [(0, 20)] * 9 + [(1, 20)]
     assert Rate(clips, True).estimate.at_most(0.01) == "undecided"
-    more = int(Rate(clips, True).what_would_settle(0.01).split()[1].replace(",", ""))
+    more = Rate(clips, True).words_to_settle(0.01)
     assert Rate(clips * (2 + more // 200), True).estimate.at_most(0.01) == "holds"
     assert Rate(clips * (more // 400), True).estimate.at_most(0.01) == "undecided"
-    assert "never" in Rate(clips, True).what_would_settle(0.005)
+    assert Rate(clips, True).words_to_settle(0.005) is None
+
+
+def share_proven(added, clips, burst=1.0, removed=0.0, trials=300):
+    """Of runs that look after every 8 clips of 22 words, and stop once the budget of 0.5 points is proven."""
+    rng, proven = np.random.default_rng(0), 0
+    for _ in range(trials):
+        bursts = rng.poisson(22 * added / burst, clips)
+        errors = bursts + rng.poisson(bursts * (burst - 1)) - rng.poisson(22 * removed, clips)
+        heard = [(int(count), 22) for count in errors]
+        looks = (Rate(heard[:end], True, is_early=end < clips) for end in (*range(56, clips, 8), clips))
+        proven += any(rate.value < 0.005 and rate.estimate.at_most(0.005) == "holds" for rate in looks)
+    return proven / trials
+
+
+@pytest.mark.parametrize("clips", [124, 400])
+@pytest.mark.parametrize(("added", "burst", "removed"), [(0.0051, 1, 0), (0.0055, 1.3, 0), (0.0101, 1, 0.005)])
+def test_an_export_just_beyond_the_budget_is_proven_at_most_1_time_in_20(added, burst, removed, clips):
+    assert share_proven(added, clips, burst, removed) <= 0.05
+
+
+def test_a_good_export_is_usually_proven_on_2700_words_and_a_perfect_one_within_1500():
+    assert share_proven(0.002, 124) > 0.7
+    assert share_proven(0.001, 124, removed=0.001) > 0.9
+    assert Rate([(0, 20)] * 75, True, is_early=True).estimate.at_most(0.005) == "holds"
+    assert Rate([(0, 20)] * 60, True).estimate.at_most(0.005) == "undecided"

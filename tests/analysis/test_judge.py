@@ -2,11 +2,11 @@ from copy import deepcopy
 
 import pytest
 
-from reporting.analysis.judge import judge
+from reporting.analysis.decision import decide
 from reporting.analysis.overview import overview_of
-from reporting.analysis.ranking import contests, frontier, rankings
-from reporting.analysis.verdict import verdict_on
+from reporting.analysis.ranking import contests, frontier
 from reporting.analysis.wer import Errors, count_errors, normalise
+from reporting.present.judge import judge
 from reporting.results.schema import Change
 from tests.synthetic import SOFTWARE, corrupt, judged, make_results
 
@@ -16,7 +16,7 @@ def failed_checks(variant):
 
 
 def winner_names(results):
-    return [[e.label for e in (each.leader, *each.placed("tied"))] for each in rankings(overview_of(results))]
+    return [[e.label for e in (each.leader, *each.placed("tied"))] for each in decide(results).rankings]
 
 
 def test_errors_are_counted_after_the_languages_normaliser():
@@ -53,7 +53,7 @@ def test_a_grossly_wrong_variant_fails_alone(name):
     results = make_results({name: 1})
     corrupt(results.variants[0], 0.9)
     assert failed_checks(judge(results).variants[0]) == {"WER"}
-    assert "Agreement was not checked" in results.warnings[0]
+    assert overview_of(results).references == []
 
 
 def test_an_export_standing_in_as_reference_and_partial_labels_are_named():
@@ -106,7 +106,7 @@ def test_software_and_cold_variants_do_not_win_and_equals_tie():
 
 def test_drift_that_both_felt_does_not_hide_the_winner():
     results = judged({"torch-fp32": 1.5, "xnnpack-8da4w": 1}, processes=2, drift=[0] * 5 + [0.4] * 5)
-    assert verdict_on(results).winner.startswith("xnnpack-8da4w wins at")
+    assert [rival.place for rival in decide(results).rankings[0].rivals] == ["slower"]
 
 
 @pytest.mark.parametrize(("seconds", "failed"), [(1.0, set()), (1.2, {"latency against base"})])

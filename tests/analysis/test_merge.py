@@ -3,11 +3,12 @@ from dataclasses import replace
 
 import pytest
 
-from reporting.analysis.judge import judge
-from reporting.analysis.merge import merge_results
+from reporting.analysis.decision import decide
+from reporting.analysis.findings import MissingShards
 from reporting.analysis.overview import overview_of
-from reporting.analysis.verdict import verdict_on
+from reporting.commands.merge import merge_results
 from reporting.present.formats.records import variant_records
+from reporting.present.judge import judge
 from reporting.results.schema import Failure
 from reporting.system.errors import BadInput
 from tests.synthetic import CPU, corrupt, judged, make_results
@@ -36,7 +37,7 @@ def test_shards_merge_into_the_tables_of_one_run():
 def test_a_missing_shard_leaves_the_merge_undecided_until_it_comes():
     first, second = shards_of(make_results())
     partial = merge_results([first])
-    assert verdict_on(partial).line.startswith("UNDECIDED: Shards are missing, and so are their variants: 2/2.")
+    assert (partial.verdict, decide(partial).grounds[0].finding) == ("UNDECIDED", MissingShards("undecided", ["2/2"]))
     assert [(variant.name, variant.status) for variant in partial.variants][-1] == ("xnnpack-8da4w", "skipped")
     assert merge_results([partial, second]).verdict == "PASS"
 
@@ -51,6 +52,7 @@ def test_a_missing_shard_leaves_the_merge_undecided_until_it_comes():
 )
 def test_copies_that_differ_both_stay_and_say_how(alter, named):
     other = judged(seed=1)
+    other.started = "2026-01-02T00:00:00+00:00"
     alter(other.variants[2])
     merged = merge_results([judged(), other])
     assert [variant.name for variant in merged.variants].count("xnnpack-8da4w") == 2
@@ -77,6 +79,7 @@ def test_a_verdict_against_a_base_survives_folding_the_base():
 
 def test_devices_keep_their_own_variants_and_baselines():
     other = judged(seed=1)
+    other.started = "2026-01-02T00:00:00+00:00"
     other.machines[0].cpu = "Other CPU"
     for variant in other.variants:
         variant.device = replace(CPU, name="Other CPU")
@@ -89,3 +92,11 @@ def test_devices_keep_their_own_variants_and_baselines():
 def test_other_inputs_are_refused(other, named):
     with pytest.raises(BadInput, match=named):
         merge_results([judged(), judged(**other)])
+
+
+def test_the_order_of_the_runs_changes_nothing_and_a_size_limit_stays():
+    one, other = judged(), judged(seed=1)
+    other.params["max_size_mb"] = 100
+    merged = merge_results([one, other])
+    assert merged == merge_results([other, one])
+    assert {each.standing for each in decide(merged).choices[0].candidates} == {"over limit"}

@@ -1,7 +1,10 @@
 import csv
+import re
+import shlex
 import shutil
 from copy import deepcopy
 from dataclasses import replace
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -9,17 +12,18 @@ from bs4 import BeautifulSoup
 from typer.testing import CliRunner
 
 import reporting
-from reporting.analysis.judge import judge
-from reporting.analysis.verdict import verdict_on
+from reporting.analysis.decision import decide
 from reporting.cli.main import app
 from reporting.config.load import dump_params, load_params
 from reporting.present.formats.markdown import summary_markdown
+from reporting.present.judge import judge
 from reporting.present.report import Report
+from reporting.present.verdict import verdict_on
 from reporting.present.write import write_report
 from reporting.results.limits import Accuracy
 from reporting.results.schema import Model
 from reporting.results.store import load_results, save_results
-from tests.synthetic import corrupt, judged, make_results
+from tests.synthetic import add_a_word, corrupt, judged, make_results
 
 PAIR = {"torch-fp32": 1.6, "xnnpack-8da4w": 0.3}
 
@@ -27,11 +31,6 @@ PAIR = {"torch-fp32": 1.6, "xnnpack-8da4w": 0.3}
 def with_limits(results, **limits):
     results.params["accuracy"] = Accuracy(**limits).model_dump(mode="json")
     return results
-
-
-def mishear_one_word_in(variant, clips):
-    for clip in clips:
-        variant.transcripts[clip.id] += " wrong"
 
 
 def noisy_gate():
@@ -70,41 +69,26 @@ def test_strict_makes_undecided_exit_4(tmp_path, command, flags, exit_code):
     assert (done.exit_code, done.stdout.split(":")[0]) == (exit_code, "UNDECIDED")
 
 
-def test_default_checks_pass_plainly_and_say_what_they_rest_on():
-    verdict = verdict_on(judged(PAIR, clips=3))
-    assert verdict.line.startswith("PASS: Both variants passed every check. Accuracy was tested for breakage only, on")
-    assert "words in 3 clips. xnnpack-8da4w wins at" in verdict.line
-    assert verdict.shipping.startswith("No export can be recommended yet.") and "more words would" in verdict.shipping
-
-
-def test_only_a_proven_export_is_recommended():
-    results = make_results(clips=60)
-    mishear_one_word_in(results.variants[2], results.clips[:9])
-    assert verdict_on(results).shipping.startswith("Recommended: xnnpack-fp32 (")
-    assert "xnnpack-8da4w took less time, but it is not proven within that budget" in verdict_on(results).shipping
-
-
 @pytest.mark.parametrize(("wrong", "word"), [(0, "PASS"), (31, "UNDECIDED"), (70, "FAIL")])
 def test_a_limit_of_the_users_is_proven_broken_or_undecided(wrong, word):
     results = with_limits(make_results(PAIR, clips=200), max_wer_increase=0.005)
-    mishear_one_word_in(results.variants[1], results.clips[:wrong])
+    add_a_word(results.variants[1], results.clips[:wrong])
     assert judge(results).verdict == word
 
 
 def test_the_floor_in_words_does_not_pass_a_limit_of_the_users():
     results = with_limits(make_results(PAIR, clips=10), max_wer_increase=0.005)
-    mishear_one_word_in(results.variants[1], results.clips[:2])
+    add_a_word(results.variants[1], results.clips[:2])
     assert verdict_on(results).word == "UNDECIDED"
 
 
 @pytest.mark.parametrize("kind", ["language", "set"])
-def test_a_loss_in_one_group_is_shown_and_breaks_a_limit_there(kind, tmp_path):
+def test_a_loss_in_one_group_is_shown_and_fails_though_the_pooled_rate_holds(kind, tmp_path):
     results = make_results(PAIR, clips=200)
     for index, clip in enumerate(results.clips):
         setattr(clip, kind, "pt" if index < 20 else "de")
-    mishear_one_word_in(results.variants[1], results.clips[:20])
-    assert verdict_on(results).word == "PASS"
-    assert f"In {kind} pt, xnnpack-8da4w raises WER from 0.00% to 3." in verdict_on(results).line
+    add_a_word(results.variants[1], results.clips[:20])
+    assert [line.check.name for line in verdict_on(results).having("fails")] == [f"WER increase in {kind} pt"]
     assert f"By {kind}" in Report(results).accuracy() and f"By {kind}" in summary_markdown(results)
     run = reporting.Run(results, tmp_path)
     row, clips = run.to_frame().iloc[1], run.table("clips")
@@ -179,7 +163,7 @@ def beside_a_worse_model(results):
 def test_each_model_answers_to_its_own_reference():
     results = beside_a_worse_model(make_results(PAIR))
     assert results.verdict == "PASS"
-    assert "Differs from torch-fp32-other in 0 of" in results.variants[3].checks[-1].detail
+    assert decide(results).overview.entries[3].reference.label == "torch-fp32-other"
 
 
 def test_a_recommendation_among_models_says_how_they_compare():
@@ -203,8 +187,9 @@ def test_clips_made_worse_than_fp32_lead_the_transcripts():
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("quick", "PASS: Both variants passed every check. Accuracy was tested for breakage only, on 71 words"),
-        ("busy-cpu", "xnnpack-8da4w wins at 561 ms, 2.67× as fast as the next, xnnpack-fp32. Other processes"),
+        ("quick", "PASS: Both variants passed every check. Accuracy rests on 71 words"),
+        ("busy-cpu", "xnnpack-8da4w was fastest in every round."),
+        ("starved-cpu", "No winner: other processes were using the CPU"),
         ("four-languages", "In language pt, xnnpack-8da4w raises WER from 5.56% to 9.26%, but"),
         ("no-gpu", "No hardware Vulkan device was found."),
     ],
@@ -219,6 +204,47 @@ def test_the_first_releases_runs_render_compare_and_merge(shared, tmp_path, name
     assert reporting.compare(folder, folder, tmp_path / "compared").outcome == run.outcome
 
 
-def test_the_change_between_two_real_runs_follows_from_their_times(shared, tmp_path):
-    reporting.compare(shared / "inputs/runs/quick", shared / "inputs/runs/busy-cpu", tmp_path / "out")
-    assert "| latency | 1,744 ms | 2,168 ms | +24.3% (too noisy to tell)" in (tmp_path / "out/summary.md").read_text()
+def test_a_stored_run_on_a_busy_cpu_has_no_speed_up_and_still_a_pick(shared):
+    frame = reporting.load(shared / "inputs/runs/starved-cpu").to_frame()
+    assert frame.speed_up.isna().all() and list(frame.pick) == ["", "provisional"]
+
+
+def test_garbage_that_the_reference_shares_fails():
+    results = make_results()
+    for variant in results.variants:
+        corrupt(variant, 1)
+    decision = decide(results)
+    assert (decision.word, decision.pick) == ("FAIL", None)
+
+
+def test_a_runner_that_cannot_show_nan_is_not_said_to_have_finite_outputs():
+    results = make_results(PAIR)
+    results.variants[1].outputs_checked = False
+    assert ["finite outputs" in [c.name for c in each.checks] for each in judge(results).variants] == [True, False]
+
+
+def test_an_edit_that_changes_a_tiny_models_words_is_flagged():
+    results = make_results({"torch-fp32": 1, "xnnpack-fp32": 1}, weights="tiny")
+    results.variants[1].options["edit"] = {"name": "prune", "source": "def prune(model): ..."}
+    assert decide(results).word == "PASS"
+    corrupt(results.variants[1], 1)
+    assert decide(results).word == "UNDECIDED"
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda variant: variant.fail("crashed"),
+        lambda variant: corrupt(variant, 0.3),
+        lambda variant: variant.non_finite_clips.append("clip-0"),
+        lambda variant: setattr(variant, "size_bytes", 2 * variant.size_bytes),
+        lambda variant: [setattr(timing, "encoder_s", 9.0) for timing in variant.timings],
+    ],
+)
+def test_each_failure_has_a_command_as_its_next_step_whose_parameters_load(spoil):
+    results = make_results({"torch-fp32": 1, "xnnpack-fp16": 1, "xnnpack-fp16-head": 1}, process_noise=0.001)
+    results.command, results.variants[2].options["base"] = "parakeet-report run quick -p 'title=A b'", "xnnpack-fp16"
+    spoil(results.variants[2])
+    words = shlex.split(re.search("`(parakeet-report [^`]+)`", verdict_on(results).next_step)[1])
+    assert CliRunner().invoke(app, [words[1], "--help"]).exit_code == 0
+    load_params(None, [pair for flag, pair in pairwise(words) if flag == "-p"])

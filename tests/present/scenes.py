@@ -3,7 +3,7 @@
 import wave
 from copy import deepcopy
 
-from reporting.analysis.judge import judge
+from reporting.present.judge import judge
 from reporting.results.schema import DriverAttempt, Failure, Model
 from tests.synthetic import SOFTWARE, corrupt, judged, make_results, twelve_variants
 
@@ -15,11 +15,9 @@ GPU_TIMES = {
     "vulkan-8da4w-forcefp16": 0.059,
     "vulkan-8da4w-forcefp16-decoder-xnnpack": 0.043,
 }
-NO_GPU_IN_THE_FIRST_RELEASE = """No hardware Vulkan device was found.
+NO_GPU = """No hardware Vulkan device was found. Use a machine with a GPU.
 Manifests tried:
-  radeon_icd.json: No usable device.
-To install the libraries (`parakeet-report doctor --install` runs it): apt-get install -y libvulkan1
-Without a GPU, `device: software` checks transcripts on a software renderer."""
+  radeon_icd.json: No usable device."""
 
 
 def plain():
@@ -55,7 +53,7 @@ def software():
 
 def no_gpu():
     results = make_results(GPU_TIMES)
-    message = f"{', '.join(list(GPU_TIMES)[1:])}: {NO_GPU_IN_THE_FIRST_RELEASE}"
+    message = f"{', '.join(list(GPU_TIMES)[1:])}: {NO_GPU}"
     results.failure = Failure(stage="device setup", message=message, exit_code=3)
     tried = DriverAttempt(manifest="radeon_icd.json", library="libvulkan_radeon.so", error="No usable device.")
     results.machines[0].vulkan_drivers = [tried]
@@ -64,7 +62,7 @@ def no_gpu():
         variant.export = variant.size_bytes = None
     for variant in results.variants[1:]:
         variant.device = None
-        variant.fail(NO_GPU_IN_THE_FIRST_RELEASE)
+        variant.fail(NO_GPU)
     return judge(results)
 
 

@@ -13,12 +13,12 @@ from tests.present import scenes
 DESKTOP, PHONE = {"width": 1366, "height": 657}, {"width": 390, "height": 664}
 A4 = {"width": 688, "height": 1016}
 FIRST_SCREENS = {
-    "gpu": ["PASS", "Recommended: vulkan-8da4w-forcefp16-decoder-xnnpack", "Synthetic GPU"],
-    "twelve": ["PASS", "Recommended: ", "Synthetic GPU"],
+    "gpu": ["PASS", "vulkan-8da4w-forcefp16-decoder-xnnpack is the proven pick", "Synthetic GPU"],
+    "twelve": ["PASS", " pick (", "Synthetic GPU"],
     "failed": ["FAIL", "killed by SIGSEGV", "Synthetic CPU"],
-    "software": ["software renderer, not a GPU", "no export to recommend"],
+    "software": ["software renderer, not a GPU", "no export to pick"],
     "no_gpu": ["FAIL", "No hardware Vulkan device", "Use a machine with a GPU", "None was used"],
-    "undecided_gate": ["UNDECIDED", "Raise sampling_seconds", "No export can be recommended yet", "Synthetic CPU"],
+    "undecided_gate": ["UNDECIDED", "Raise sampling_seconds", "is the provisional pick", "Synthetic CPU"],
     "two_models_in_several_languages": ["PASS", "Synthetic CPU"],
     "comparison": ["UNDECIDED", "Synthetic CPU"],
 }

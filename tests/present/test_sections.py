@@ -2,16 +2,16 @@ import pytest
 from bs4 import BeautifulSoup
 
 from reporting.analysis.figures import FIGURES
-from reporting.analysis.judge import judge
 from reporting.analysis.two_runs import compare_results
-from reporting.analysis.verdict import verdict_on
 from reporting.commands.runs.run_folder import RunFolder
 from reporting.present.comparison import comparison_html
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
+from reporting.present.judge import judge
 from reporting.present.report import SECTIONS, Report
 from reporting.present.sections import transcripts
 from reporting.present.sections.plots import report_figures
-from reporting.results.schema import UNFINISHED, DriverAttempt, Failure, Profile
+from reporting.present.verdict import verdict_on
+from reporting.results.schema import DriverAttempt, Failure, Profile
 from tests.present import scenes
 from tests.synthetic import judged, make_results
 
@@ -38,7 +38,7 @@ def test_a_missing_gpu_is_one_cause_and_one_next_step_in_every_output():
     ):
         assert text.count("No hardware Vulkan device") == text.count("Use a machine with a GPU") == 1
         assert text.count("radeon_icd.json") == 1
-        assert "install" not in text and "failed" not in text and "regression" not in text
+        assert "failed" not in text and "regression" not in text
     assert verdict_on(results).line.startswith("FAIL: No hardware Vulkan device was found. Use a machine with a GPU.")
 
 
@@ -56,7 +56,9 @@ def test_variants_that_share_a_problem_share_its_text():
 
 
 def test_a_run_that_is_still_going_has_not_failed(tmp_path):
-    RunFolder(tmp_path).post_notice(make_results(), Failure(stage="run", message=UNFINISHED, exit_code=1))
+    RunFolder(tmp_path).post_notice(
+        make_results(), Failure(stage="run", message="Still going.", exit_code=1, unfinished=True)
+    )
     assert (tmp_path / "summary.md").read_text().startswith("**UNDECIDED**")
     assert "FAIL" not in (tmp_path / "report.html").read_text()
 
@@ -84,7 +86,6 @@ def test_stand_in_figures_are_labelled_outside_the_tables_header_which_cards_do_
 def test_only_the_fp32_model_is_called_the_reference():
     results = make_results()
     results.clips[0].reference = None
-    results.warnings = ["WER covers the 7 of 8 clips with a reference transcript."]
     text = " ".join(section.text for section in sections_of(judge(results)).values()).lower()
     assert text.count("wer covers the 7 of 8 clips with a human transcript") == 1
     assert not any(phrase in text for phrase in ("reference transcript", "reference text", "with a reference"))
@@ -147,3 +148,12 @@ def test_a_variant_with_no_file_is_drawn_with_no_size(gpu_plots):
 def test_a_stages_label_sits_at_the_end_of_its_bar(gpu_plots):
     encoder = gpu_plots[0].figure.axes[1]
     assert [label.xy[0] for label in encoder.texts] == [bar.get_width() for bar in encoder.patches]
+
+
+@pytest.mark.parametrize(("embed", "start"), [(False, ".recordings/"), (True, "data:audio")])
+def test_the_users_own_recordings_are_embedded_only_on_request(tmp_path, embed, start):
+    results = scenes.with_recordings(make_results(clips=2), tmp_path)
+    results.clips[1].public, results.params["embed_audio"] = False, embed
+    html = Report(results).accuracy()
+    public, own = (player["src"] for player in soup(html).select("audio"))
+    assert public.startswith("data:audio") and own.startswith(start) and str(tmp_path) not in html

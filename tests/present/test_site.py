@@ -5,12 +5,13 @@ import pytest
 from bs4 import BeautifulSoup
 
 import reporting
-from reporting.analysis.judge import judge
-from reporting.analysis.merge import merge_results
+from reporting.commands.merge import merge_results
 from reporting.commands.runs.run_folder import stopped
+from reporting.present.judge import judge
+from reporting.present.verdict import stamp_of, verdict_on
 from reporting.results.schema import Failure, Results, VariantResult
-from reporting.results.store import save_results
-from tests.synthetic import make_results
+from reporting.results.store import load_results, save_results
+from tests.synthetic import corrupt, keep_busy, make_results
 
 VARIANT = "vulkan-8da4w"
 
@@ -35,7 +36,10 @@ def store(folder, nights):
         run = folder / "runs" / results.commit
         run.mkdir(parents=True)
         save_results(judge(results), run / "results.json")
-        (run / "report.html").write_text(f"<body><p>{results.commit}</p></body>")
+        stamp = stamp_of(verdict_on(load_results(run)))
+        (run / "report.html").write_text(
+            f'<meta name="decision" content="{stamp}"><body><p>{results.commit}</p></body>'
+        )
     return folder / "runs"
 
 
@@ -74,12 +78,23 @@ def test_a_hundred_quiet_nights_have_no_change(tmp_path):
 def test_the_same_weights_under_another_name_go_on_in_their_series(tmp_path):
     nights = [night(0), night(1, 1.3)]
     nights[1].model.name = "/elsewhere/weights"
-    nights[1].warnings = ["The CPU was busy: other processes used 1.7 of 2 cores during the timed rounds."]
     index = index_of(tmp_path, nights)
     (change,) = texts(index, "#changes li")
     assert "stepped" in change and "too soon" in change and len(index.select("section.machine")) == 2  # CPU and GPU.
-    assert "Other processes were using the machine" in change
     assert "GPU memory: 500 MB" in texts(index, "figcaption")
+
+
+def test_a_busy_night_is_no_change(tmp_path):
+    assert texts(index_of(tmp_path, [night(0), keep_busy(night(1, 2))]), "#changes li") == []
+
+
+def test_a_stored_pass_is_judged_again(tmp_path):
+    run = store(tmp_path, [night(0)]) / "c000000000"
+    results = load_results(run)
+    corrupt(results.variants[1], 1)
+    save_results(results, run / "results.json")
+    assert (results.verdict, texts(index_of(tmp_path), "#runs td b")) == ("PASS", ["FAIL"])
+    assert texts(read(next((tmp_path / "site/runs").glob("*/report.html"))), ".word") == ["FAIL"]
 
 
 def test_other_threads_or_options_make_a_labelled_series_and_an_upgrade_is_named(tmp_path):

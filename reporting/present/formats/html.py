@@ -6,6 +6,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from reporting.present.report import SECTIONS, Report
 from reporting.present.templating import TEMPLATES, render
+from reporting.present.verdict import stamp_of, verdict_on
 from reporting.results.schema import Results
 
 SETUP = """\
@@ -30,6 +31,6 @@ def report_notebook(results: Results) -> NotebookNode:
 
 def report_html(results: Results) -> str:
     exporter = HTMLExporter(template_name="nbconvert", extra_template_basedirs=[str(TEMPLATES)])
-    resources = {"head": render("head.html.j2", title=results.title)}
+    resources = {"head": render("head.html.j2", title=results.title, stamp=stamp_of(verdict_on(results)))}
     page: str = exporter.from_notebook_node(report_notebook(results), resources)[0]
     return page

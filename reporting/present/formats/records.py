@@ -5,32 +5,77 @@ import io
 from dataclasses import asdict
 from typing import Any
 
+from reporting.analysis.choice import loss_of
+from reporting.analysis.decision import decide
 from reporting.analysis.entries import Entry
 from reporting.analysis.figures import FIGURES
-from reporting.analysis.overview import Overview, overview_of
-from reporting.analysis.rates import Group, groups_of, rate_in, rise_in
+from reporting.analysis.groups import Group
+from reporting.analysis.overview import overview_of
 from reporting.analysis.two_runs import Comparison
-from reporting.analysis.verdict import verdict_of
+from reporting.present.checks import check_of, checks_of, delta_note
 from reporting.present.escaping import spreadsheet
+from reporting.present.figures import metric_of, spread_of
+from reporting.present.wording import condition_name
 from reporting.results.schema import Results
 
 Record = dict[str, Any]
 
 
 def variant_records(results: Results) -> list[Record]:
-    overview = overview_of(results)
-    word, groups = verdict_of(overview).word, groups_of(results.clips)[1:]
+    decision = decide(results)
+    grades = {pick.entry: pick.grade for pick in decision.picks}
     return [
-        _variant_record(overview, entry)
-        | {"verdict": word}
-        | {f"{key}[{g.kind}={g.name}]": value for g in groups for key, value in accuracy_record(g, entry).items()}
+        _variant_record(entry)
+        | {"verdict": decision.word, "pick": grades.get(entry, "")}
+        | {
+            f"{key}[{group.kind}={condition_name(group)}]": value
+            for group in decision.overview.groups[1:]
+            for key, value in accuracy_record(group, entry).items()
+        }
+        for entry in decision.overview.entries
+    ]
+
+
+def accuracy_records(results: Results) -> list[Record]:
+    """A row for each group of clips and each variant. `condition` is empty for speech as it was recorded."""
+    overview = overview_of(results)
+    return [
+        {"by": group.kind, "group": condition_name(group), "clips": len(group.clips), "variant": entry.label}
+        | {"condition": group.name if group.kind == "condition" else "", "level": group.level}
+        | accuracy_record(group, entry)
+        | {"invented_words": _total(group, {clip: len(words) for clip, words in entry.invented_words.items()})}
+        for group in overview.groups
         for entry in overview.entries
     ]
 
 
+def clip_records(results: Results) -> list[Record]:
+    scored = [entry for entry in overview_of(results).entries if entry.labelled or entry.agreement]
+    records = []
+    for clip in results.clips:
+        timed, windows = clip.id in results.timed_clips, len(clip.cuts) + 1
+        row = {"clip": clip.id, "seconds": clip.seconds, "timed": timed, "windows": windows, "text": clip.reference}
+        row |= {"language": clip.language, "set": clip.set, "condition": clip.condition, "level": clip.level}
+        for entry in scored:
+            record = accuracy_record(Group("all", clip.id, [clip]), entry)
+            row["words"] = row.get("words") or record["words"]
+            row |= {f"{entry.label}: {key}": record[key] for key in ("wer", "wer_change", "disagreement")}
+        records.append(row)
+    return records
+
+
+def check_records(results: Results) -> list[Record]:
+    return [
+        {"variant": entry.variant.name, "check": check.name, "passed": check.passed, "detail": check.detail}
+        | {"outcome": check.outcome, "remedy": check.remedy}
+        for entry in overview_of(results).entries
+        for check in checks_of(entry)[1 if entry.measured else 0 :]
+    ]
+
+
 def accuracy_record(group: Group, entry: Entry) -> Record:
-    wer, differing = rate_in(group, entry.labelled), rate_in(group, entry.agreement)
-    rise = rise_in(group, entry, entry.reference)
+    wer, differing = entry.rate_in(group, entry.labelled), entry.rate_in(group, entry.agreement)
+    rise, loss = entry.wer_rise_in(group), loss_of(entry, group)
     return {
         "words": wer and wer.words,
         "wer": wer and wer.value,
@@ -38,7 +83,15 @@ def accuracy_record(group: Group, entry: Entry) -> Record:
         "wer_change_low": rise and rise.estimate.low,
         "wer_change_high": rise and rise.estimate.high,
         "disagreement": differing and differing.value,
+        "loss": loss and loss.rate.value,
+        "loss_high": loss and loss.rate.estimate.high,
+        "loss_allowed": loss and loss.allowed,
     }
+
+
+def _total(group: Group, counts: dict[str, int]) -> int | None:
+    found = [counts[clip.id] for clip in group.clips if clip.id in counts]
+    return sum(found) if found else None
 
 
 def timing_records(results: Results) -> list[Record]:
@@ -59,26 +112,30 @@ def comparison_records(comparison: Comparison) -> list[Record]:
     for pair in comparison.pairs:
         if (standing := pair.standing).outcome != "holds":
             movement = "regressed" if standing.outcome == "fails" else "inconclusive"
-            facts = {"outcome": movement, "note": standing.detail, "check": standing.outcome}
-            records.append(blank | {"name": pair.label, "metric": "status"} | facts)
+            facts = {
+                "outcome": movement,
+                "note": check_of(standing, pair.entry, comparison.new).detail,
+                "check": standing.outcome,
+            }
+            records.append(blank | {"name": pair.entry.label, "metric": "status"} | facts)
         records += [
             {
-                "name": pair.label,
-                "metric": delta.metric,
+                "name": pair.entry.label,
+                "metric": metric_of(delta),
                 "base": delta.base,
                 "new": delta.new,
                 "change": delta.change and delta.change.value,
-                "change_low": delta.change.low if delta.change and delta.spread else None,
-                "change_high": delta.change.high if delta.change and delta.spread else None,
+                "change_low": delta.change.low if delta.change and spread_of(delta) else None,
+                "change_high": delta.change.high if delta.change and spread_of(delta) else None,
                 "threshold": delta.threshold,
                 "outcome": delta.movement,
-                "note": delta.note,
+                "note": delta_note(delta),
                 "check": delta.outcome,
             }
             for delta in pair.deltas
         ]
     ungated = {"outcome": "not gated", "check": "undecided"} if comparison.refusals else {}
-    return [record | ungated | {"verdict": comparison.verdict.word} for record in records]
+    return [record | ungated | {"verdict": comparison.decision.word} for record in records]
 
 
 def csv_text(records: list[Record]) -> str:
@@ -90,11 +147,11 @@ def csv_text(records: list[Record]) -> str:
     return stream.getvalue()
 
 
-def _variant_record(overview: Overview, entry: Entry) -> Record:
+def _variant_record(entry: Entry) -> Record:
     variant, speed, speed_up = entry.variant, entry.speed, entry.speed_up
     whole = speed if speed and not speed.encoder_only else None
-    errors = entry.labelled.total if entry.labelled else None
-    accuracy = accuracy_record(Group("", "", overview.results.clips), entry)
+    errors, checks = entry.errors, checks_of(entry)
+    accuracy = accuracy_record(entry.groups[0], entry)
     stages = {name: time.value for name, time in speed.stages.items()} if speed else {}
     return {
         "name": variant.name,
@@ -104,7 +161,7 @@ def _variant_record(overview: Overview, entry: Entry) -> Record:
         "precision": variant.precision,
         "device": variant.device and variant.device.name,
         "device_kind": variant.device and variant.device.kind,
-        "weights": overview.weights,
+        "weights": entry.weights,
         **{figure.column: figure.read(entry) for figure in FIGURES},
         "calls": speed and ("cold" if speed.cold else "warm"),
         "samples": speed and len(speed.timings),
@@ -122,6 +179,6 @@ def _variant_record(overview: Overview, entry: Entry) -> Record:
         "substitutions": errors and errors.substitutions,
         "deletions": errors and errors.deletions,
         "insertions": errors and errors.insertions,
-        "error": variant.error or "; ".join(entry.problems) or None,
-        "undecided": "; ".join(check.detail for check in entry.checks if check.outcome == "undecided") or None,
+        "error": variant.error or "; ".join(check.detail for check in checks if check.outcome == "fails") or None,
+        "undecided": "; ".join(check.detail for check in checks if check.outcome == "undecided") or None,
     }

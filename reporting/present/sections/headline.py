@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from reporting.analysis.decision import Decision
 from reporting.analysis.entries import Entry
-from reporting.analysis.figures import DISAGREEMENT, DIVERGENCE, FIGURES, TIME, TOP_TOKEN, WER, Figure, title_of
+from reporting.analysis.figures import DISAGREEMENT, DIVERGENCE, FIGURES, TIME, TOP_TOKEN, WER, Figure
+from reporting.analysis.findings import Delta, Limit
 from reporting.analysis.overview import Overview
-from reporting.analysis.ranking import rankings
-from reporting.analysis.wer import labels_of
-from reporting.analysis.wording import (
+from reporting.measure.stats.speed import Speed, table_clip
+from reporting.present.figures import explanation, show, title_of
+from reporting.present.tables import TONES, Cell, Table, Tone, name_cell
+from reporting.present.wording import (
     ABSENT,
     count,
     interval,
@@ -17,24 +20,22 @@ from reporting.analysis.wording import (
     milliseconds,
     number,
     ratio_interval,
+    stand_in,
     time_interval,
 )
-from reporting.measure.stats.speed import Speed, table_clip
-from reporting.present.tables import TONES, Cell, Table, Tone, name_cell
 
 STATUS = {"holds": "passed", "undecided": "undecided", "fails": "failed"}
-# How the names of the checks on a figure start.
-CHECKED_BY = {WER: "WER", DISAGREEMENT: "agreement"}
+LIMITED = {"wer": WER, "wer_increase": WER, "disagreement": DISAGREEMENT}
 SPEED_UP = "The baseline's time over this one's, and its 95% interval. Higher is better."
 ENCODER_TIME = "The encoder alone, on one clip: the median and its 95% interval. Lower is better."
 
 
-def headline_table(overview: Overview) -> Table:
-    entries = overview.entries
-    rows = list(_rows(overview))
+def headline_table(decision: Decision) -> Table:
+    overview = decision.overview
+    entries, rows = overview.entries, list(_rows(decision))
     places = groupby(entries, key=lambda entry: (entry.variant.machine, entry.place))
     groups = [Cell(place, span=len(list(members))) for (_, place), members in places]
-    header = [Cell(overview.stand_in.capitalize(), tone="warn"), *map(name_cell, entries)]
+    header = [Cell(stand_in(overview.weights).capitalize(), tone="warn"), *map(name_cell, entries)]
     # Where nothing was measured, the verdict has said all that the row of statuses would.
     return Table(
         header, rows if len(rows) > 1 else [], caption=_caption(overview), groups=groups if len(groups) > 1 else []
@@ -42,7 +43,7 @@ def headline_table(overview: Overview) -> Table:
 
 
 def status_cell(entry: Entry) -> Cell:
-    if entry.checks[0].outcome == "undecided":
+    if entry.findings[0].outcome == "undecided":
         return Cell("not measured", tone="muted")
     return Cell(STATUS[entry.outcome], tone=TONES[entry.outcome])
 
@@ -55,44 +56,45 @@ def figure_cell(figure: Figure, entry: Entry) -> Cell:
     if figure is TIME and entry.speed:
         return time_cell(entry.speed)
     if figure is DIVERGENCE and entry.divergence:
-        return Cell(figure.show(figure.read(entry)), interval(entry.divergence.kl, lambda nats: number(nats * 1000)))
+        return Cell(show(figure, figure.read(entry)), interval(entry.divergence.kl, lambda nats: number(nats * 1000)))
     if figure in (DISAGREEMENT, DIVERGENCE, TOP_TOKEN) and entry.is_reference:
         return Cell("reference", tone="muted")
-    prefix = CHECKED_BY.get(figure) or (figure.gating and figure.gating.metric)
-    outcomes = {check.outcome for check in entry.checks if prefix and check.name.startswith(prefix)}
+    outcomes = {each.outcome for each in entry.findings if isinstance(each, Delta) and each.figure is figure}
+    outcomes |= {each.outcome for each in entry.findings if isinstance(each, Limit) and LIMITED[each.measure] is figure}
     tone: Tone = next((TONES[outcome] for outcome in ("fails", "undecided") if outcome in outcomes), "")
-    return Cell(figure.show(figure.read(entry)), tone=tone)
+    return Cell(show(figure, figure.read(entry)), tone=tone)
 
 
-def _rows(overview: Overview) -> Iterator[list[Cell]]:
-    entries, honours = overview.entries, _honours(overview)
-    yield [Cell("Status"), *(_status(entry, honours.get(entry, "")) for entry in entries)]
+def _rows(decision: Decision) -> Iterator[list[Cell]]:
+    entries, honours = decision.overview.entries, _honours(decision)
+    picks = {pick.entry: f"{pick.grade} pick" for pick in decision.picks}
+    yield [Cell("Status"), *(_status(entry, honours.get(entry, ""), picks.get(entry, "")) for entry in entries)]
     for figure in FIGURES:
         if figure.table != "main" or all(figure.read(entry) is None for entry in entries):
             continue
         row = {entry: figure_cell(figure, entry) for entry in entries}
         if figure is not TIME:
-            yield [Cell(figure.title, hint=figure.explanation), *row.values()]
+            yield [Cell(figure.title, hint=explanation(figure)), *row.values()]
             continue
         times = [replace(cell, tone="best") if entry in honours else cell for entry, cell in row.items()]
         title = title_of(figure, entries)
-        yield [Cell(title, hint=figure.explanation if title == figure.title else ENCODER_TIME), *times]
+        yield [Cell(title, hint=explanation(figure) if title == figure.title else ENCODER_TIME), *times]
         if any(entry.speed_up for entry in entries):
             yield [Cell("Speed-up", hint=SPEED_UP), *map(_speed_up, entries)]
 
 
-def _honours(overview: Overview) -> dict[Entry, str]:
+def _honours(decision: Decision) -> dict[Entry, str]:
     honours: dict[Entry, str] = {}
-    for ranking in [] if overview.results.failure else rankings(overview):
+    for ranking in decision.rankings:
         if ranking.rivals and not ranking.placed("undecided"):
             tied = ranking.placed("tied")
             honours |= dict.fromkeys([ranking.leader, *tied], "tie" if tied else "winner")
     return honours
 
 
-def _status(entry: Entry, honour: str) -> Cell:
+def _status(entry: Entry, honour: str, pick: str) -> Cell:
     status = status_cell(entry)
-    return replace(status, text=", ".join(filter(None, [status.text, honour])))
+    return replace(status, text=", ".join(filter(None, [status.text, honour])), note=pick)
 
 
 def _speed_up(entry: Entry) -> Cell:
@@ -105,7 +107,7 @@ def _speed_up(entry: Entry) -> Cell:
 
 
 def _caption(overview: Overview) -> str:
-    clips, clip = overview.results.clips, table_clip(overview.results)
+    clips, clip = overview.groups[0].clips, table_clip(overview.results)
     if clip is None or not overview.timed:
         return ""
     cold = [speed.cold for _, speed in overview.timed]
@@ -114,13 +116,15 @@ def _caption(overview: Overview) -> str:
     if any(cold) and not all(cold):
         sentences.append("Cold variants made only first calls, and are not ranked against warm ones.")
     if any(entry.wer is not None for entry in overview.entries):
-        labelled = len(labels_of(clips))
+        labelled = sum(each.reference is not None for each in clips)
         scope = count(labelled, "clip")
         if labelled < len(clips):
             scope = f"the {labelled:,} of {count(len(clips), 'clip')} with a human transcript"
+        if any(0 < sum(each.id in entry.labelled for each in clips) < labelled for entry in overview.entries):
+            scope = "the clips that each variant was scored on, which differ, so compare them by the change in WER"
         sentences.append(f"WER is pooled over {scope}.")
     if any(entry.agreement for entry in overview.entries):
         references = listing([reference.label for reference in overview.references])
-        own = ", each for its own model" * (len(overview.references) > 1)
+        own = ", each for its own model" if len(overview.references) > 1 else ""
         sentences.append(f"The fp32 reference is {references}{own}.")
     return " ".join(sentences)

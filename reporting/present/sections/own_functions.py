@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from reporting.backends.contract.variant import options_of
 from reporting.results.schema import Results, VariantResult
 
 
@@ -11,12 +12,9 @@ class Source(NamedTuple):
 
 
 def functions_of(variant: VariantResult) -> dict[str, Source]:
-    found = {key: variant.options.get(key) for key in ("edit", "rounding")}
-    return {
-        key: Source(str(each.get("name")), str(each.get("source")))
-        for key, each in found.items()
-        if isinstance(each, dict)
-    }
+    options = options_of(variant)
+    found = {"edit": options.edit, "rounding": options.rounding}
+    return {key: Source(each["name"], each["source"]) for key, each in found.items() if each}
 
 
 def sources_of(results: Results) -> list[Source]:

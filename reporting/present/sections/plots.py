@@ -11,7 +11,6 @@ from matplotlib.ticker import MaxNLocator
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview, overview_of
 from reporting.analysis.ranking import contests, error_rate, frontier
-from reporting.analysis.wording import listing, megabytes, milliseconds, number, percent
 from reporting.measure.stats.intervals import Estimate
 from reporting.measure.stats.speed import Speed, speed_of
 from reporting.present.canvas import (
@@ -28,6 +27,8 @@ from reporting.present.canvas import (
     styled,
 )
 from reporting.present.palette import colour_of
+from reporting.present.sections.conditions import conditions_plot
+from reporting.present.wording import listing, megabytes, milliseconds, number, percent, stand_in
 from reporting.results.schema import Results
 
 VECTOR_POINTS = 1500
@@ -46,7 +47,8 @@ class Band:
 
 
 def report_figures(results: Results) -> list[Plot]:
-    return plots_of(overview_of(results))
+    overview = overview_of(results)
+    return [*plots_of(overview), *filter(None, [conditions_plot(overview)])]
 
 
 def plots_of(overview: Overview) -> list[Plot]:
@@ -94,7 +96,9 @@ def _stages(overview: Overview, bands: list[Band]) -> Plot:
         "Medians in ms, with a scale for each stage. Shorter is better. "
         "A line under a bar is its 95% interval, as far as there is room."
     )
-    return finish(figure, "Time by stage", caption + " A broken bar is cut short." * any_cut, alt, overview.stand_in)
+    if any_cut:
+        caption += " A broken bar is cut short."
+    return finish(figure, "Time by stage", caption, alt, stand_in(overview.weights))
 
 
 def _bar(axes: Axes, entry: Entry, time: Estimate, length: float, height: float) -> bool:
@@ -139,11 +143,12 @@ def _trade_off(overview: Overview, bands: list[Band]) -> Plot | None:
         for entry, speed in overview.timed
     )
     caption = "Lower left is better. Lines are 95% intervals."
-    caption += " No other beats a ringed one in time, size and errors at once." * bool(best)
+    if best:
+        caption += " No other beats a ringed one in time, size and errors at once."
     if len(sizes) > 1 and (no_file := [entry.label for entry in entries if entry not in sizes]):
         caption += f" No size is drawn for {listing(no_file)}, since no file was exported."
     title = f"Speed against {listing([name for name, _, _ in costs])}"
-    return finish(figure, title, caption + _apart(bands), alt, overview.stand_in)
+    return finish(figure, title, caption + _apart(bands), alt, stand_in(overview.weights))
 
 
 def _point(axes: Axes, entry: Entry, time: Estimate, height: float, ringed: bool) -> None:
@@ -180,7 +185,7 @@ def _lengths(overview: Overview, bands: list[Band]) -> Plot | None:
         f"took from {number(min(everything))} to {number(max(everything))} ms."
     )
     caption = "Lower is better. Faint dots are single calls, often the first at their length. Solid ones are medians."
-    return finish(figure, "Time against clip length", caption + _apart(bands), alt, overview.stand_in)
+    return finish(figure, "Time against clip length", caption + _apart(bands), alt, stand_in(overview.weights))
 
 
 def _run_order(overview: Overview, bands: list[Band]) -> Plot | None:
@@ -206,7 +211,7 @@ def _run_order(overview: Overview, bands: list[Band]) -> Plot | None:
     panels[0].xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     alt = "; ".join(_range_of(entry, list(speed.samples.values())) for entry, speed in overview.timed)
     caption = "Every timed call. A line joins those of one process, and flat lines mean a steady machine."
-    return finish(figure, "Samples in run order", caption + _apart(bands), alt, overview.stand_in)
+    return finish(figure, "Samples in run order", caption + _apart(bands), alt, stand_in(overview.weights))
 
 
 def _stacked(overview: Overview, bands: list[Band]) -> tuple[Figure, list[Axes]]:
@@ -232,7 +237,7 @@ def _scale_time(axes: Axes, which: str, times: list[float], band: Band, overview
 
 def _apart(bands: list[Band]) -> str:
     slow = [entry.label for band in bands if band.is_apart for entry in band.speeds]
-    return f" The grey panel has a scale of its own, for the far slower {listing(slow)}." * bool(slow)
+    return f" The grey panel has a scale of its own, for the far slower {listing(slow)}." if slow else ""
 
 
 def _range_of(entry: Entry, samples: list[float]) -> str:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from reporting.analysis.checks import STOPPED
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
-from reporting.analysis.verdict import Finding, Verdict
-from reporting.analysis.wording import brief, listing, sentence
+from reporting.present.checks import checks_of
+from reporting.present.verdict import Line, Verdict
+from reporting.present.wording import brief, listing, sentence
 from reporting.results.schema import Check, Outcome
 
 HEADINGS: dict[Outcome, str] = {"fails": "What went wrong", "undecided": "What is undecided"}
@@ -22,14 +22,15 @@ def problems_of(overview: Overview) -> list[Problem]:
     """Failures first."""
     found: dict[str, Problem] = {}
     for entry in sorted(overview.entries, key=lambda entry: entry.outcome != "fails"):
-        if checks := [check for check in entry.checks if check.outcome != "holds" and check.detail != STOPPED]:
+        if entry.outcome != "holds" and entry.state != "stopped":
+            checks = [check for check in checks_of(entry) if check.outcome != "holds"]
             likeness = repr((checks, entry.variant.log_tail, entry.variant.changes))
             found.setdefault(likeness, Problem([], checks)).entries.append(entry)
     return list(found.values())
 
 
 def never_reached(overview: Overview) -> list[str]:
-    return [entry.label for entry in overview.entries if entry.checks[0].detail == STOPPED]
+    return [entry.label for entry in overview.entries if entry.state == "stopped"]
 
 
 def said_beyond_the_reason(verdict: Verdict) -> str:
@@ -41,18 +42,14 @@ def said_beyond_the_reason(verdict: Verdict) -> str:
 
 
 def open_findings(verdict: Verdict, of_variants: bool = True) -> dict[str, list[str]]:
-    """By heading. The one that the verdict's reason gives is repeated only as part of a list."""
+    """By heading, failures first. What stopped the whole run is the verdict's reason, and is not said again."""
     lists = {}
     for outcome, heading in HEADINGS.items():
-        findings = [each for each in verdict.having(outcome) if of_variants or not each.subject]
-        subjects: dict[tuple[str, str], list[Finding]] = {}
-        for finding in findings:
-            is_said = not finding.subject or (len(findings) == 1 and finding.in_full == str(finding))
-            if not (finding == verdict.deciding and is_said):
-                subjects.setdefault((finding.check.detail, finding.check.remedy), []).append(finding)
-        if subjects:
-            lists[heading] = [
-                Finding(listing([each.subject for each in alike], len(alike)), alike[0].check).in_full
-                for alike in subjects.values()
-            ]
+        alike: dict[tuple[str, str], list[Line]] = {}
+        for line in verdict.having(outcome):
+            if of_variants if line.subject else line != verdict.deciding:
+                alike.setdefault((line.check.detail, line.check.remedy), []).append(line)
+        if alike:
+            joined = (Line(listing([e.subject for e in lines], len(lines)), lines[0].check) for lines in alike.values())
+            lists[heading] = list(map(str, joined))
     return lists

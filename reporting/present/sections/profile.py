@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
-from reporting.analysis.wording import ABSENT, milliseconds, number, percent
 from reporting.present.tables import Cell, Table, cells, name_cell, table, without_empty_columns
+from reporting.present.wording import ABSENT, milliseconds, number, percent
 from reporting.results.schema import Profile
 
 OPERATORS_SHOWN = 15
@@ -35,7 +35,7 @@ def floors_table(overview: Overview) -> Table:
     )
     header = ["Variant", "Encoder", "Arithmetic floor", "Bandwidth floor", "Distance"]
     has_a_floor = any(cell.text != ABSENT or cell.note for row in rows for cell in cells(row[2:]))
-    return without_empty_columns(table("Distance from the floors", header, rows * has_a_floor, caption))
+    return without_empty_columns(table("Distance from the floors", header, rows if has_a_floor else [], caption))
 
 
 def operator_tables(profile: Profile) -> Iterator[Table]:
@@ -74,7 +74,7 @@ def operator_tables(profile: Profile) -> Iterator[Table]:
             for o in ranked[:OPERATORS_SHOWN]
         ),
         "From one traced inference, which tracing slows."
-        + f" The other operators take {milliseconds(rest)}." * (rest > 0),
+        + (f" The other operators take {milliseconds(rest)}." if rest else ""),
         prose=(0, 1, 2),
     )
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from reporting.analysis.entries import STAND_INS
-from reporting.analysis.wording import count, duration
 from reporting.measure.stats.speed import table_clip
 from reporting.present.sections.what_ran import pairs
+from reporting.present.wording import count, duration, stand_in
+from reporting.results.parameters import Settings
 from reporting.results.schema import Results
 
 
@@ -21,13 +21,13 @@ def provenance_of(results: Results) -> Iterator[tuple[str, str]]:
     if results.shard:
         yield "Shard", results.shard
     if model := results.model:
-        facts = [model.name, STAND_INS.get(model.weights), model.revision and f"revision {model.revision}"]
+        facts = [model.name, stand_in(model.weights), model.revision and f"revision {model.revision}"]
         yield "Model", ", ".join(filter(None, [*facts, f"fingerprint {model.fingerprint[:16]}"]))
     if results.clips:
         length = duration(sum(clip.seconds for clip in results.clips))
         timed = f"; timed on {clip.id}" if (clip := table_clip(results)) else ""
-        audio = results.params.get("audio", "")
-        sets = ", ".join(audio) if isinstance(audio, list) else audio
+        audio = Settings.model_validate(results.params).audio
+        sets = audio if isinstance(audio, str) else ", ".join(audio)
         yield "Audio", f"{sets}: {count(len(results.clips), 'clip')}, {length}{timed}"
     for heard in {each.calibration.key: each.calibration for each in results.variants if each.calibration}.values():
         yield "Calibration", f"{count(heard.clips, 'clip')}, {duration(heard.seconds)}, key {heard.key[:12]}"

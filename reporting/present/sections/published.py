@@ -1,35 +1,49 @@
 """ExecuTorch's published phone figures, beside an Android run's own."""
 
-from reporting.analysis.entries import Entry, machine_of
+from typing import NamedTuple
+
+from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
-from reporting.analysis.wording import ABSENT, megabytes, number
-from reporting.backends.registry import built_in
 from reporting.measure.stats.speed import table_clip
 from reporting.present.tables import Cell, Table, name_cell, table
+from reporting.present.wording import ABSENT, megabytes, number
 
 SOURCE = "ExecuTorch pull request 18734"
 DEVICE = "Samsung S24 (Adreno 750)"
 
 
-def on_android(overview: Overview, entry: Entry) -> bool:
-    variant, machine = entry.variant, machine_of(overview.results, entry.variant)
-    runtime = variant.options.get("runtime") or overview.results.params.get("runtime") or {}
-    by_adb = "runtime" in entry.backend.options and bool(runtime.get("adb"))
-    return (
-        by_adb or "adb" in variant.runtime.get("runner", "") or bool(machine and machine.system.startswith("Android"))
-    )
+class Published(NamedTuple):
+    backend: str
+    name: str
+    force_fp16: bool
+    size_bytes: float
+    seconds: float
+    encoder_rate: float
+    decoder_rate: float
+
+
+PUBLISHED = (
+    Published("xnnpack", "XNNPACK", False, 686e6, 0.56, 188, 657),
+    Published("vulkan", "Vulkan", False, 781e6, 0.46, 275, 373),
+    Published("vulkan", "Vulkan force_fp16", True, 550e6, 0.32, 360, 746),
+)
+
+
+def on_android(entry: Entry) -> bool:
+    by_adb = entry.options.runtime.adb or entry.settings.runtime.adb or "adb" in entry.variant.runtime.get("runner", "")
+    return bool(by_adb or (entry.machine and entry.machine.system.startswith("Android")))
 
 
 def published_table(overview: Overview) -> Table:
-    ours = [entry for entry in overview.entries if on_android(overview, entry) and entry.variant.precision == "8da4w"]
+    ours = [entry for entry in overview.entries if on_android(entry) and entry.variant.precision == "8da4w"]
     rows: list[list[str | Cell]] = []
-    for backend, theirs in ((each, row) for each in built_in() for row in each.published if ours):
+    for theirs in PUBLISHED if ours else ():
         rates = number(theirs.encoder_rate), number(theirs.decoder_rate)
         figures = [megabytes(theirs.size_bytes), f"{theirs.seconds:.2f} s", *rates]
         rows.append([Cell(f"{theirs.name}, 8da4w", tone="muted"), Cell("Published", DEVICE, "muted")])
         rows[-1] += [Cell(figure, tone="muted") for figure in figures]
         for entry in ours:
-            if entry.backend is backend and bool(entry.variant.options.get("force_fp16")) == theirs.force_fp16:
+            if (entry.variant.backend, entry.options.force_fp16) == (theirs.backend, theirs.force_fp16):
                 rows.append([name_cell(entry), Cell("This run", entry.place), *_first_call(entry)])
     clip = table_clip(overview.results)
     caption = (

@@ -2,30 +2,43 @@
 
 from dataclasses import replace
 
-from reporting.analysis.accuracy import limits_of
+from reporting.analysis.choice import Choice, Standing
 from reporting.analysis.figures import TIME
-from reporting.analysis.ranking import Candidate, error_rate, frontier
-from reporting.analysis.wording import megabytes, percent, sentence
+from reporting.analysis.ranking import error_rate, frontier
+from reporting.present.choice import standing_text
 from reporting.present.sections.headline import figure_cell
-from reporting.present.tables import TONES, Cell, Table, name_cell, table
+from reporting.present.tables import Cell, Table, Tone, name_cell, table
+from reporting.present.wording import megabytes, percent
 
-BUDGET = {"holds": "proven", "undecided": "undecided", "fails": "broken"}
+STANDINGS: dict[Standing, tuple[str, Tone]] = {
+    "proven": ("proven", "good"),
+    "open": ("not yet proven", "warn"),
+    "looks beyond": ("looks broken", "warn"),
+    "beyond": ("broken", "bad"),
+    "over limit": ("too large", "bad"),
+}
 
 
-def candidates_table(found: list[Candidate]) -> Table:
+def candidates_table(choice: Choice) -> Table:
+    found = choice.candidates
     best = frontier([candidate.entry for candidate in found]) if len(found) > 2 else []
+    roles = {"the pick": choice.pick and choice.pick.candidate}
+    if len(found) > 1:
+        roles |= {"smallest": choice.smallest, "most faithful": choice.most_faithful}
     rows: list[list[str | Cell]] = []
     for candidate in found:
-        entry, check = candidate.entry, candidate.deciding
-        name = replace(name_cell(entry), hint="on the frontier" * (entry in best))
-        budget = Cell(BUDGET[check.outcome], f"{sentence(check.detail)} {check.remedy}".strip(), TONES[check.outcome])
+        entry, (word, tone) = candidate.entry, STANDINGS[candidate.standing]
+        hints = [role for role, holder in roles.items() if holder is candidate]
+        name = replace(name_cell(entry), hint=", ".join([*hints, "on the frontier"] if entry in best else hints))
         figures = [megabytes(entry.variant.size_bytes), percent(error_rate(entry))]
-        rows.append([name, figure_cell(TIME, entry), *figures, budget])
+        rows.append([name, figure_cell(TIME, entry), *figures, Cell(word, f"It {standing_text(candidate)}", tone)])
     measure = "WER" if any(candidate.entry.wer is not None for candidate in found) else "Disagreement"
-    limit = limits_of(found[0].entry.results).budget
     terms = {
-        "Accuracy budget": f"An export may get {limit * 100:g} more words in 100 wrong than the fp32 reference does. "
-        "That is proven once the whole 95% interval is within it, in every language and set."
+        "Loss": "The errors that an export adds to the fp32 reference's, in 100 words. In a clip without a human "
+        "transcript, every word that it changes counts.",
+        "Accuracy budget": f"A loss of {found[0].entry.settings.accuracy.budget * 100:g} points. It is proven once the "
+        "whole 95% interval is within it, on all the speech together, and no language, set or condition is shown to "
+        "lose more than it may.",
     }
     if best:
         terms["On the frontier"] = "No other export matches or beats it in time, size and errors at once."

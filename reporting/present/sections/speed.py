@@ -2,20 +2,21 @@
 
 from reporting.analysis.figures import FIGURES, TIME
 from reporting.analysis.overview import Overview
-from reporting.analysis.ranking import rankings
-from reporting.analysis.wording import ABSENT, count, number, ratio_interval
+from reporting.analysis.ranking import Ranking
 from reporting.measure.stats.race import Place
 from reporting.measure.stats.speed import speed_of
+from reporting.present.figures import explanation
 from reporting.present.sections.headline import figure_cell, time_cell
 from reporting.present.tables import Cell, Table, Tone, name_cell, table
+from reporting.present.wording import ABSENT, count, number, ratio_interval
 
 PLACES: dict[Place, Tone] = {"slower": "muted", "tied": "good", "undecided": "warn"}
 
 
-def race_table(overview: Overview) -> Table:
+def race_table(rankings: list[Ranking]) -> Table:
     """The comparisons that name the winner."""
     rows: list[list[str | Cell]] = []
-    for ranking in (each for each in rankings(overview) if each.rivals):
+    for ranking in (each for each in rankings if each.rivals and not each.busy):
         rows.append([name_cell(ranking.leader), time_cell(ranking.speed), "", Cell("lowest time", tone="good")])
         for rival in ranking.rivals:
             ratio = Cell(f"{number(rival.ratio.value)}×", ratio_interval(rival.ratio, number))
@@ -40,7 +41,7 @@ def timing_table(overview: Overview) -> Table:
     ]
     caption = "The median leaves out first calls. A variant has more samples if a comparison needed them."
     header = ["Variant", "Samples", "Median", *(each.title for each in figures)]
-    return table("Warm and cold", header, rows, caption, terms={each.title: each.explanation for each in figures})
+    return table("Warm and cold", header, rows, caption, terms={each.title: explanation(each) for each in figures})
 
 
 def clip_times_table(overview: Overview) -> Table:

@@ -9,6 +9,7 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.analysis.wer import Score, Span, Words, align, count_errors, normalise
 from reporting.results.schema import Clip
+from reporting.results.store import RECORDINGS
 from reporting.system.errors import BadInput
 
 DIFFS_SHOWN = 25
@@ -38,6 +39,8 @@ class ClipView:
     readings: list[Reading]
     player: str = ""
     why_no_player: str = ""
+    is_private: bool = False
+    """Its player reads a file beside the page."""
 
     @property
     def player_is_cut(self) -> bool:
@@ -60,23 +63,23 @@ def transcripts_of(overview: Overview) -> Transcripts:
     matching = [clip for clip in clips if not any(badness[clip.id])]
     diffs = [_view(overview, heard, clip) for clip in differing[:DIFFS_SHOWN]]
     matches = [_view(overview, heard, clip) for clip in matching[:MATCHES_SHOWN]]
-    _add_players([*diffs, *matches])
+    _add_players([*diffs, *matches], overview.settings.embed_audio)
     return Transcripts(diffs, matches, len(differing), len(matching))
 
 
-def _badness(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[int, int, int]:
-    """What a variant made worse than fp32 comes first, then what it changed, then the model's own errors."""
+def _badness(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[int, ...]:
+    """Harm to recorded speech comes first, then other changes of words, the model's errors, and punctuation."""
 
-    def errors(scored: Score | None) -> int:
-        return scored.by_clip[clip.id].count if scored and clip.id in scored.by_clip else 0
+    def errors(scored: Score) -> int:
+        return scored[clip.id].count if clip.id in scored else 0
 
-    harm = max(errors(entry.labelled) - errors(entry.reference.labelled) if entry.reference else 0 for entry in heard)
+    harm = max(errors(e.labelled) - errors(e.reference.labelled) if e.reference else 0 for e in heard)
+    changed = max(errors(entry.agreement) for entry in heard)
     expected = normalise(_expected(overview, heard, clip)[1], clip.language)
-    readings = {
-        normalise(e.variant.transcripts[clip.id], clip.language) for e in heard if clip.id in e.variant.transcripts
-    }
-    worst = max(count_errors(expected, words).count for words in readings)
-    return max(harm, 0), max(errors(entry.agreement) for entry in heard), worst
+    written = {entry.variant.transcripts[clip.id] for entry in heard if clip.id in entry.variant.transcripts}
+    worst = max(count_errors(expected, normalise(text, clip.language)).count for text in written)
+    invented = any(entry.invented_words.get(clip.id) for entry in heard)
+    return bool(changed) and not clip.condition, max(harm, 0), changed, worst + invented, len(written) - 1
 
 
 def _expected(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[str, str]:
@@ -90,18 +93,18 @@ def _expected(overview: Overview, heard: list[Entry], clip: Clip) -> tuple[str, 
 def _view(overview: Overview, heard: list[Entry], clip: Clip) -> ClipView:
     source, text = _expected(overview, heard, clip)
     expected = normalise(text, clip.language)
-    groups: dict[Words, list[Entry]] = {}
+    groups: dict[str, list[Entry]] = {}
     for entry in heard:
         if clip.id in entry.variant.transcripts:
-            groups.setdefault(normalise(entry.variant.transcripts[clip.id], clip.language), []).append(entry)
+            groups.setdefault(entry.variant.transcripts[clip.id], []).append(entry)
     readings = [
         Reading(
             entries,
-            _opening(entries[0].variant.transcripts[clip.id]),
-            count_errors(expected, words).count,
+            _opening(written),
+            count_errors(expected, words := normalise(written, clip.language)).count,
             _abridged(_joined(align(expected, words))),
         )
-        for words, entries in groups.items()
+        for written, entries in groups.items()
     ]
     return ClipView(clip, source, _opening(text), sorted(readings, key=lambda reading: -reading.errors))
 
@@ -141,21 +144,24 @@ def _abridged(spans: list[Span]) -> list[Span]:
     return shown
 
 
-def _add_players(views: list[ClipView]) -> None:
+def _add_players(views: list[ClipView], embed_all: bool) -> None:
+    """The user's own recordings stay out of the page unless they ask, since a report is passed around."""
+    from reporting.corpus.audio import encode_preview, pcm_path
+
     budget = PLAYERS_BYTES
     for view in views:
-        if not Path(view.clip.path).is_file():
+        if not (view.clip.public or embed_all):
+            view.player, view.is_private = f"{RECORDINGS}/{view.clip.sha256}.mp3", True
+        elif not (file := next(filter(Path.is_file, (pcm_path(view.clip), Path(view.clip.path))), None)):
             view.why_no_player = "the recording was not found"
-            continue
-        from reporting.corpus.audio import encode_preview
-
-        try:
-            media_type, audio = encode_preview(Path(view.clip.path), PLAYER_SECONDS) if budget >= 0 else ("", b"")
-        except BadInput:
-            view.why_no_player = "the recording could not be read"
-            continue
-        budget -= len(audio)
-        if budget < 0:
-            view.why_no_player = "it was left out to keep this page small"
         else:
-            view.player = f"data:{media_type};base64,{b64encode(audio).decode()}"
+            try:
+                media_type, audio = encode_preview(file, PLAYER_SECONDS) if budget >= 0 else ("", b"")
+            except BadInput:
+                view.why_no_player = "the recording could not be read"
+                continue
+            budget -= len(audio)
+            if budget < 0:
+                view.why_no_player = "it was left out to keep this page small"
+            else:
+                view.player = f"data:{media_type};base64,{b64encode(audio).decode()}"

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
-from reporting.analysis.wording import listing
 from reporting.backends.registry import backend_named
 from reporting.config.choices import ALL_PARTS
 from reporting.present.palette import colour_of
 from reporting.present.sections.own_functions import functions_of
 from reporting.present.tables import Cell
+from reporting.present.wording import listing
 
 KINDS = {"cpu": "the CPU", "gpu": "the GPU", "software": "a software renderer"}
 
@@ -38,11 +38,13 @@ def describe(entry: Entry, place: str = "") -> str:
     elif entry.is_eager:
         what = "The original model in PyTorch"
     else:
-        what = f"{'A ready program' if variant.options.get('program') else 'An export'} for {entry.backend.title}"
-    line = ", ".join([what + f" on {place}" * bool(place), _numbers(variant.precision), *_options(entry)])
+        what = (
+            f"{'A ready program' if entry.options.program else 'An export'} for {backend_named(variant.backend).title}"
+        )
+    line = ", ".join([f"{what} on {place}" if place else what, _numbers(variant.precision), *_options(entry)])
     roles = {
         "It is the reference.": entry.is_reference,
-        f"Its base is {variant.options.get('base')}.": variant.options.get("base"),
+        f"Its base is {entry.options.base}.": entry.options.base,
         "As an experiment, it decides nothing.": entry.is_experiment,
     }
     return " ".join([f"{line}.", *(role for role, plays in roles.items() if plays)])
@@ -52,38 +54,38 @@ def _numbers(precision: str) -> str:
     if found := re.fullmatch(r"(fp|int)(\d+)", precision):
         return f"in {found[2]}-bit {'floats' if found[1] == 'fp' else 'integers'}"
     if found := re.fullmatch(r"(?:(\d+)da)?(\d+)w", precision):
-        return f"with {found[2]}-bit weights" + f" and {found[1]}-bit activations" * bool(found[1])
+        return f"with {found[2]}-bit weights" + (f" and {found[1]}-bit activations" if found[1] else "")
     return f"in {precision}"
 
 
 def _options(entry: Entry) -> Iterator[str]:
     """Those that differ from their defaults."""
-    options = entry.variant.options
-    if options.get("force_fp16"):
+    options = entry.options
+    if options.force_fp16:
         yield "computing in 16-bit floats"
-    if (size := options.get("group_size", 32)) != 32:
+    if (size := options.group_size) != 32:
         yield f"{size} weights to a scale" if size else "one scale for each row"
-    if (parts := tuple(options.get("quantize", ALL_PARTS))) != ALL_PARTS:
+    if (parts := tuple(options.quantize)) and parts != ALL_PARTS:
         yield f"quantizing only {listing([part.replace('_', '-') for part in parts], len(parts))}"
-    if layers := options.get("keep_float"):
-        yield f"leaving layer{'s' * (len(layers) > 1)} {listing([str(layer) for layer in layers], 6)} unquantized"
-    if isinstance(bits := options.get("bits"), dict) and bits:
+    if layers := options.keep_float:
+        yield f"leaving {'layers' if layers[1:] else 'layer'} {listing([*map(str, layers)], 6)} unquantized"
+    if bits := options.bits:
         yield f"with bits set for {listing([f'{key} ({width})' for key, width in bits.items()], 6)}"
-    if options.get("calibrated"):
+    if options.calibrated:
         yield "rounded to suit the calibration audio"
-    if budget := options.get("budget_mb"):
+    if budget := options.budget_mb:
         yield f"giving 8 bits to its most sensitive parts, up to {budget:g} MB"
     for key, function in functions_of(entry.variant).items():
         yield f"{'edited' if key == 'edit' else 'rounded'} by your function {function.name}"
-    if (embedding := options.get("embedding", "float")) != "float":
+    if (embedding := options.embedding) != "float":
         yield f"storing the embedding in {embedding.removesuffix('w')} bits"
-    if decoder := options.get("decoder_backend"):
+    if decoder := options.decoder_backend:
         yield f"decoding on the CPU with {backend_named(decoder).title}"
-    if options.get("graph") == "plain":
+    if options.graph == "plain":
         yield "from the untuned graph"
-    if (split := options.get("split", 1)) != 1:
+    if (split := options.split) != 1:
         yield f"splitting long sums {split} ways"
-    if partitioner := options.get("partitioner"):
+    if partitioner := options.partitioner:
         yield f"setting the partitioner's {listing(list(partitioner))}"
-    if options.get("export_python") or options.get("executorch"):
+    if any(entry.variant.options.get(key) for key in ("export_python", "executorch")):
         yield "made by an ExecuTorch of its own"

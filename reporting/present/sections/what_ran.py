@@ -4,10 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
-from reporting.analysis.verdict import DEVICE_KINDS
-from reporting.analysis.wording import ABSENT, count, duration, listing, percent
-from reporting.backends.registry import driver_backend
 from reporting.present.tables import Cell, Table, name_cell, table, without_empty_columns
+from reporting.present.wording import ABSENT, DEVICE_KINDS, count, duration, listing, percent
 from reporting.results.schema import Method, Results
 
 FEATURES = {
@@ -40,7 +38,7 @@ def partition_table(overview: Overview) -> Table:
         "own CPU kernels. Fewer of both is usually faster."
     )
     header = ["Variant", *names, "Weights quantized", "Time to export"]
-    return without_empty_columns(table("Delegates and CPU fallbacks", header, rows, caption * bool(names)))
+    return without_empty_columns(table("Delegates and CPU fallbacks", header, rows, caption if names else ""))
 
 
 def fallback_table(overview: Overview) -> Table:
@@ -59,7 +57,7 @@ def device_table(overview: Overview) -> Table:
     caption = "Features are what the device supports. Whether a runtime uses them also depends on how it was built."
     gpus = any(entry.variant.device and entry.variant.device.features for entry in overview.entries)
     header = ["Variant", "Device", "Runtime", "Evidence"]
-    return without_empty_columns(table("Devices and runtimes", header, rows, caption * gpus, (1, 2, 3)))
+    return without_empty_columns(table("Devices and runtimes", header, rows, caption if gpus else "", (1, 2, 3)))
 
 
 def driver_table(results: Results) -> Table:
@@ -69,7 +67,7 @@ def driver_table(results: Results) -> Table:
         missing = f"Missing libraries: {', '.join(attempt.missing_libraries)}" if attempt.missing_libraries else ""
         outcome = Cell(found or attempt.error or "No device", missing, "" if found else "warn")
         rows.append([Cell(attempt.manifest), attempt.library, outcome])
-    return table(f"{driver_backend().title} drivers tried", ["Manifest", "Library", "Result"], rows, prose=(0, 1, 2))
+    return table("Vulkan drivers tried", ["Manifest", "Library", "Result"], rows, prose=(0, 1, 2))
 
 
 def _partition(method: Method) -> Cell:
@@ -93,13 +91,11 @@ def _device_row(entry: Entry) -> Iterator[str | Cell]:
     facts = [DEVICE_KINDS[device.kind], device.driver, pairs(device.details)]
     yield Cell(device.name, "; ".join(filter(None, facts)))
     yield pairs(entry.variant.runtime) or ABSENT
-    lacking = entry.backend.lacks(entry.variant, device)
     named = {FEATURES.get(feature, feature): has for feature, has in device.features.items()}
     support = [
         f"{verb} {listing(features, len(features))}."
         for verb, wanted in (("Supports", True), ("Lacks", False))
         if (features := [feature for feature, has in named.items() if has is wanted])
     ]
-    text = f"The device lacks {'; '.join(lacking)}." if lacking else " ".join(support)
     proof = " ".join(device.evidence)
-    yield Cell(text, proof, "warn" if lacking else "") if text else Cell(proof or ABSENT)
+    yield Cell(" ".join(support), proof) if support else Cell(proof or ABSENT)

@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
-from reporting.analysis.history import Change, History, Place, Series
-from reporting.analysis.overview import overview_of
 from reporting.analysis.two_runs import compare_results
 from reporting.present.comparison import comparison_html
+from reporting.present.figures import show
+from reporting.present.site.history import Change, History, Place, Series
 from reporting.present.site.trends import Axis, trends_of
 from reporting.present.templating import render
-from reporting.results.schema import Results
+from reporting.present.verdict import Verdict, stamp_of, verdict_on
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
 from reporting.system.files import sha256_of, write_text
 
 _A_NIGHT = timedelta(hours=20)
-# The link brings its own style, since it also goes into the reports of earlier releases.
 _BACK = '<nav style="padding:10px 16px 0"><a href="../../index.html">← All runs</a></nav>'
 
 
@@ -31,8 +30,9 @@ def build_site(runs: list[Path], out: Path) -> list[str]:
                 results = load_results(file)
                 run = f"{re.sub('[^0-9]', '', results.started)[:14]}-{sha256_of(file)[:10]}"
                 if run not in files:
-                    report = _report_of(file, results)
-                    history.add(run, overview_of(results))
+                    verdict = verdict_on(results)
+                    report = _report_of(file, verdict)
+                    history.add(run, verdict)
             except (BadInput, ValueError, ArithmeticError, LookupError) as error:
                 # The site is published, so it does not say where the runs lie on this machine.
                 name = str(file.relative_to(root.parent))
@@ -77,6 +77,7 @@ def _index(history: History, series: list[Series], changes: list[Change], damage
         names=sorted({each.first.name for each in series}),
         trends_of=trends_of,
         page_of=_page_of,
+        show=show,
     )
 
 
@@ -107,13 +108,16 @@ def _results_files(root: Path) -> list[Path]:
     return found
 
 
-def _report_of(file: Path, results: Results) -> str:
+def _report_of(file: Path, verdict: Verdict) -> str:
+    """Drawing a report takes seconds, so the stored one is kept if it says what today's rules do."""
     report = file.with_name("report.html")
     if file.name == "results.json" and report.is_file():
-        return report.read_text(encoding="utf-8", errors="replace")
+        page = report.read_text(encoding="utf-8", errors="replace")
+        if f'<meta name="decision" content="{stamp_of(verdict)}">' in page:
+            return page
     from reporting.present.formats.html import report_html
 
-    return report_html(results)
+    return report_html(verdict.decision.overview.results)
 
 
 def _write_page(folder: Path, html: str) -> None:

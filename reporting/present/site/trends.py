@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from reporting.analysis.figures import Figure
-from reporting.analysis.history import CHARTED, Change, Point, Run, Series
+from reporting.present.figures import show
+from reporting.present.site.history import CHARTED, Change, Point, Run, Series
 
 TOP, BOTTOM = 18, 98
 # In pixels, and wider than a dot, so that a click on a dot cannot reach its neighbour.
@@ -92,7 +93,7 @@ def _trend(series: Series, figure: Figure, centres: dict[str, float], least: flo
         return centres[point.run.id], round(BOTTOM - (BOTTOM - TOP) * (value - low) / span, 1)
 
     dots = [
-        Dot(*place(point, value), point, figure.show(value))
+        Dot(*place(point, value), point, show(figure, value))
         if (value := point.values.get(figure)) is not None
         else Dot(centres[point.run.id], None, point, "not measured")
         for point in series.points
@@ -102,5 +103,5 @@ def _trend(series: Series, figure: Figure, centres: dict[str, float], least: flo
         for change in series.changes
         if change.figure is figure
     ]
-    ticks = [(round(BOTTOM - (BOTTOM - TOP) * share), figure.show(low + span * share)) for share in (0, 0.5, 1)]
+    ticks = [(round(BOTTOM - (BOTTOM - TOP) * share), show(figure, low + span * share)) for share in (0, 0.5, 1)]
     return Trend(series.title_of(figure), dots, marks, ticks)

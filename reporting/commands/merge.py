@@ -1,20 +1,22 @@
 """Joins shards and devices into one set of results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from reporting.analysis.accuracy import limits_of
-from reporting.analysis.caveats import run_warnings
-from reporting.analysis.comparability import audio_differences, setting_differences, weights_differences
-from reporting.analysis.deltas import gate_of
+from reporting.analysis.comparability import audio_difference, setting_differences, weights_difference
+from reporting.analysis.decision import missing_shards
 from reporting.analysis.entries import Entry
-from reporting.analysis.judge import NOTHING_MEASURED, judge
+from reporting.analysis.findings import Incomparable
 from reporting.analysis.overview import overview_of
-from reporting.analysis.verdict import missing_shards
-from reporting.analysis.wording import listing
+from reporting.backends.contract.variant import options_of
+from reporting.present.checks import difference
+from reporting.present.judge import NOTHING_MEASURED, judge
+from reporting.present.warnings import run_warnings
+from reporting.present.wording import listing
+from reporting.results.parameters import Settings
 from reporting.results.schema import Failure, Machine, Model, Results, VariantResult
 from reporting.system.errors import BadInput
 
@@ -25,7 +27,7 @@ _SIGNALLED = 128
 def merge_results(runs: list[Results]) -> Results:
     """The runs are left as they are. Raises BadInput if their audio or weights differ."""
     _require_same_inputs(runs)
-    runs = sorted(map(judge, deepcopy(runs)), key=lambda run: _shard(run) or (0, 0))
+    runs = sorted(map(judge, deepcopy(runs)), key=_order)
     lead = next((run for run in runs if run.clips and run.model), runs[0])
     merged = replace(
         lead,
@@ -59,6 +61,11 @@ def merge_results(runs: list[Results]) -> Results:
     return judge(merged)
 
 
+def _order(run: Results) -> tuple[object, ...]:
+    """By what the runs hold, so that the order in which they are named changes nothing."""
+    return _shard(run) or (0, 0), run.started, repr(run)
+
+
 def _failure_of(run: Results) -> Failure | None:
     if run.failure is None or run.failure == NOTHING_MEASURED:
         return None
@@ -67,7 +74,7 @@ def _failure_of(run: Results) -> Failure | None:
 
 
 def _own_model(entry: Entry, merged: Results) -> Model | None:
-    return entry.model if any(weights_differences(entry.model, merged.model)) else None
+    return entry.model if weights_difference(entry.model, merged.model) else None
 
 
 def _absent_variants(merged: Results) -> list[VariantResult]:
@@ -91,7 +98,7 @@ def _require_same_inputs(runs: list[Results]) -> None:
     if not runs:
         raise BadInput("There is nothing to merge: name at least one run folder.")
     for (first, one), (second, other) in combinations(enumerate(runs, 1), 2):
-        differences = [*audio_differences(one, other), *_other_weights(one, other)]
+        differences = [difference(each) for each in (audio_difference(one, other), *_other_weights(one, other)) if each]
         ids, other_ids = ({clip.id: clip.sha256 for clip in run.clips} for run in (one, other))
         if not differences and ids and other_ids and ids != other_ids:
             differences = ["The audio's clips have different names."]
@@ -99,12 +106,10 @@ def _require_same_inputs(runs: list[Results]) -> None:
             raise BadInput(f"Runs {first} and {second} cannot be merged. {' '.join(differences)}")
 
 
-def _other_weights(one: Results, other: Results) -> list[str]:
+def _other_weights(one: Results, other: Results) -> list[Incomparable | None]:
     """A run may hold several models, so they are matched by what the variants asked for."""
-    ours, theirs = (
-        {each.options.get("model"): each.model or run.model for each in run.variants} for run in (one, other)
-    )
-    return [difference for asked in ours for difference in weights_differences(ours[asked], theirs.get(asked))]
+    ours, theirs = ({options_of(each).model: each.model or run.model for each in run.variants} for run in (one, other))
+    return [weights_difference(ours[asked], theirs.get(asked)) for asked in ours]
 
 
 def _shard(run: Results) -> tuple[int, int] | None:
@@ -115,23 +120,28 @@ def _shard(run: Results) -> tuple[int, int] | None:
 def _joined_params(runs: list[Results]) -> dict[str, Any]:
     """Every variant, and the strictest of each limit, so that merging cannot turn a failure into a pass."""
 
+    def least(values: Iterable[float | None]) -> float | None:
+        return min((value for value in values if value is not None), default=None)
+
     def strictest(limits: list[dict[str, Any]]) -> dict[str, Any]:
-        joined = {key: min((each[key] for each in limits if each[key] is not None), default=None) for key in limits[0]}
+        joined = {key: least(each[key] for each in limits) for key in limits[0] if key != "prove"}
         return joined | {"prove": sorted({key for each in limits for key in each["prove"]})}
 
-    variants: dict[str, Any] = {}
-    for run in runs:
-        for variant in run.params.get("variants", []):
-            variants.setdefault(variant["name"], variant)
+    settings, variants = [Settings.model_validate(run.params) for run in runs], dict[str, Any]()
+    for variant in (variant for each in settings for variant in each.variants):
+        variants.setdefault(variant["name"], variant)
     return {
         "variants": list(variants.values()),
-        "accuracy": strictest([limits_of(run).model_dump() for run in runs]),
-        "gate": strictest([gate_of(run).model_dump() for run in runs]),
+        "accuracy": strictest([each.accuracy.model_dump() for each in settings]),
+        "gate": strictest([each.gate.model_dump() for each in settings]),
+        "embed_audio": all(each.embed_audio for each in settings),
+        **{key: least(getattr(s, key) for s in settings) for key in ("max_size_mb", "max_memory_mb", "decide_seconds")},
     }
 
 
 def _warnings(runs: list[Results]) -> Iterator[str]:
-    if len({(limits_of(run), gate_of(run)) for run in runs}) > 1:
+    settings = [Settings.model_validate(run.params) for run in runs]
+    if len({(each.accuracy, each.gate, each.max_size_mb, each.max_memory_mb) for each in settings}) > 1:
         yield "The merged runs had different limits. The strictest of each applies."
     if len(commits := sorted({run.commit[:12] for run in runs if run.commit})) > 1:
         yield f"The merged runs come from different commits: {listing(commits)}."

@@ -8,20 +8,19 @@ from itertools import pairwise
 from math import exp, log, log1p, sqrt
 from statistics import median
 
-from reporting.analysis import wording
-from reporting.analysis.accuracy import limits_of
-from reporting.analysis.caveats import was_disturbed
-from reporting.analysis.comparability import hardware_of, settings_of
-from reporting.analysis.deltas import gate_of
-from reporting.analysis.entries import Entry, machine_of
-from reporting.analysis.figures import FIGURES, TIME, Figure, title_of
+from reporting.analysis.comparability import settings_of
+from reporting.analysis.entries import Entry
+from reporting.analysis.figures import FIGURES, TIME, Figure
 from reporting.analysis.overview import Overview
 from reporting.analysis.shifts import find_shifts
-from reporting.analysis.verdict import verdict_of
 from reporting.measure.stats.speed import table_clip
+from reporting.present import wording
+from reporting.present.checks import checks_of
+from reporting.present.figures import title_of
+from reporting.present.verdict import Verdict
 from reporting.results.schema import Word
 
-CHARTED = (TIME, *(figure for figure in FIGURES if figure.gating and figure is not TIME))
+CHARTED = (TIME, *(f for f in FIGURES if f.gating and f.table == "main" and not f.gating.optional and f is not TIME))
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,6 @@ class Run:
     reason: str
     """Empty for a pass."""
     merged: bool
-    disturbed: bool
 
     @property
     def order(self) -> tuple[datetime, str]:
@@ -68,6 +66,8 @@ class Point:
     time_title: str
     time_error: float
     """The relative standard error of its time."""
+    busy: bool
+    """Other processes spoilt its time, which is drawn, and is no evidence of a change."""
     failed: bool
     error: str | None
     """Why it was not measured."""
@@ -99,7 +99,7 @@ class Change:
 
     @property
     def size(self) -> str:
-        if _is_rate(self.figure):
+        if self.figure.is_absolute:
             return wording.points(self.after - self.before)
         return wording.change(self.after / self.before - 1)
 
@@ -143,8 +143,9 @@ class Series:
         return self.first.time_title if figure is TIME else figure.title
 
     def _changes_in(self, figure: Figure) -> Iterator[Change]:
-        rate = _is_rate(figure)
+        rate = figure.is_absolute
         points = [point for point in self.measured if figure in point.values and (rate or point.values[figure] > 0)]
+        points = [point for point in points if not (point.busy and figure is TIME)]
         if not points:
             return
         values, threshold = [point.values[figure] for point in points], points[-1].thresholds[figure]
@@ -162,9 +163,10 @@ class History:
     runs: list[Run] = field(default_factory=list)
     points: list[Point] = field(default_factory=list)
 
-    def add(self, name: str, overview: Overview) -> None:
-        run, thresholds = _run_of(name, overview), _thresholds(overview)
-        self.points += [_point_of(run, entry, overview.stand_in, thresholds) for entry in overview.entries]
+    def add(self, name: str, verdict: Verdict) -> None:
+        overview = verdict.decision.overview
+        run, thresholds = _run_of(name, verdict), _thresholds(overview)
+        self.points += [_point_of(run, entry, thresholds) for entry in overview.entries]
         self.runs.append(run)
 
     def series(self) -> list[Series]:
@@ -178,10 +180,6 @@ class History:
                 key = min(gaps, key=lambda other: gaps[other], default=key)
             found.setdefault(key, []).append(point)
         return _labelled([Series(points[0], sorted(points, key=lambda p: p.run.order)) for points in found.values()])
-
-
-def _is_rate(figure: Figure) -> bool:
-    return figure.gating is not None and figure.gating.evidence == "words"
 
 
 def _upgrades(old: Point, new: Point) -> str:
@@ -210,26 +208,23 @@ def _labelled(every: list[Series]) -> list[Series]:
     return every
 
 
-def _run_of(name: str, overview: Overview) -> Run:
-    results = overview.results
-    # A pass has no reason to show, and working out its winner would be a quarter of a site's time.
-    verdict = None if results.verdict == "PASS" else verdict_of(overview)
+def _run_of(name: str, verdict: Verdict) -> Run:
+    results = verdict.decision.overview.results
     started = datetime.fromisoformat(results.started)
     return Run(
         id=name,
         started=started.astimezone(UTC) if started.tzinfo else started.replace(tzinfo=UTC),
         title=results.title,
         commit=(results.commit or "")[:10],
-        verdict=verdict.word if verdict else "PASS",
-        reason=verdict.reason if verdict and verdict.outcome != "holds" else "",
-        disturbed=was_disturbed(results),
+        verdict=verdict.word,
+        reason=verdict.reason if verdict.outcome != "holds" else "",
         merged=any(variant.run for variant in results.variants),
     )
 
 
-def _point_of(run: Run, entry: Entry, stand_in: str, thresholds: dict[Figure, float]) -> Point:
+def _point_of(run: Run, entry: Entry, thresholds: dict[Figure, float]) -> Point:
     results, variant, model, speed = entry.results, entry.variant, entry.model, entry.speed
-    clip, machine, settings = table_clip(results), machine_of(results, variant), settings_of(entry)
+    clip, machine, settings = table_clip(results), entry.machine, settings_of(entry)
     identity = {
         "host": machine and (machine.cpu, machine.cores),
         "device": variant.device and (variant.device.name, variant.device.kind),
@@ -242,18 +237,20 @@ def _point_of(run: Run, entry: Entry, stand_in: str, thresholds: dict[Figure, fl
         inputs = f"{model.name} ({model.fingerprint[:8]}), {clips}"
     versioned = {"driver", "exporter", "executorch", *variant.runtime} - {"threads", "runner"}
     calls = {"calls": "cold" if speed.cold else "warm"} if speed else {}
-    error = None if entry.checks[0].outcome == "holds" else wording.brief(entry.checks[0].detail)
+    error = None if entry.measured else wording.brief(checks_of(entry)[0].detail)
+    title, caveat = title_of(TIME, [entry]), wording.caveat(entry)
     return Point(
         run=run,
         name=variant.name,
-        place=Place(hardware_of(entry), inputs, stand_in),
+        place=Place(wording.hardware(entry.hardware), inputs, wording.stand_in(entry.weights)),
         identity={key: value for key, value in identity.items() if value},
         settings={key: value for key, value in settings.items() if key not in versioned} | calls,
         versions={key: value for key, value in settings.items() if key in versioned},
         values={} if error else {figure: value for figure in CHARTED if (value := figure.read(entry)) is not None},
         thresholds=thresholds,
-        time_title=title_of(TIME, [entry]) + f" ({entry.caveat})" * bool(entry.caveat),
+        time_title=f"{title} ({caveat})" if caveat and not entry.busy else title,
         time_error=speed.scatter / sqrt(speed.processes) if speed else 0.0,
+        busy=entry.busy,
         failed=entry.outcome == "fails",
         error=error,
     )
@@ -261,11 +258,11 @@ def _point_of(run: Run, entry: Entry, stand_in: str, thresholds: dict[Figure, fl
 
 def _thresholds(overview: Overview) -> dict[Figure, float]:
     """The run's own `gate`. As there, a few words never count, however small the sample."""
-    gate = gate_of(overview.results)
-    words = max((entry.labelled.total.words for entry in overview.entries if entry.labelled), default=0)
-    floor = (limits_of(overview.results).floor_words + 0.5) / words if words else 0.0
+    gate = overview.settings.gate
+    words = max((entry.errors.words for entry in overview.entries if entry.errors), default=0)
+    floor = (overview.settings.accuracy.floor_words + 0.5) / words if words else 0.0
     return {
-        figure: max(getattr(gate, figure.gating.limit), floor if _is_rate(figure) else 0.0)
+        figure: max(getattr(gate, figure.gating.limit), floor if figure.is_absolute else 0.0)
         for figure in CHARTED
         if figure.gating
     }

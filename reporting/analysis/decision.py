@@ -1,0 +1,114 @@
+"""The one decision about a run: its verdict and its pick. Every output and every command reads it from here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from reporting.analysis.causes import Cause, cause_of
+from reporting.analysis.choice import Choice, Pick, candidate_of
+from reporting.analysis.entries import Entry
+from reporting.analysis.findings import Finding, MissingShards, Stopped, worst
+from reporting.analysis.overview import Overview, overview_of
+from reporting.analysis.ranking import Ranking, contests, rank
+from reporting.results.schema import Outcome, Results, Word
+
+WORDS: dict[Outcome, Word] = {"holds": "PASS", "undecided": "UNDECIDED", "fails": "FAIL"}
+UNDECIDED_EXIT_CODE = 4
+
+
+class Ground(NamedTuple):
+    """A finding, and the variant that it is about. Without one, it is about the run as a whole."""
+
+    entry: Entry | None
+    finding: Finding
+
+    @property
+    def binding(self) -> bool:
+        """An experiment's findings are shown, and decide nothing."""
+        return self.entry is None or not self.entry.is_experiment
+
+
+@dataclass(frozen=True)
+class Decision:
+    overview: Overview
+    grounds: list[Ground]
+    stopped_with: int = 0
+    """The exit code of whatever kept the checks from being made."""
+    causes: list[Cause] = field(default_factory=list)
+    """Where to look, for the variants that did not pass."""
+    rankings: list[Ranking] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    """Like the rankings, one for each machine."""
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return worst(ground.finding for ground in self.grounds if ground.binding)
+
+    @property
+    def word(self) -> Word:
+        return WORDS[self.outcome]
+
+    def exit_code(self, strict: bool = False) -> int:
+        if self.stopped_with or self.outcome == "fails":
+            return self.stopped_with or 1
+        return UNDECIDED_EXIT_CODE if strict and self.outcome == "undecided" else 0
+
+    @property
+    def picks(self) -> list[Pick]:
+        return [choice.pick for choice in self.choices if choice.pick]
+
+    @property
+    def pick(self) -> Pick | None:
+        """None as well where a merge of several machines has one for each."""
+        return self.picks[0] if len(self.picks) == 1 else None
+
+
+def decide(results: Results) -> Decision:
+    overview = overview_of(results)
+    fields = contests(overview)
+    exports = ([candidate_of(entry) for entry in field if entry.variant.export] for field in fields)
+    return Decision(
+        overview,
+        [
+            *(Ground(None, finding) for finding in run_findings(results)),
+            *(Ground(entry, finding) for entry in overview.entries for finding in entry.findings),
+        ],
+        stopped_with=results.failure.exit_code if results.failure else 0,
+        causes=[cause_of(e, e.base, e.findings) for e in overview.entries if e.outcome != "holds"],
+        rankings=list(map(rank, fields)),
+        choices=[Choice(candidates) for candidates in exports if candidates],
+    )
+
+
+def still_needed(results: Results) -> set[str]:
+    """The variants that should transcribe more clips now, with their references. Empty once the pick is settled.
+
+    An export goes on until it is proven, it is out, or a faster one is proven. A limit that the user asked to have
+    proven keeps any variant going.
+    """
+    decision = decide(results)
+    entries = [entry for entry in decision.overview.entries if entry.variant.error is None]
+    wanted = [entry for entry in entries if entry.variant.status != "skipped" and not entry.variant.transcripts]
+    wanted += [entry for entry in entries if entry.outcome == "undecided" and entry.settings.accuracy.prove]
+    for choice in decision.choices:
+        for candidate in choice.candidates:
+            if candidate.standing == "proven":
+                break
+            wanted += [] if candidate.is_out else [candidate.entry]
+    sides = {side for entry in wanted for side in (entry, entry.reference) if side}
+    recorded = decision.overview.groups[0].clips
+    return {side.variant.name for side in sides if any(clip.id not in side.variant.transcripts for clip in recorded)}
+
+
+def run_findings(results: Results) -> Iterator[Finding]:
+    if results.failure:
+        yield Stopped("undecided" if results.failure.unfinished else "fails", results.failure)
+    if missing := missing_shards(results.shards):
+        yield MissingShards("undecided", missing)
+
+
+def missing_shards(shards: list[str]) -> list[str]:
+    totals = sorted({int(total) for shard in shards if (total := shard.partition("/")[2]).isdecimal()})
+    present = {"/".join(part.lstrip("0") for part in shard.split("/")) for shard in shards}
+    return [name for total in totals for index in range(1, total + 1) if (name := f"{index}/{total}") not in present]

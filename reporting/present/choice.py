@@ -1,0 +1,115 @@
+"""The pick in words: its grade, what was seen, and the command that would settle it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reporting.analysis.choice import Candidate, Choice, Loss
+from reporting.analysis.decision import Decision
+from reporting.analysis.entries import Entry
+from reporting.present.checks import ADD_REFERENCE, checks_of, more_words
+from reporting.present.commands import Command
+from reporting.present.figures import show
+from reporting.present.wording import count, group_name, listing, megabytes, milliseconds, percent, points
+
+PUBLIC_SPEECH = "librispeech:test-clean"
+DECIDE_SECONDS = 1200
+
+
+def pick_text(decision: Decision) -> str:
+    several = len(decision.choices) > 1
+    said = [
+        f"On {choice.candidates[0].entry.place}: {sentences}" if several else sentences
+        for choice in decision.choices
+        if (sentences := " ".join(_sentences(choice)))
+    ]
+    return " ".join([*said, *_between_models(decision.overview.references)]) if said else ""
+
+
+def settling_command(decision: Decision) -> str:
+    """Empty if every pick is proven, or if no run would help."""
+    unproven = [choice.pick for choice in decision.choices if not choice.pick or choice.pick.grade != "proven"]
+    if not unproven:
+        return ""
+    pick, settings, own = unproven[0], decision.overview.settings, Command.of(decision.overview.results)
+    limits = [key for key in ("limit", "limit_minutes") if getattr(settings, key)]
+    is_promising = pick is not None and pick.candidate.standing == "open"
+    if own.profile != "decide" and (own.profile == "quick" or not is_promising):
+        # Other exports may be proven on the user's speech, unless all of it was too little.
+        audio = () if is_promising and not limits else ("audio", "audio_split", "reference_column", "language")
+        return replace(own.only("model", "max_size_mb", "max_memory_mb", *audio), profile="decide").line()
+    if (
+        pick is None
+        or (pick.loss and pick.loss.at_most(settings.accuracy.budget) == "holds")
+        or not pick.entry.reference
+    ):
+        return ""
+    if pick.entry.stopped_early:
+        return own.setting({"decide_seconds": round(max(DECIDE_SECONDS, 3 * (settings.decide_seconds or 0)))}).line()
+    heard_seconds = sum(clip.seconds for clip in decision.overview.groups[0].clips)
+    was_cut = settings.limit or (settings.limit_minutes and heard_seconds > 0.9 * 60 * settings.limit_minutes)
+    more: dict[str, object] = dict.fromkeys(limits, "null") if was_cut else {"audio": PUBLIC_SPEECH}
+    return own.setting(more | {"decide_seconds": round(settings.decide_seconds or DECIDE_SECONDS)}).line()
+
+
+def standing_text(candidate: Candidate) -> str:
+    """Why it is or is not proven, as what follows its name in a sentence."""
+    entry, loss, budget = candidate.entry, candidate.loss, budget_text(candidate.entry)
+    if candidate.excess:
+        figure, limit = candidate.excess
+        value = "not measured" if figure.read(entry) is None else show(figure, figure.read(entry))
+        return f"is not within your limit of {megabytes(limit)}: its {figure.title.lower()} is {value}."
+    if blocker := candidate.blocker:
+        where = "" if blocker.group.kind == "all" else f" in {group_name(blocker.group)}"
+        return f"loses too much{where}: {_seen(blocker)}, where {points(blocker.allowed)} are allowed."
+    if loss is None:
+        return f"could not be compared with the fp32 reference. {ADD_REFERENCE if not entry.reference else ''}".strip()
+    high = loss.rate.estimate.high
+    if candidate.standing == "proven":
+        return f"is within {budget}: {_seen(loss)}, and at most {points(high or 0)}."
+    if candidate.standing == "looks beyond":
+        return f"looks beyond {budget}: {_seen(loss)}. {more_words(loss.rate, loss.allowed)}"
+    if high is not None and high <= loss.allowed:
+        check = next(check for check in checks_of(entry) if check.outcome != "holds")
+        return f"is within {budget}, but its check “{check.name}” is undecided."
+    worst = "" if high is None else f", but {points(high)} cannot be ruled out"
+    return f"is not yet proven within {budget}: {_seen(loss)}{worst}. {more_words(loss.rate, loss.allowed)}"
+
+
+def budget_text(entry: Entry) -> str:
+    return f"the accuracy budget of {entry.settings.accuracy.budget * 100:g} points"
+
+
+def _seen(loss: Loss) -> str:
+    rate = loss.rate
+    if loss.group.kind == "condition" and loss.group.name == "no-speech":
+        return f"it invents words in {rate.errors:,} more of {count(rate.words, 'clip')} than the reference"
+    return f"its loss is {points(rate.value)} on {count(rate.words, 'word')}"
+
+
+def _sentences(choice: Choice) -> Iterator[str]:
+    fastest = choice.candidates[0]
+    if (pick := choice.pick) is None:
+        yield f"No export can be picked. {fastest.entry.label} {standing_text(fastest)}"
+        return
+    entry = pick.entry
+    time = [milliseconds(entry.speed.time.value)] if entry.speed and not entry.busy else []
+    yield f"{entry.label} is the {pick.grade} pick ({', '.join([*time, megabytes(entry.variant.size_bytes)])})."
+    yield f"It {standing_text(pick.candidate)}"
+    if len(choice.eligible) > 1 and any(each.entry.busy for each in choice.eligible):
+        yield "The CPU was busy, so another export may be faster."
+    elif fastest is not pick.candidate:
+        yield f"{fastest.entry.label} took less time, but {standing_text(fastest)}"
+    if thin := [group_name(loss.group) for loss in pick.candidate.parts if loss.is_thin]:
+        yield f"Thinly tested: {listing(thin)}."
+    if (smallest := choice.smallest) and smallest is not pick.candidate:
+        yield f"The smallest is {smallest.entry.label} ({megabytes(smallest.entry.variant.size_bytes)})."
+    if (faithful := choice.most_faithful) and faithful is not pick.candidate:
+        yield f"The most faithful is {faithful.entry.label} ({percent(faithful.entry.disagreement)} of words changed)."
+
+
+def _between_models(references: list[Entry]) -> Iterator[str]:
+    """An export of a far worse model is within its budget too."""
+    if len(references) > 1:
+        yield "The budget compares each export with its own model only."
+        rates = [f"{percent(e.wer)} for {e.model.name}" for e in references if e.model and e.wer is not None]
+        yield f"In fp32, WER is {listing(rates)}." if rates else "Comparing the models needs human transcripts."

@@ -1,0 +1,100 @@
+"""The sentences that follow a verdict's reason: how much speech it rests on, and which variant is fastest."""
+
+from collections.abc import Iterator
+
+from reporting.analysis.decision import Decision
+from reporting.analysis.entries import Entry
+from reporting.analysis.overview import Overview
+from reporting.analysis.ranking import Ranking
+from reporting.present.wording import count, group_name, listing, milliseconds, number, percent
+
+# One pass over a corpus is noisy, so only a large gap is worth the first line.
+CORPUS_GAP = 2
+
+
+def speech_sentences(overview: Overview) -> Iterator[str]:
+    heard = [entry for entry in overview.entries if entry.variant.transcripts and entry.variant.error is None]
+    if unchecked := [entry.label for entry in heard if not entry.words_are_checked]:
+        yield f"The words of {listing(unchecked)} were not checked, because any rounding changes a stand-in model's."
+    whole = overview.groups[0]
+    rates = [rate for e in heard for scored in (e.labelled, e.agreement) if (rate := e.rate_in(whole, scored))]
+    if overview.weights != "real" or not rates:
+        return
+    most, kinds = max(rates, key=lambda rate: len(rate.clips)), [group.kind for group in overview.groups]
+    speech = f"{count(most.words, 'word')} in {count(len(most.clips), 'clip')}"
+    if spread := [count(kinds.count(kind), kind) for kind in ("language", "set") if kind in kinds]:
+        speech += f" ({listing(spread)})"
+    yield f"Accuracy rests on {speech}."
+    yield from _hidden_loss(overview)
+    for reference in overview.references:
+        if clips := [clip for clip, spans in reference.lost_speech.items() if spans]:
+            yield f"The model itself gave no words for some speech in {listing(clips, 2)}."
+
+
+def speed_sentences(decision: Decision) -> Iterator[str]:
+    overview = decision.overview
+    if not overview.timed:
+        return
+    if overview.results.failure:
+        yield "No winner, since the run did not finish."
+    elif overview.weights != "real":
+        yield "No winner, since these are not the real weights."
+    elif not decision.rankings:
+        on_software = any(entry.software and entry.outcome != "fails" for entry in overview.entries)
+        yield "No winner: a software renderer's times say nothing of a GPU." if on_software else "No winner."
+    for ranking in decision.rankings:
+        standing = _busy(ranking) if ranking.busy else _standing(ranking)
+        yield f"On {ranking.leader.place}: {standing}" if len(decision.rankings) > 1 else standing
+        yield from () if ranking.busy else _corpus_upset(ranking)
+
+
+def _hidden_loss(overview: Overview) -> Iterator[str]:
+    """The largest loss in one language or set that is beyond the limit, but on too few words to be sure."""
+    losses = [
+        (rise, rate, group, entry)
+        for entry in overview.entries
+        for group in overview.groups
+        if group.kind in ("language", "set") and entry.outcome != "fails"
+        if (rise := entry.wer_rise_in(group)) and (rate := entry.rate_in(group, entry.labelled))
+        if rise.value > overview.settings.accuracy.max_wer_increase
+    ]
+    if losses:
+        rise, rate, group, entry = max(losses, key=lambda loss: (loss[0].estimate.above(0), loss[0].value))
+        yield (
+            f"In {group_name(group)}, {entry.label} raises WER from {percent(rate.value - rise.value)} to "
+            f"{percent(rate.value)}, but {count(rise.words, 'word')} cannot confirm so large a loss."
+        )
+
+
+def _busy(ranking: Ranking) -> str:
+    said = "No winner: other processes were using the CPU, and runtimes do not suffer alike from that."
+    if ranking.rivals and ranking.led_every_round:
+        said += f" {ranking.leader.label} was fastest in every round."
+    return f"{said} Run it again on an idle machine."
+
+
+def _standing(ranking: Ranking) -> str:
+    name, time = ranking.leader.label, milliseconds(ranking.speed.time.value)
+    time = f"{time} cold" if ranking.speed.cold else time
+    if not ranking.rivals:
+        return f"{name} is the only contender, at {time}."
+    if unclear := ranking.placed("undecided"):
+        cause = "one process cannot" if ranking.speed.processes < 2 else "the timings are too noisy to"
+        return f"{name} had the lowest time, {time}, but {cause} tell it from {_names(unclear)}."
+    if tied := ranking.placed("tied"):
+        return f"{_names([ranking.leader, *tied])} tie as the fastest, within {ranking.tolerance:.0%} of {time}."
+    second = ranking.rivals[0]
+    return f"{name} wins at {time}, {number(second.ratio.value)}× as fast as the next, {second.entry.label}."
+
+
+def _corpus_upset(ranking: Ranking) -> Iterator[str]:
+    front = [ranking.leader, *(rival.entry for rival in ranking.rivals if rival.place != "slower")]
+    rates = {e: e.corpus_rtfx for e in (ranking.leader, *(r.entry for r in ranking.rivals)) if e.corpus_rtfx}
+    if timed := [entry for entry in front if entry in rates]:
+        slow, quick = min(timed, key=rates.__getitem__), max(rates, key=rates.__getitem__)
+        if (gap := rates[quick] / rates[slow]) >= CORPUS_GAP:
+            yield f"Over the whole corpus, though, {slow.label} took {number(gap)}× as long as {quick.label}."
+
+
+def _names(entries: list[Entry]) -> str:
+    return listing([entry.label for entry in entries], 4)

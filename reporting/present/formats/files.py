@@ -1,0 +1,30 @@
+"""The text of each file of a run or a comparison, by its name. All of them show one verdict."""
+
+from reporting.analysis.two_runs import Comparison
+from reporting.present.comparison import comparison_html
+from reporting.present.formats.junit import junit_xml
+from reporting.present.formats.markdown import comparison_markdown, summary_markdown
+from reporting.present.formats.records import comparison_records, csv_text, variant_records
+from reporting.present.verdict import comparison_verdict, verdict_on
+from reporting.results.schema import Results
+
+
+def report_files(results: Results) -> dict[str, str]:
+    # nbconvert and matplotlib take seconds to import, and a comparison needs neither.
+    from reporting.present.formats.html import report_html
+
+    return {
+        "summary.md": summary_markdown(results),
+        "results.csv": csv_text(variant_records(results)),
+        "junit.xml": junit_xml(results.title, verdict_on(results)),
+        "report.html": report_html(results),
+    }
+
+
+def comparison_files(comparison: Comparison) -> dict[str, str]:
+    return {
+        "summary.md": comparison_markdown(comparison),
+        "results.csv": csv_text(comparison_records(comparison)),
+        "junit.xml": junit_xml("Base against new", comparison_verdict(comparison)),
+        "report.html": comparison_html(comparison),
+    }
