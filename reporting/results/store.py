@@ -44,8 +44,10 @@ def load_results(path: Path, *, local: bool = False) -> Results:
     file = path / "results.json" if path.is_dir() else path
     try:
         stored = from_json(read_stored(file))
-    except OSError as error:
+    except FileNotFoundError as error:
         raise BadInput(f"{file}: {error.strerror}. Name a run folder that holds results.json.") from error
+    except OSError as error:
+        raise BadInput(f"{file} cannot be read: {error.strerror}.") from error
     except ValueError as error:
         raise BadInput(f"{file} is not valid JSON: {error}") from error
     version = stored.get("schema_version") if isinstance(stored, dict) else None

@@ -51,9 +51,9 @@ def read_stored(file: Path) -> bytes:
     """A file that the tool once wrote. One that would exhaust memory, or never end, raises OSError unread."""
     status = file.stat()
     if not stat.S_ISREG(status.st_mode):
-        raise OSError(errno.EINVAL, "It is not an ordinary file", str(file))
+        raise OSError(errno.EINVAL, "it is not an ordinary file", str(file))
     if status.st_size > MAX_STORED_BYTES:
-        sizes = f"It has {status.st_size / 1e6:,.0f} MB, and the limit is {MAX_STORED_BYTES / 1e6:.0f} MB"
+        sizes = f"it has {status.st_size / 1e6:,.0f} MB, and the limit is {MAX_STORED_BYTES / 1e6:.0f} MB"
         raise OSError(errno.EFBIG, sizes, str(file))
     return file.read_bytes()
 

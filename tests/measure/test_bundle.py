@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy
 import pytest
 
-from reporting.corpus.load import clip_from_file
+from reporting.config.run import Params
+from reporting.corpus.load import load_corpus
 from reporting.export.cache import measured_files
 from reporting.measure.bundle.layout import INDEX, MEASURED, Bundle, read_sealed, write_sealed
 from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
@@ -48,7 +49,7 @@ def test_the_round_trip(travelled, measured):
     assert [variant.transcripts for variant in results.variants] == [each.transcripts for each in measured.variants]
     assert len(results.machines) == 2 and results.variants[1].export.methods
     (clip,) = results.clips
-    assert Path(clip.path).is_relative_to(travelled) and clip_from_file(Path(clip.path), 35).sha256 == clip.sha256
+    assert Path(clip.path).is_relative_to(travelled) and load_corpus(Params(audio=clip.path))[0].sha256 == clip.sha256
 
 
 def test_a_program_is_no_link_into_the_cache(travelled):
