@@ -95,8 +95,8 @@ class Workspace:
 
     def report(self, afresh: bool = False) -> Run:
         """Judges the measurements, runs the user's own notebooks, and writes results.json and the report."""
-        from reporting.analysis.judge import judge
         from reporting.commands.own_notebooks import add_sections
+        from reporting.present.judge import judge
 
         results = self._handed_over(RUN) or self.measure(afresh).results
         with self._stage("Report", results) as progress:

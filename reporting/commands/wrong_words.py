@@ -4,9 +4,9 @@ from math import isfinite
 
 from reporting.analysis.causes import can_be_diagnosed, misheard_clip
 from reporting.analysis.overview import overview_of
-from reporting.analysis.wording import brief
 from reporting.commands.runs.failures import failure_of
 from reporting.config.run import Params
+from reporting.present.wording import brief
 from reporting.results.schema import Diagnosis, Results
 from reporting.system.progress import Progress
 

@@ -1,20 +1,18 @@
 """The tables that the notebooks show of a stage's results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from math import isnan
 from typing import Any
 
 import pandas as pd
 
-from reporting.analysis.overview import overview_of
-from reporting.analysis.rates import Group, groups_of
-from reporting.analysis.wording import number
 from reporting.notebook.views import COLOURS
-from reporting.present.formats.records import accuracy_record
+from reporting.present.formats.records import accuracy_records, check_records, clip_records
+from reporting.present.wording import number
 from reporting.results.schema import Results
 from reporting.system.errors import BadInput
 
-Rows = Iterator[dict[str, Any]]
+Rows = Iterable[dict[str, Any]]
 MEGABYTE = 1e6
 
 
@@ -49,27 +47,6 @@ def table(results: Results, name: str) -> pd.DataFrame:
     if name not in _TABLES:
         raise BadInput(f"There is no table {name!r}. The tables are {', '.join(_TABLES)}.")
     return Table(list(_TABLES[name](results)))
-
-
-def _clips(results: Results) -> Rows:
-    scored = [entry for entry in overview_of(results).entries if entry.labelled or entry.agreement]
-    for clip in results.clips:
-        timed, windows = clip.id in results.timed_clips, len(clip.cuts) + 1
-        row = {"clip": clip.id, "seconds": clip.seconds, "timed": timed, "windows": windows, "text": clip.reference}
-        row |= {"language": clip.language, "set": clip.set}
-        for entry in scored:
-            record = accuracy_record(Group("clip", clip.id, [clip]), entry)
-            row["words"] = row.get("words") or record["words"]
-            row |= {f"{entry.label}: {key}": record[key] for key in ("wer", "wer_change", "disagreement")}
-        yield row
-
-
-def _accuracy(results: Results) -> Rows:
-    entries = overview_of(results).entries
-    for group in groups_of(results.clips):
-        for entry in entries:
-            place = {"by": group.kind or "all", "group": group.name or "all", "clips": len(group.clips)}
-            yield place | {"variant": entry.label} | accuracy_record(group, entry)
 
 
 def _devices(results: Results) -> Rows:
@@ -132,16 +109,9 @@ def _transcripts(results: Results) -> Rows:
                 yield {"clip": clip.id, "variant": variant.name, "transcript": variant.transcripts[clip.id]}
 
 
-def _checks(results: Results) -> Rows:
-    for entry in overview_of(results).entries:
-        for check in entry.checks[entry.checks[0].outcome == "holds" :]:
-            row = {"variant": entry.variant.name, "check": check.name, "passed": check.passed, "detail": check.detail}
-            yield row | {"outcome": check.outcome, "remedy": check.remedy}
-
-
 _TABLES: dict[str, Callable[[Results], Rows]] = {
-    "clips": _clips,
-    "accuracy": _accuracy,
+    "clips": clip_records,
+    "accuracy": accuracy_records,
     "devices": _devices,
     "drivers": _drivers,
     "exports": _exports,
@@ -149,5 +119,5 @@ _TABLES: dict[str, Callable[[Results], Rows]] = {
     "processes": _processes,
     "phases": _phases,
     "transcripts": _transcripts,
-    "checks": _checks,
+    "checks": check_records,
 }

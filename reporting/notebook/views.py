@@ -14,8 +14,9 @@ from reporting.system.privacy import clean
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from reporting.analysis.choice import Pick
     from reporting.analysis.two_runs import Comparison
-    from reporting.analysis.verdict import Verdict
+    from reporting.present.verdict import Verdict
 
 COLOURS = {"PASS": "#1a8a5f", "UNDECIDED": "#b27700", "FAIL": "#d1342a"}
 
@@ -50,7 +51,7 @@ class Run:
 
     @cached_property
     def decision(self) -> "Verdict":
-        from reporting.analysis.verdict import verdict_on
+        from reporting.present.verdict import verdict_on
 
         return verdict_on(self.results)
 
@@ -61,6 +62,11 @@ class Run:
     @property
     def exit_code(self) -> int:
         return self.decision.exit_code(self.strict)
+
+    @property
+    def pick(self) -> "Pick | None":
+        """The export to ship, with its `.variant`, `.grade` and `.loss`."""
+        return self.decision.decision.pick
 
     @property
     def report(self) -> Path:
@@ -115,7 +121,7 @@ class Run:
         return list(report_figures(self.results))
 
     def __repr__(self) -> str:
-        return f"{self.results.title}\n{self.verdict}"
+        return "\n".join(filter(None, [self.results.title, self.verdict, self.decision.shipping]))
 
     def _repr_html_(self) -> str:
         from reporting.present.formats.markdown import summary_markdown
@@ -133,15 +139,17 @@ class Compared:
 
     @property
     def outcome(self) -> Word:
-        return self.comparison.verdict.word
+        return self.comparison.decision.word
 
     @property
     def exit_code(self) -> int:
-        return self.comparison.verdict.exit_code(self.strict)
+        return self.comparison.decision.exit_code(self.strict)
 
     @property
     def verdict(self) -> str:
-        return self.comparison.verdict.line
+        from reporting.present.verdict import comparison_verdict
+
+        return comparison_verdict(self.comparison).line
 
     def to_frame(self) -> "DataFrame":
         from reporting.present.formats.frames import comparison_frame

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from reporting.analysis.entries import STAND_INS
 from reporting.corpus.audio import pcm_path
 from reporting.measure.stats.speed import table_clip, weights_of
 from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, SUBSAMPLING, WINDOW
@@ -15,6 +14,7 @@ from reporting.parakeet.filters import LOG_GUARD, STD_GUARD, slaney_filters
 from reporting.present.canvas import INK, MUTED, Plot, finish, new_figure
 from reporting.present.escaping import one_line
 from reporting.present.palette import colour_of
+from reporting.present.wording import stand_in
 from reporting.results.schema import SAMPLE_RATE, Results
 
 WIDE_INCHES = 9
@@ -77,7 +77,7 @@ def tokens_over_audio(results: Results) -> Plot | str:
         f"The joint ran {len(steps)} times for {round(len(audio) / SAMPLE_RATE / FRAME_SECONDS)} frames. "
         "A solid dot is a token, a hollow one a blank, and each arc is the skip that the joint chose along with it."
     )
-    return finish(figure, f"What {variant.name} decoded", caption, caption, STAND_INS.get(weights_of(results), ""))
+    return finish(figure, f"What {variant.name} decoded", caption, caption, stand_in(weights_of(results)))
 
 
 def _timed_audio(results: Results) -> NDArray[np.float32] | None:

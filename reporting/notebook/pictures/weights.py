@@ -6,13 +6,12 @@ from math import prod
 import numpy as np
 from safetensors import safe_open
 
-from reporting.analysis.entries import STAND_INS
-from reporting.analysis.wording import megabytes
 from reporting.parakeet.folder import weight_files
 from reporting.parakeet.source import resolve_model
 from reporting.parakeet.standins import tensor_shapes
 from reporting.present.canvas import INK, MUTED, Plot, finish, new_figure
 from reporting.present.palette import colour_of
+from reporting.present.wording import megabytes, stand_in
 from reporting.results.schema import Results
 
 MATRIX = "encoder.layers.0.feed_forward1.linear1.weight"
@@ -99,4 +98,4 @@ def size_by_part(results: Results) -> Plot | str:
 
 
 def _stand_in(results: Results) -> str:
-    return STAND_INS.get(results.model.weights, "").partition(",")[0] if results.model else ""
+    return stand_in(results.model.weights).partition(",")[0] if results.model else ""
