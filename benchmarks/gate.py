@@ -17,7 +17,8 @@ from unittest.mock import patch
 
 from harness import measure, prepare
 
-from reporting.analysis.checks import base_deltas
+from reporting.analysis.figures import TIME
+from reporting.analysis.findings import Delta
 from reporting.analysis.overview import overview_of
 from reporting.config.load import load_params
 from reporting.measure import cpu_load, processes, recorder, scheduler, stopping
@@ -65,7 +66,8 @@ class Replayed(Runner):
 
 
 def outcome_of(results):
-    (latency,) = (delta for delta in base_deltas(overview_of(results).entries[1]) if delta.metric == "latency")
+    findings = overview_of(results).entries[1].findings
+    (latency,) = (each for each in findings if isinstance(each, Delta) and each.figure is TIME)
     return latency
 
 

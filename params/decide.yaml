@@ -18,3 +18,4 @@ variants:
   - {backend: onnx, precision: int8, if_available: true}
   - {backend: cuda, precision: fp16, if_available: true}
   - {backend: vulkan, precision: fp16, if_available: true}
+  - {backend: webgpu, precision: fp16, if_available: true}

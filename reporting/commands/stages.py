@@ -64,13 +64,35 @@ def export(params: Params, results: Results, progress: Progress) -> None:
 
 
 def measure(params: Params, results: Results, progress: Progress, logs: Path) -> None:
+    from reporting.analysis.decision import still_needed
     from reporting.commands.wrong_words import diagnose_regression
+    from reporting.measure.batches import Judge
     from reporting.measure.stage import measure_variants
 
+    stated = [clip.language for clip in results.clips]
+
+    def with_languages(results: Results) -> Results:
+        # A guess from the first few clips must not outlast the later ones.
+        for clip, language in zip(results.clips, stated, strict=True):
+            clip.language = language
+        name_languages(params, results)
+        return results
+
     logs.mkdir(exist_ok=True)
-    measure_variants(params, results, progress, logs)
-    name_languages(params, results)
-    diagnose_regression(params, results, progress)
+    measure_variants(params, results, progress, logs, Judge(lambda now: still_needed(with_languages(now)), finalists))
+    diagnose_regression(params, with_languages(results), progress)
+
+
+def finalists(results: Results) -> set[str]:
+    """The exports whose accuracy stands as well as the pick's, so that only speed can choose between them."""
+    from reporting.analysis.decision import decide
+
+    return {
+        candidate.entry.variant.name
+        for choice in decide(results).choices
+        for candidate in choice.candidates
+        if choice.pick and candidate.standing == choice.pick.candidate.standing
+    }
 
 
 def name_languages(params: Params, results: Results) -> None:

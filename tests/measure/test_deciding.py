@@ -1,13 +1,17 @@
 """Transcribing under `decide_seconds`."""
 
+import random
 from collections import Counter
 from dataclasses import replace
 
 import pytest
 
+from reporting.analysis import decision
+from reporting.commands.stages import finalists
 from reporting.measure.batches import Judge
 from reporting.results.schema import Clip
 from tests.measure.simulation import Machine
+from tests.synthetic import make_results, mishear
 
 TIMES = {"reference": 3.0, "good": 0.7, "bad": 0.5}
 CONDITIONS = [("noise", 5), ("babble", 10), ("babble", 0), ("no-speech", None)]
@@ -85,3 +89,24 @@ def test_only_the_finalists_race_on(monkeypatch):
     results = machine.measure(times, corpus(), judge, decide_seconds=1000, contest=True)
     a, b, out = (len(variant.processes) for variant in results.variants)
     assert a == b > out == 3
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_the_real_decision_ends_in_the_fastest_proven_export(monkeypatch, labelled):
+    times = {"torch-fp32": 2.4, "xnnpack-fp32": 1.0, "xnnpack-8da8w": 0.6, "xnnpack-8da4w": 0.4}
+    made = make_results(times, clips=150)
+    said = {clip.id: clip.reference for clip in made.clips}
+    changes = {
+        "clips": [replace(clip, reference=clip.reference if labelled else None) for clip in made.clips],
+        "params": made.params | {"decide_seconds": 1000},
+        "variants": [replace(each, timings=[], processes=[], transcripts={}) for each in made.variants],
+    }
+
+    def hear(name, clip):
+        return mishear(said[clip], 0.03 if name == "xnnpack-8da4w" else 0, random.Random(clip))
+
+    judge = Judge(decision.still_needed, finalists)
+    results = Machine(monkeypatch).measure(times, changes, judge, hear=hear, decide_seconds=1000, contest=True)
+    pick, counts = decision.decide(results).pick, {name: len(clips) for name, clips in heard(results).items()}
+    assert (pick.variant, pick.grade) == ("xnnpack-8da8w", "proven")
+    assert counts["xnnpack-8da4w"] < counts["xnnpack-8da8w"] == counts["torch-fp32"] < 75

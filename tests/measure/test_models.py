@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from reporting.analysis.judge import judge
 from reporting.measure.bundle.layout import open_bundle
 from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
 from reporting.measure.stage import measure_variants
 from reporting.parakeet.source import resolve_model
+from reporting.present.judge import judge
 from reporting.system.progress import silent
 from reporting.system.spawning import capture
 

@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
-from reporting.analysis.judge import judge
-from reporting.analysis.verdict import verdict_on
 from reporting.measure.stats.race import time_ratio
 from reporting.measure.stats.speed import speed_of
+from reporting.present.judge import judge
+from reporting.present.verdict import verdict_on
 from tests.measure.simulation import Machine
 
 
