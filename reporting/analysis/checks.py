@@ -91,7 +91,7 @@ def _breakage(entry: Entry) -> Iterator[Finding]:
         elif not entry.labelled and not compared and not (entry.is_reference and entry.is_eager):
             yield Unchecked("undecided", "no reference")
         elif any(entry.lost_speech.values()) and not any(map(str.strip, entry.variant.transcripts.values())):
-            yield Unchecked("undecided", "no words")
+            yield Unchecked("undecided", "all lost")
     for key in ("max_wer_increase", "max_disagreement") if compared else ():
         measure, limit = _CLAIMS[key], getattr(limits, key)
         if key in limits.prove:

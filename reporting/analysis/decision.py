@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reporting.analysis.causes import Cause, cause_of
 from reporting.analysis.choice import Choice, Pick, candidate_of
 from reporting.analysis.entries import Entry
-from reporting.analysis.findings import Finding, MissingShards, Stopped, worst
+from reporting.analysis.findings import Finding, Limit, MissingShards, Stopped, worst
 from reporting.analysis.overview import Overview, overview_of
 from reporting.analysis.ranking import Ranking, contests, rank
 from reporting.results.schema import Outcome, Results, Word
@@ -84,18 +84,20 @@ def decide(results: Results) -> Decision:
 def still_needed(results: Results) -> set[str]:
     """The variants that should transcribe more clips now, with their references. Empty once the pick is settled.
 
-    An export goes on until it is proven, it is out, or a faster one is proven. A limit that the user asked to have
-    proven keeps any variant going.
+    An export goes on until it is proven, it is out, or a faster one is proven. A variant with an undecided limit
+    goes on beside them, and by itself if the user asked to have a limit proven.
     """
     decision = decide(results)
-    entries = [entry for entry in decision.overview.entries if entry.variant.error is None]
-    wanted = [entry for entry in entries if entry.variant.status != "skipped" and not entry.variant.transcripts]
-    wanted += [entry for entry in entries if entry.outcome == "undecided" and entry.settings.accuracy.prove]
+    wanted = [entry for entry in decision.overview.entries if entry.state == "unheard"]
     for choice in decision.choices:
         for candidate in choice.candidates:
             if candidate.standing == "proven":
                 break
-            wanted += [] if candidate.is_out else [candidate.entry]
+            if not candidate.is_out:
+                wanted.append(candidate.entry)
+    if wanted or decision.overview.settings.accuracy.prove:
+        limits = ((entry, finding) for entry, finding in decision.grounds if isinstance(finding, Limit))
+        wanted += [entry for entry, limit in limits if entry and limit.outcome == entry.outcome == "undecided"]
     sides = {side for entry in wanted for side in (entry, entry.reference) if side}
     recorded = decision.overview.groups[0].clips
     return {side.variant.name for side in sides if any(clip.id not in side.variant.transcripts for clip in recorded)}

@@ -51,7 +51,7 @@ class Limit(Finding):
 
 @dataclass(frozen=True)
 class Unchecked(Finding):
-    why: Literal["stand-in", "edited stand-in", "no reference", "no words", "calibration"]
+    why: Literal["stand-in", "edited stand-in", "no reference", "no words", "all lost", "calibration"]
     claim: tuple[Measure, Group] | None = None
     """The user's limit that is left open. Without one, the words were not checked at all."""
 

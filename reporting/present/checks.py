@@ -46,6 +46,7 @@ _UNCHECKED = {
     "edited stand-in": "its `edit` changes them, and a stand-in model cannot show whether that does harm",
     "no reference": "the fp32 model did not run",
     "no words": "there are no words to compare with",
+    "all lost": "the audio holds speech, and it wrote no word at all",
     "calibration": "every clip guided its calibration",
 }
 
@@ -204,8 +205,12 @@ def _for_wrong_words(entry: Entry) -> str:
 def _to_check(why: str, results: Results) -> str:
     if why in ("stand-in", "edited stand-in"):
         return f"Use real weights: {rerun(results, {'model': 'nvidia/parakeet-tdt-0.6b-v3'})}."
-    steps = {"no reference": ADD_REFERENCE, "calibration": "Name other speech as `calibration`."}
-    return steps.get(why, ADD_TRANSCRIPTS)
+    return {
+        "no reference": ADD_REFERENCE,
+        "no words": ADD_TRANSCRIPTS,
+        "all lost": "Add recordings in which the model hears words.",
+        "calibration": "Name other speech as `calibration`.",
+    }[why]
 
 
 def _delta(delta: found.Delta) -> str:
@@ -241,8 +246,8 @@ def _for_delta(delta: found.Delta, entry: Entry) -> str:
 def _standing(finding: found.Standing, entry: Entry) -> tuple[str, str]:
     if finding.causes:
         causes = [check_of(cause, entry, entry.results) for cause in finding.causes]
-        state = "is undecided in the new run" if finding.state == "undecided" else finding.state
-        lead = "It fails in both runs" if finding.state == "fails in both" else f"It {state}"
+        leads = {"undecided": "It is undecided in the new run", "fails in both": "It fails in both runs"}
+        lead = leads.get(finding.state, "It newly fails")
         return f"{lead}: {'; '.join(cause.detail for cause in causes)}", causes[0].remedy
     if finding.state == "compared":
         return "Measured in both runs", ""

@@ -32,10 +32,12 @@ def settling_command(decision: Decision) -> str:
         return ""
     pick, settings, own = unproven[0], decision.overview.settings, Command.of(decision.overview.results)
     limits = [key for key in ("limit", "limit_minutes") if getattr(settings, key)]
-    is_promising = pick is not None and pick.candidate.standing == "open"
-    if own.profile != "decide" and (own.profile == "quick" or not is_promising):
-        # Other exports may be proven on the user's speech, unless all of it was too little.
-        audio = () if is_promising and not limits else ("audio", "audio_split", "reference_column", "language")
+    if own.profile != "decide" and (own.profile == "quick" or pick is None or pick.candidate.is_out):
+        # Its exports may be proven on the user's own speech, unless there is too little of it.
+        loss = decision.choices[0].candidates[0].loss
+        audio = (
+            ("audio", "audio_split", "reference_column", "language") if limits or (loss and not loss.is_thin) else ()
+        )
         return replace(own.only("model", "max_size_mb", "max_memory_mb", *audio), profile="decide").line()
     if (
         pick is None

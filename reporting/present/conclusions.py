@@ -18,14 +18,13 @@ def speech_sentences(overview: Overview) -> Iterator[str]:
         yield f"The words of {listing(unchecked)} were not checked, because any rounding changes a stand-in model's."
     whole = overview.groups[0]
     rates = [rate for e in heard for scored in (e.labelled, e.agreement) if (rate := e.rate_in(whole, scored))]
-    if overview.weights != "real" or not rates:
-        return
-    most, kinds = max(rates, key=lambda rate: len(rate.clips)), [group.kind for group in overview.groups]
-    speech = f"{count(most.words, 'word')} in {count(len(most.clips), 'clip')}"
-    if spread := [count(kinds.count(kind), kind) for kind in ("language", "set") if kind in kinds]:
-        speech += f" ({listing(spread)})"
-    yield f"Accuracy rests on {speech}."
-    yield from _hidden_loss(overview)
+    if overview.weights == "real" and rates:
+        most, kinds = max(rates, key=lambda rate: len(rate.clips)), [group.kind for group in overview.groups]
+        speech = f"{count(most.words, 'word')} in {count(len(most.clips), 'clip')}"
+        if spread := [count(kinds.count(kind), kind) for kind in ("language", "set") if kind in kinds]:
+            speech += f" ({listing(spread)})"
+        yield f"Accuracy rests on {speech}."
+        yield from _hidden_loss(overview)
     for reference in overview.references:
         if clips := [clip for clip, spans in reference.lost_speech.items() if spans]:
             yield f"The model itself gave no words for some speech in {listing(clips, 2)}."

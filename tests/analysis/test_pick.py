@@ -35,6 +35,16 @@ def add_copies(results, condition, level, rates):
     return results
 
 
+def test_decide_is_advised_on_the_users_own_speech_only_if_there_is_enough_of_it():
+    commands = []
+    for clips in (8, CLIPS):
+        results = make_results({"torch-fp32": 1.6, "xnnpack-8da4w": 0.3}, clips=clips)
+        results.command = "parakeet-report run quick -p audio=~/calls -p repeats=2"
+        add_a_word(results.variants[1], results.clips[: clips // 8])
+        commands.append(verdict_on(results).settle)
+    assert commands == ["parakeet-report run decide", "parakeet-report run decide -p audio=~/calls"]
+
+
 def test_a_first_run_has_a_provisional_pick_and_the_command_that_settles_it():
     results = make_results(TIMES, clips=3)
     results.command = "parakeet-report run quick"

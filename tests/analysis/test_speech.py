@@ -104,3 +104,11 @@ def test_an_unknown_letter_is_counted_and_is_one_wrong_word():
     results.variants[0].transcripts["clip-0"] = "Sm⁇rrebr⁇d"
     assert [row["unknown_letters"] for row in variant_records(results)] == [2, 0]
     assert count_errors(normalise("smørrebrød", "da"), normalise("Sm⁇rrebr⁇d", "da")).count == 1
+
+
+def test_speech_for_which_no_variant_has_a_word_is_no_pass():
+    results = timed()
+    for variant in results.variants:
+        for clip in results.clips:
+            keep_words(variant, clip.id, 0)
+    assert Report(results).decision.word == "UNDECIDED"

@@ -21,8 +21,9 @@ def conditions_plot(overview: Overview) -> Plot | None:
     order = sorted(range(len(groups)), key=lambda index: (index > 0, own[index]))
     names = ["as recorded", *map(condition_name, groups[1:])]
     with styled():
-        figure = new_figure(0.8 + 1.6 * LINE_INCHES * len(groups), list(losses))
+        figure = new_figure(0.8 + 2 * LINE_INCHES * len(groups), list(losses))
         axes = figure.subplots()
+        axes.use_sticky_edges = False
         allowed = {index: loss.allowed for found in losses.values() for index, loss in found.items()}
         axes.barh(range(len(order)), [100 * allowed.get(index, 0) for index in order], 1, color=WASH, zorder=0)
         axes.axvline(0, color=MUTED, lw=0.8)
@@ -31,7 +32,7 @@ def conditions_plot(overview: Overview) -> Plot | None:
             axes.plot(
                 [100 * found[order[row]].rate.value for row in rows], rows, lw=0.9, markersize=6, **mark_of(entry)
             )
-        axes.set_yticks(range(len(order)), [f"{names[index]} ({percent(own[index], 0)})" for index in order])
+        axes.set_yticks(range(len(order)), [f"{names[index]}\n({percent(own[index], 0)})" for index in order])
         axes.set(xlabel="Loss (points of WER)", ylim=(len(order) - 0.5, -0.5))
         axes.grid(axis="y", visible=False)
         alt = "; ".join(

@@ -23,7 +23,7 @@ def _figures(overview: Overview) -> Table:
 
 
 def _losses(overview: Overview) -> Table:
-    rows = [
+    rows: list[list[str | Cell]] = [
         [
             clip,
             listing([f"{span.start:.1f}–{span.end:.1f} s" for span in spans]),
@@ -33,20 +33,20 @@ def _losses(overview: Overview) -> Table:
         for clip, spans in entry.own_losses.items()
     ]
     caption = "A voice activity detector hears speech there. An export is named only for what its reference kept."
-    return _first(table("Speech that got no words", ["Clip", "Where", "Lost by"], rows, caption, prose=(1, 2)))
+    return _shortened(table("Speech that got no words", ["Clip", "Where", "Lost by"], rows, caption, prose=(1, 2)))
 
 
 def _inventions(overview: Overview) -> Table:
-    rows = [
+    rows: list[list[str | Cell]] = [
         [clip, name_cell(entry), " ".join(words[:50])]
         for entry in overview.entries
         for clip, words in entry.invented_words.items()
         if words
     ]
-    return _first(table("Words where no one speaks", ["Clip", "Variant", "It wrote"], rows, prose=(1, 2)))
+    return _shortened(table("Words where no one speaks", ["Clip", "Variant", "It wrote"], rows, prose=(1, 2)))
 
 
-def _first(whole: Table) -> Table:
+def _shortened(whole: Table) -> Table:
     """An export's rows follow its reference's, and matter more, so the last ones stay."""
     if len(whole.rows) > CLIPS_SHOWN:
         whole.caption = f"{whole.caption} These are {CLIPS_SHOWN} of {len(whole.rows):,}.".strip()
