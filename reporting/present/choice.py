@@ -13,6 +13,7 @@ from reporting.present.wording import count, group_name, listing, megabytes, mil
 
 PUBLIC_SPEECH = "librispeech:test-clean"
 DECIDE_SECONDS = 1200
+_AUDIO_KEYS = ("audio", "audio_split", "reference_column", "language")
 
 
 def pick_text(decision: Decision) -> str:
@@ -35,16 +36,12 @@ def settling_command(decision: Decision) -> str:
     if own.profile != "decide" and (own.profile == "quick" or pick is None or pick.candidate.is_out):
         # Its exports may be proven on the user's own speech, unless there is too little of it.
         loss = decision.choices[0].candidates[0].loss
-        audio = (
-            ("audio", "audio_split", "reference_column", "language") if limits or (loss and not loss.is_thin) else ()
-        )
+        audio = _AUDIO_KEYS if limits or (loss and not loss.is_thin) else ()
         return replace(own.only("model", "max_size_mb", "max_memory_mb", *audio), profile="decide").line()
-    if (
-        pick is None
-        or (pick.loss and pick.loss.at_most(settings.accuracy.budget) == "holds")
-        or not pick.entry.reference
-    ):
+    if pick is None or pick.entry.reference in (None, pick.entry):
         return ""
+    if pick.loss and pick.loss.at_most(settings.accuracy.budget) == "holds":
+        return ""  # Only an undecided check holds it back, and that has its own next step.
     if pick.entry.stopped_early:
         return own.setting({"decide_seconds": round(max(DECIDE_SECONDS, 3 * (settings.decide_seconds or 0)))}).line()
     heard_seconds = sum(clip.seconds for clip in decision.overview.groups[0].clips)
@@ -64,7 +61,9 @@ def standing_text(candidate: Candidate) -> str:
         where = "" if blocker.group.kind == "all" else f" in {group_name(blocker.group)}"
         return f"loses too much{where}: {_seen(blocker)}, where {points(blocker.allowed)} are allowed."
     if loss is None:
-        return f"could not be compared with the fp32 reference. {ADD_REFERENCE if not entry.reference else ''}".strip()
+        if entry.reference in (None, entry):
+            return f"has no fp32 reference to be compared with. {ADD_REFERENCE}"
+        return "was scored on no words."
     high = loss.rate.estimate.high
     if candidate.standing == "proven":
         return f"is within {budget}: {_seen(loss)}, and at most {points(high or 0)}."
