@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from reporting.backends.contract.variant import options_of
 from reporting.parakeet.config import HOP, SUBSAMPLING, Config, encoder_frames
+from reporting.parakeet.decoders import SHARED_METHODS
 from reporting.parakeet.families import read_config
+from reporting.parakeet.transcriber.windows import bounds
 from reporting.results.schema import Clip, OperatorTime, Profile, VariantResult
 
 # Events that only enclose others.
@@ -19,12 +21,10 @@ def build_profile(
     model_folder: Path, variant: VariantResult, clip: Clip, etdump: Path | None, ceilings: dict[str, float]
 ) -> Profile:
     config = read_config(model_folder)
-    windows = [end - start for start, end in pairwise([0, *clip.cuts, clip.samples])]
-    half = variant.precision == "fp16" or variant.options.get("force_fp16")
-    arithmetic = "int8" if variant.precision.startswith("8da") else "fp16" if half else "fp32"
-    if arithmetic == "fp16" and variant.device and variant.device.kind != "gpu":
-        arithmetic = "fp32"
-    weight_bytes = {"4w": 0.5, "8w": 1}.get(variant.precision[-2:], 2 if half else 4)
+    windows = [end - start for start, end in bounds(clip.cuts, clip.overlaps, clip.samples)]
+    options, on_a_gpu = options_of(variant), variant.device is None or variant.device.kind == "gpu"
+    arithmetic = "int8" if options.rounds_activations else "fp16" if options.is_half and on_a_gpu else "fp32"
+    weight_bytes = (options.weight_bits or (16 if options.is_half else 32)) / 8
     profile = Profile(
         operators=read_operators(etdump, variant) if etdump else [],
         encoder_operations=sum(encoder_operations(config, samples) for samples in windows),
@@ -58,14 +58,14 @@ def read_operators(etdump: Path, variant: VariantResult) -> list[OperatorTime]:
 
     runs = json.loads(_convert_from_flatcc(etdump.read_bytes()))["run_data"]
     calls = [[event["profile_event"] for event in run.get("events", []) if "profile_event" in event] for run in runs]
-    delegates = (
-        {method.name: ", ".join(method.delegates) for method in variant.export.methods} if variant.export else {}
-    )
+    delegates: dict[str, str] = {}
+    for each in variant.export.methods if variant.export else ():
+        delegates.setdefault(each.name if each.name in SHARED_METHODS else "decoding", ", ".join(each.delegates))
     totals: dict[tuple[str, bool, str], OperatorTime] = {}
     # The dump does not name methods, but an inference always calls them in this order.
     for position, events in enumerate(filter(None, calls)):
-        method = ("preprocessor", "encoder", "decoding")[min(position, 2)]
-        delegate = delegates.get("decoder_step" if method == "decoding" else method) or "delegate"
+        method = (*SHARED_METHODS, "decoding")[min(position, 2)]
+        delegate = delegates.get(method) or "delegate"
         for delegated, name, seconds in _operators(events):
             empty = OperatorTime(
                 method=method, delegate=delegate if delegated else None, operator=name, calls=0, seconds=0

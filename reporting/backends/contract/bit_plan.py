@@ -108,5 +108,5 @@ def _spell(units: list[Selector]) -> str:
         layers = sorted(unit.layers.start for unit in units if unit.layers and unit.part == part)
         runs = [[layer for _, layer in run] for _, run in groupby(enumerate(layers), lambda pair: pair[1] - pair[0])]
         spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-        words.append(f"{part} in layer{'s' * (len(layers) > 1)} {', '.join(spans)}")
+        words.append(f"{part} in {'layers' if len(layers) > 1 else 'layer'} {', '.join(spans)}")
     return "; ".join(words)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from reporting.results.schema import Machine
+from reporting.system.cores import usable_cores
 from reporting.system.spawning import capture
 
 _LIBRARIES = ("executorch", "torch", "torchao", "transformers", "numpy")
@@ -28,10 +29,6 @@ def describe_machine() -> Machine:
         memory_bytes=_installed_memory(),
         libraries=libraries,
     )
-
-
-def usable_cores() -> set[int]:
-    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
 
 
 def available_memory() -> int:
