@@ -26,7 +26,7 @@ def clip_of(pcm: Path, max_seconds: float) -> Clip:
 
 
 def clips_of(listing: Listing, params: Params, progress: Progress) -> list[Clip]:
-    clips, public = decode_entries(listing.entries, params.max_seconds, progress), is_named_set(listing.source)
+    clips, public = _decode(listing.entries, params.max_seconds, progress), is_named_set(listing.source)
     # The product's own sets are all in English.
     default = params.language or ("en" if public else None)
     stated = [entry.language or default for entry in listing.entries.values()]
@@ -56,7 +56,7 @@ def _windows_of(clip: Clip, params: Params) -> list[Clip]:
     ]
 
 
-def decode_entries(listed: dict[str, Entry], max_seconds: float, progress: Progress) -> list[Clip]:
+def _decode(listed: dict[str, Entry], max_seconds: float, progress: Progress) -> list[Clip]:
     remove_abandoned()
     decoded: dict[tuple[Path, int | None], Path] = {}
     clips: list[Clip] = []

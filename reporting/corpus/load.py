@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from reporting.config.audio_sets import Audio, is_named_set, sets_of
-from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.corpus import librispeech
-from reporting.corpus.entries import Entry, printable
 from reporting.corpus.listing import list_sets, name_sets
 from reporting.results.schema import Clip
 from reporting.system.errors import BadInput, ReportError
@@ -91,13 +88,6 @@ def require_references(params: Params, references: list[str | None]) -> None:
             f"accuracy.max_wer is set, but no clip of {', '.join(sets_of(params.audio))} has a reference transcript, "
             "so WER cannot be measured. Add references, or remove the limit."
         )
-
-
-def clip_from_file(path: Path, max_seconds: float) -> Clip:
-    from reporting.corpus.clips import decode_entries
-
-    with _using_cache():
-        return decode_entries({printable(path.stem): Entry(absolute(path))}, max_seconds, silent)[0]
 
 
 def choose_timed(clips: list[Clip], count: int) -> list[str]:

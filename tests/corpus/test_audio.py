@@ -8,15 +8,20 @@ import numpy as np
 import pytest
 from scipy.signal import correlate
 
+from reporting.config.run import Params
 from reporting.corpus import decode
 from reporting.corpus.audio import encode_preview, pcm_path
-from reporting.corpus.load import clip_from_file
+from reporting.corpus.load import load_corpus
 from reporting.system.errors import BadInput, ReportError
 from reporting.system.files import sha256_of
 
 
+def clip_from_file(path):
+    return load_corpus(Params(audio=path))[0]
+
+
 def samples_of(path):
-    return np.fromfile(pcm_path(clip_from_file(path, 35)), "<f4")
+    return np.fromfile(pcm_path(clip_from_file(path)), "<f4")
 
 
 def assert_tone(samples, seconds=0.5, amplitude=0.5):
@@ -78,7 +83,7 @@ def test_an_mp3_may_have_stray_bytes(record, padding, place):
     sound = path.read_bytes()
     parts = {"before": [padding, sound, sound], "between": [sound, padding, sound], "after": [sound, sound, padding]}
     path.write_bytes(b"".join(parts[place]))
-    assert clip_from_file(path, 35).seconds == pytest.approx(2.1, abs=0.2)
+    assert clip_from_file(path).seconds == pytest.approx(2.1, abs=0.2)
 
 
 def test_an_mp3_that_is_half_noise_is_refused(record):
@@ -86,7 +91,7 @@ def test_an_mp3_that_is_half_noise_is_refused(record):
     sound = path.read_bytes()
     path.write_bytes(sound[:5000] + np.random.default_rng(0).bytes(5000) + sound[10_000:])
     with pytest.raises(BadInput, match="damaged"):
-        clip_from_file(path, 35)
+        clip_from_file(path)
 
 
 @pytest.mark.parametrize("length", [b"\xff\xff\xff\xff", b"\xff\xff\xff\x7f", b"\0\0\0\0"])
@@ -102,13 +107,13 @@ def test_a_wav_that_stops_before_its_stated_length_is_refused(record):
     path = record("a.wav")
     path.write_bytes(path.read_bytes()[:9000])
     with pytest.raises(BadInput, match="cut short: it holds 9,000"):
-        clip_from_file(path, 35)
+        clip_from_file(path)
 
 
 def test_joined_and_padded_mp3_files_play_through(record):
     first, second = record("a.mp3", seconds=1), record("b.mp3", rate=44_100, gains=(1, 1), seconds=2)
     first.write_bytes(first.read_bytes() + second.read_bytes() + bytes(3000))
-    assert clip_from_file(first, 35).seconds == pytest.approx(3, abs=0.2)
+    assert clip_from_file(first).seconds == pytest.approx(3, abs=0.2)
 
 
 def test_a_wrong_extension_does_not_matter(record, tmp_path):
@@ -133,7 +138,7 @@ def test_a_damaged_file_is_refused(record, own_cache, damage, cause):
     path = record("bad.flac", seconds=3)
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(BadInput, match=f"bad.flac.*{cause}"):
-        clip_from_file(path, 35)
+        clip_from_file(path)
     assert not list(own_cache.rglob("*.partial"))
 
 
@@ -143,15 +148,15 @@ def test_a_non_finite_sample_is_refused(record, value, rate):
     samples = np.zeros(2 * rate)
     samples[rate * 3 // 2] = value
     with pytest.raises(BadInput, match=r"non-finite.* at 1\.50 s"):
-        clip_from_file(record("a.wav", "pcm_f32le", rate, samples=samples), 35)
+        clip_from_file(record("a.wav", "pcm_f32le", rate, samples=samples))
 
 
 def test_limits_of_length_and_rate(record, monkeypatch):
-    assert clip_from_file(record("a.wav", seconds=0.1), 35).samples == 1600
+    assert clip_from_file(record("a.wav", seconds=0.1)).samples == 1600
     with pytest.raises(BadInput, match=r"minimum is 0\.1 s"):
-        clip_from_file(record("a.wav", samples=np.zeros(1599)), 35)
+        clip_from_file(record("a.wav", samples=np.zeros(1599)))
     with pytest.raises(BadInput, match="sample rate of 100 Hz"):
-        clip_from_file(record("a.wav", rate=100), 35)
+        clip_from_file(record("a.wav", rate=100))
     monkeypatch.setattr(decode, "MAX_HOURS", 1 / 3600)
     with pytest.raises(BadInput, match="longer than the limit"):
         decode.read_header(record("a.wav", seconds=2))
@@ -168,22 +173,22 @@ def test_a_playlist_does_not_open_other_files(record, name, playlist):
     path = record("a.mp3").with_name(name)
     path.write_text(playlist)
     with pytest.raises(BadInput, match="not audio"):
-        clip_from_file(path, 35)
+        clip_from_file(path)
 
 
 def test_a_pipe_is_refused_without_waiting(tmp_path):
     os.mkfifo(tmp_path / "a.wav")
     with pytest.raises(BadInput, match="not a file"):
-        clip_from_file(tmp_path / "a.wav", 35)
+        clip_from_file(tmp_path / "a.wav")
 
 
 def test_the_cache_is_reused_repaired_and_follows_edits(record):
     path = record("a.wav")
-    clip = clip_from_file(path, 35)
+    clip = clip_from_file(path)
     inode = pcm_path(clip).stat().st_ino
-    assert pcm_path(clip_from_file(path, 35)).stat().st_ino == inode
+    assert pcm_path(clip_from_file(path)).stat().st_ino == inode
     pcm_path(clip).write_bytes(bytes(4 * clip.samples))
-    assert clip_from_file(path, 35) == clip
+    assert clip_from_file(path) == clip
     assert sha256_of(pcm_path(clip)) == clip.sha256
     assert_tone(samples_of(record("a.wav", gains=[0.5])), amplitude=0.25)
 
@@ -191,14 +196,14 @@ def test_the_cache_is_reused_repaired_and_follows_edits(record):
 def test_runs_may_share_the_cache(record):
     path = record("a.flac", seconds=5)
     with ThreadPoolExecutor(4) as pool:
-        clips = list(pool.map(clip_from_file, [path] * 8, [35] * 8))
+        clips = list(pool.map(clip_from_file, [path] * 8))
     assert {clip.sha256 for clip in clips} == {sha256_of(pcm_path(clips[0]))}
 
 
 def test_an_unusable_cache_is_named_as_the_cause(record, own_cache):
     (own_cache / "audio").write_text("in the way")
     with pytest.raises(ReportError, match="Could not store audio in the cache"):
-        clip_from_file(record("a.wav"), 35)
+        clip_from_file(record("a.wav"))
 
 
 def test_a_preview_is_small_and_holds_the_start(record):
@@ -215,7 +220,7 @@ def test_shared_recordings(shared):
     for path in folder.iterdir():
         if path.stem in refused:
             with pytest.raises(BadInput, match=path.name):
-                clip_from_file(path, 35)
+                clip_from_file(path)
         elif "silence" not in path.stem:
             samples = samples_of(path)
             delay = correlate(samples, clean[:40_000], "valid").argmax()
