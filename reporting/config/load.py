@@ -13,10 +13,12 @@ from reporting.config.models import repeated_for
 from reporting.config.problems import explain
 from reporting.config.run import Params
 from reporting.config.yaml_file import dump_yaml
+from reporting.results.limits import Accuracy, Gate
 from reporting.system.errors import BadInput
-from reporting.system.schema import Key
+from reporting.system.schema import Key, as_list
 
 MAX_SHOWN = 50
+_PROVABLE = {"accuracy": Accuracy.provable, "gate": Gate.provable}
 
 
 def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[str, Any] = ()) -> Params:
@@ -24,9 +26,7 @@ def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[st
     layers = [*([] if source is None else file_layers(source)), *override_layers(overrides)]
     values: dict[str, Any] = {}
     for layer in layers:
-        for key, value in layer.values.items():
-            both_sections = isinstance(value, Mapping) and isinstance(values.get(key), Mapping) and key != "variants"
-            values[key] = {**values[key], **value} if both_sections else value
+        values |= {key: _merged(key, values.get(key), value) for key, value in layer.values.items()}
     problems = [problem for layer in layers for problem in layer.problems]
     faults = list(missing_paths(values))
     try:
@@ -40,6 +40,15 @@ def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[st
     if problems:
         raise BadInput("\n".join(problems).encode(errors="backslashreplace").decode())
     return params
+
+
+def _merged(key: str, earlier: Any, later: Any) -> Any:
+    """Sections merge key by key. A limit that is set over resolved parameters joins those to be proven."""
+    if key in ("variants", "conditions") or not (isinstance(earlier, Mapping) and isinstance(later, Mapping)):
+        return later
+    if key in _PROVABLE and "prove" in earlier:
+        earlier = {**earlier, "prove": [*as_list(earlier["prove"]), *(later.keys() & _PROVABLE[key])]}
+    return {**earlier, **later}
 
 
 def _over_releases(values: dict[str, Any]) -> Params:

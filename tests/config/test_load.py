@@ -152,6 +152,12 @@ def test_extends_merges_sections_and_each_path_starts_from_its_own_file(load, tm
     assert (params.gate.size, params.gate.wer, params.variants) == (0.5, 0.3, load_params("cpu").variants)
 
 
+def test_a_limit_set_over_resolved_parameters_is_to_be_proven(load):
+    resolved = dump_params(Params())
+    assert load(resolved, "gate.size=0.1").gate.prove == ()
+    assert load(resolved, f"gate.wer={Params().gate.wer}").gate.prove == ("wer",)
+
+
 def test_an_error_names_the_extended_file_that_holds_it(refused, tmp_path):
     (tmp_path / "base.yaml").write_text("title: x\ngate:\n  size: -1")
     assert "base.yaml, line 3: gate.size" in refused("extends: base\ngate: {wer: 0.1}")
