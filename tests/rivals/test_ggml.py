@@ -3,7 +3,7 @@ import pytest
 
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.loader import loader_for
-from reporting.backends.ggml import BACKEND, DEVICE
+from reporting.backends.ggml import BACKEND
 from reporting.config.load import load_params
 from reporting.parakeet.inference import infer
 from reporting.results.schema import Device, VariantResult
@@ -58,7 +58,7 @@ def test_the_name_says_where_it_runs():
 )
 def test_it_must_name_the_gpu_that_was_chosen(kind, named, refused):
     device = Device(name="A", kind=kind, api="vulkan")
-    variant = VariantResult(name="ggml", backend="ggml", precision="fp16", device=device, runtime={DEVICE: named})
+    variant = VariantResult(name="ggml", backend="ggml", precision="fp16", device=device, runtime={"device": named})
     if refused:
         with pytest.raises(MissingRequirement):
             BACKEND.check(variant, 35)

@@ -6,8 +6,6 @@ from reporting.results.schema import VariantResult
 from reporting.system.errors import MissingRequirement
 
 PROGRAM = "model.gguf"
-DEVICE = "ggml device"
-"""The key under which the engine records the device that ggml names."""
 _OPTIONS = {
     "ggml_device": Option(meaning="Where a `ggml` variant runs.", values=("cpu", "vulkan"), word="{}", is_api=True)
 }
@@ -20,7 +18,8 @@ class Ggml(Backend):
     packages, export_packages = ("transcribe-cpp",), ("gguf",)
     builder = ".export:build"
     files = (PROGRAM,)
-    loader = ".engine:GgmlLoader"
+    loader = ".loader:GgmlLoader"
+    app_engine = ".engine:open_engine"
 
     def check(self, variant: VariantResult, max_seconds: float) -> list[str]:
         device = variant.device
@@ -29,7 +28,7 @@ class Ggml(Backend):
         if device.kind != "gpu":
             raise MissingRequirement(f"ggml gives wrong results on a software renderer, and {device.name} is one.")
         # Importing ggml maps the driver, so only its own word shows where it computed.
-        if (named := variant.runtime.get(DEVICE, device.name)) != device.name:
+        if (named := variant.runtime.get("device", device.name)) != device.name:
             raise MissingRequirement(f"Device setup chose {device.name}, but ggml ran on {named}.")
         return []
 

@@ -1,36 +1,52 @@
 """transcribe.cpp as an engine. It takes a whole clip in one call, and returns only tokens."""
 
+import json
 import math
 import os
 import platform
+import sys
 from importlib import import_module
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.backends.contract.job import Job
-from reporting.backends.contract.loader import Loader
-from reporting.backends.ggml import DEVICE
-from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.decoding import FRAME_SECONDS, Token
 from reporting.parakeet.inference import Inference
 from reporting.system.cores import usable_cores
+
+_HOP, _HOPS_PER_FRAME = 160, 8
+_WARNING, _ERROR = 2, 3
+
+
+def import_ggml(api: str) -> Any:
+    """The import opens every backend that is allowed, so a CPU variant would otherwise start the GPU's driver."""
+    os.environ["TRANSCRIBE_BACKENDS"] = api
+    ggml = import_module("transcribe_cpp")
+    ggml.set_log_callback(_log)
+    return ggml
+
+
+def _log(level: int, message: str) -> None:
+    if level in (_WARNING, _ERROR):
+        print(message, file=sys.stderr)
 
 
 class GgmlEngine:
     decoder = None
     shows_outputs = False
 
-    def __init__(self, library: Any, program: str, api: str, threads: int) -> None:
+    def __init__(self, program: Path, api: str, threads: int | None) -> None:
+        ggml, threads = import_ggml(api), threads or len(usable_cores())
         # A named backend is strict, where the default takes whichever it finds.
-        model = library.Model(program, backend=api)
+        model = ggml.Model(program, backend=api)
         self._session = model.session(n_threads=threads)
         self.versions = {
             "python": platform.python_version(),
-            "transcribe-cpp": library.native_version(),
-            DEVICE: model.device.description,
+            "transcribe-cpp": ggml.native_version(),
+            "device": model.device.description,
             "threads": str(threads),
         }
 
@@ -46,7 +62,7 @@ class GgmlEngine:
         return Inference(
             tokens=[_token(token) for token in result.tokens if decode],
             encoded=np.empty((1, 0, 0), np.float32),
-            frames=encoder_frames(len(audio)),
+            frames=math.ceil(len(audio) // _HOP / _HOPS_PER_FRAME),
             finite=all(math.isfinite(token.p) for token in result.tokens),
             preprocess_s=preprocess_s,
             encoder_s=seconds - preprocess_s - decode_s,
@@ -60,14 +76,5 @@ def _token(token: Any) -> Token:
     return Token(token.id, start, max(end, start + 1))
 
 
-class GgmlLoader(Loader):
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
-        # Both are read on import, which opens every backend that is allowed.
-        os.environ["TRANSCRIBE_BACKENDS"] = job.api
-        if job.api == "vulkan":
-            os.environ["GGML_VK_VISIBLE_DEVICES"] = os.environ["ETVK_DEVICE_INDEX"]
-        self._library = import_module("transcribe_cpp")
-
-    def load(self, threads: int | None) -> Any:
-        return GgmlEngine(self._library, str(self.job.program), self.job.api, threads or len(usable_cores()))
+def open_engine(program: Path, threads: int | None = None, library: Path | None = None) -> GgmlEngine:
+    return GgmlEngine(program, json.loads(program.with_name("decoding.json").read_bytes())["api"], threads)

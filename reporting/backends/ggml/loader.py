@@ -1,0 +1,20 @@
+"""Opens the engine in a worker, on the device that was chosen for it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.loader import Loader
+from reporting.backends.ggml.engine import GgmlEngine, import_ggml
+
+
+class GgmlLoader(Loader):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        if job.api == "vulkan":
+            os.environ["GGML_VK_VISIBLE_DEVICES"] = os.environ["ETVK_DEVICE_INDEX"]
+        import_ggml(job.api)
+
+    def load(self, threads: int | None) -> Any:
+        return GgmlEngine(Path(str(self.job.program)), self.job.api, threads)
