@@ -92,14 +92,6 @@ def finding(*names: str) -> dict[str, str]:
     return {FOLDERS_VARIABLE: os.pathsep.join(folders)} if folders else {}
 
 
-def folder_of(backend: Backend) -> Path:  # TEMPORARY
-    return Path(str(sys.modules[module_of(backend, ".")].__file__)).parent
-
-
-def driver_backend() -> Backend:  # TEMPORARY
-    return backend_named("vulkan")
-
-
 @cache
 def _outside(listed: str) -> list[Backend]:
     folders = [Path(entry).absolute() for entry in listed.split(os.pathsep) if entry]

@@ -18,7 +18,6 @@ ALL_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "convolution", "proj
 UPSTREAM_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "projections", "decoder")
 PART_SETS = {"all": ALL_PARTS, "upstream": UPSTREAM_PARTS}
 GROUP_SIZES = QUANTIZATION["group_size"].values
-SPLITS = (1, 2, 4)  # TEMPORARY
 
 BACKEND_OPTIONS = {key: option for backend in built_in() for key, option in backend.options.items()}
 """The keys of a variant that apply only where its backend lists them."""

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, OWN_OPTIONS, UPSTREAM_PARTS, pairs
 from reporting.config.executorch import label_of
 from reporting.config.partitioners import takes_a_list
 from reporting.parakeet.names import short_name
 from reporting.system.schema import suggest
+
+if TYPE_CHECKING:
+    from reporting.config.variant import Variant
 
 _OWN_WORDS = {
     option.word.format(value): (key, value) for key, option in OWN_OPTIONS.items() for value in option.values[1:]
@@ -27,31 +30,32 @@ _FUNCTIONS = ("edit", "rounding")
 _EXAMPLES = ("g128", "emb4w", "keep0+23", "450mb", f"decoder-{DEFAULT_BACKEND}", "et1.6.0", *_FLAGS)
 
 
-def name_of(options: Mapping[str, Any]) -> str:
-    """`options` holds every key of a variant. `base`, `optional` and `experiment` change nothing that is measured."""
-    parts = tuple(options["quantize"])
-    own = {word: value for word, (key, value) in _OWN_WORDS.items() if options[key] == value}
+def name_of(variant: "Variant") -> str:
+    """`base`, `optional` and `experiment` change nothing that is measured, and so are no part of it."""
+    parts = variant.quantize
+    own = {word: value for word, (key, value) in _OWN_WORDS.items() if getattr(variant, key) == value}
     suffixes = [
         # A backend's switch, such as forcefp16, qualifies the precision, and so follows it.
         *(word for word, value in own.items() if value is True),
-        options["group_size"] != 32 and f"g{options['group_size']}",
+        variant.group_size != 32 and f"g{variant.group_size}",
         parts != ALL_PARTS and ("upstream" if parts == UPSTREAM_PARTS else f"quantize={_spell(parts)}"),
-        options["embedding"] != "float" and f"emb{options['embedding']}",
-        options["keep_float"] and f"keep{_spell(options['keep_float'])}",
-        options["bits"] and f"bits={_spell([f'{key}:{width}' for key, width in options['bits'].items()])}",
-        options["calibrated"] and "calibrated",
-        options["budget_mb"] and f"{options['budget_mb']:g}mb",
-        *(f"{key}={options[key].name}" for key in _FUNCTIONS if options[key]),
-        options["decoder_backend"] and f"decoder-{options['decoder_backend']}",
-        options["graph"] == "plain" and "plain",
+        variant.embedding != "float" and f"emb{variant.embedding}",
+        variant.keep_float and f"keep{_spell(variant.keep_float)}",
+        variant.bits and f"bits={_spell([f'{key}:{width}' for key, width in variant.bits.items()])}",
+        variant.calibrated and "calibrated",
+        variant.budget_mb and f"{variant.budget_mb:g}mb",
+        variant.edit and f"edit={variant.edit.name}",
+        variant.rounding and f"rounding={variant.rounding.name}",
+        variant.decoder_backend and f"decoder-{variant.decoder_backend}",
+        variant.graph == "plain" and "plain",
         *(word for word, value in own.items() if value is not True),
-        not options["stamp"] and "nostamp",
-        *(f"{key}={_spell(value)}" for key, value in options["partitioner"].items()),
-        options["executorch"] and label_of(options["executorch"]),
-        *(word for key, word in _OWN_FILES.items() if options[key] is not None),
-        options["model"] and short_name(options["model"]),
+        not variant.stamp and "nostamp",
+        *(f"{key}={_spell(value)}" for key, value in variant.partitioner.items()),
+        variant.executorch and label_of(variant.executorch),
+        *(word for key, word in _OWN_FILES.items() if getattr(variant, key) is not None),
+        variant.model and short_name(variant.model),
     ]
-    return "-".join([options["backend"], options["precision"], *(suffix for suffix in suffixes if suffix)])
+    return "-".join([variant.backend, variant.precision, *(str(suffix) for suffix in suffixes if suffix)])
 
 
 def parse_name(name: str) -> dict[str, Any]:

@@ -118,7 +118,7 @@ def _number_own_files(found: list[tuple[int, Variant]]) -> Iterator[tuple[int, V
     """Paths stay out of names, which must match between machines, so a second runtime gives `-runtime-2`."""
     seen: dict[str, list[object]] = {}
     for index, variant in found:
-        if variant.name == name_of(dict(variant)):
+        if variant.name == name_of(variant):
             files = (variant.program, variant.export_python, variant.executorch, variant.runtime, variant.model)
             earlier = seen.setdefault(variant.name, [])
             if earlier and files not in earlier:
@@ -134,22 +134,12 @@ def _name_problems(found: list[tuple[int, Variant]], complete: bool) -> Iterator
     for index, variant in found:
         uses[variant.name.casefold()] += 1
         if uses[variant.name.casefold()] == 2:
-            yield (
-                (index,),
-                (
-                    f"two variants are named {variant.name!r}, and names must be unique. "
-                    "Remove one, or give each its own entry and `name`."
-                ),
-            )
+            advice = "Remove one, or give each its own entry and `name`."
+            yield (index,), f"two variants are named {variant.name!r}, and names must be unique. {advice}"
         others = [name for name in names if name != variant.name]
         if complete and variant.base is not None and variant.base not in others:
-            yield (
-                (index, "base"),
-                (
-                    f"{variant.base!r} is not another variant of this run.{suggest(variant.base, others)} "
-                    f"The others are: {', '.join(others) or 'none'}."
-                ),
-            )
+            advice = f"{suggest(variant.base, others)} The others are: {', '.join(others) or 'none'}."
+            yield (index, "base"), f"{variant.base!r} is not another variant of this run.{advice}"
         elif complete and (cycle := _cycle_from(variant.name, bases)):
             yield (index, "base"), f"goes round in a circle: {' → '.join(cycle)}. One of these must have no base."
 

@@ -173,8 +173,6 @@ class _Variant(Schema):
             return validate_options(known["backend"], value)
         return tuple(sorted(set(value))) if key == "keep_float" else value
 
-    is_simulated = property(lambda self: self.options.is_simulated)  # TEMPORARY
-
     @property
     def options(self) -> Options:
         return Options.read(self.model_dump(mode="json"))
@@ -195,7 +193,7 @@ class _Variant(Schema):
         if self.if_available:
             object.__setattr__(self, "optional", True)
         if not self.name:
-            object.__setattr__(self, "name", name_of(dict(self)))
+            object.__setattr__(self, "name", name_of(self))
         return self
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from reporting.backends.contract.variant import options_of
 from reporting.backends.registry import finding
 from reporting.export import cache
 from reporting.export.child_process import run_to_end
@@ -30,10 +31,10 @@ def adopt_program(variant: VariantResult, config: Config, timeout: float) -> Non
 
 def _check_label(variant: VariantResult, program: Path, holds: dict[str, Any]) -> str:
     """Fails a program that is not what its variant declares. Returns a note on what was verified."""
-    declared, inputs = variant.options | {"precision": variant.precision}, holds.pop("inputs")
+    declared, inputs = vars(options_of(variant)), holds.pop("inputs")
     # Weights that cannot be read may be quantized, but the type of the inputs still has to fit a float precision.
     known = holds or ({"precision": inputs} if variant.precision in ("fp32", "fp16") else {})
-    if wrong := [key for key, value in known.items() if declared.get(key, value) != value]:
+    if wrong := [key for key, value in known.items() if declared[key] != value]:
         has, says = (", ".join(f"{key}: {str(each[key]).lower()}" for key in wrong) for each in (known, declared))
         variant.fail(f"{program.name} has {has}, but the variant declares {says}. Declare what the file has.")
     if holds:

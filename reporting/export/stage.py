@@ -18,7 +18,7 @@ from reporting.export.calibrating import prepare_calibration, recipe_of
 from reporting.export.child_process import POLL_S, ExportProcess
 from reporting.export.installation import Requirements
 from reporting.export.models import record_models, resolve_models
-from reporting.export.needs import Needs, estimate
+from reporting.export.needs import Needs, estimate, gpu_memory_of
 from reporting.export.ready_program import adopt_program
 from reporting.export.versions import require_exporter
 from reporting.parakeet.quantization import own_files
@@ -142,7 +142,8 @@ class _Queue:
         """Returns the export if the cache has it."""
         running = [other for other in self.open if other.job]
         needed = task.needs.memory_bytes + sum(other.needs.memory_bytes for other in running)
-        clash = task.gpu and any(other.gpu for other in running)
+        on_gpu = sum(other.needs.gpu_bytes for other in (task, *running) if other.gpu)
+        clash = task.gpu and on_gpu > gpu_memory_of(task.gpu.device)
         if running and (len(running) >= len(usable_cores()) or needed > self.memory or clash):
             return None
         if (lock := cache.try_lock(task.key)) is None:

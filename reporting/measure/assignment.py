@@ -103,6 +103,4 @@ def _targets(job: Job, plan: Plan, survey: Survey, checker: RuntimeChecker | Non
     certain = is_in_every_wheel and job.runtime == RuntimePaths() and "executorch" in survey.machine.libraries
     if checker and not certain:
         backend.check_runtime(checker, job.runtime, job.api)
-    return [
-        replace(each, environment=backend.environment | finding(job.backend) | each.environment) for each in targets
-    ]
+    return [replace(each, environment=finding(job.backend) | each.environment) for each in targets]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from numpy.typing import NDArray
 
-from reporting.parakeet.decoding import Decoder, Program, Reference
+from reporting.parakeet.decoding import Decoder, Reference
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -35,8 +35,6 @@ class Config(ABC):
     projector: ClassVar[str]
     """The linear layer that ends `encoder`, by its name in the checkpoint."""
     methods: ClassVar[tuple[str, ...]] = ()
-    marker: ClassVar[str]
-    """A method or constant that only this family's programs have."""
     fixed: ClassVar[Mapping[str, Any]] = {}
     """What it takes for granted in config.json."""
 
@@ -83,10 +81,6 @@ class Config(ABC):
     @abstractmethod
     def own_logits(self, methods: Mapping[str, "nn.Module"], frames: "Tensor") -> "Tensor":
         """The tokens' logits at each step of decoding these frames, with their gradients. [steps, blank + 1]"""
-
-    @staticmethod
-    @abstractmethod
-    def program_decoder(program: Program) -> Decoder: ...
 
     @staticmethod
     @abstractmethod

@@ -1,7 +1,6 @@
 """Which family a model or a program belongs to."""
 
 import json
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from reporting.results.schema import SAMPLE_RATE
 from reporting.system.errors import BadInput
 
 FAMILIES: tuple[type[Config], ...] = (Tdt, Ctc)
-SHARED_METHODS = ("preprocessor", "encoder")
 
 # What our modules take for granted. An absent key has the same default.
 _FIXED: dict[str, dict[str, Any]] = {
@@ -45,14 +43,6 @@ def family_of(folder: Path) -> type[Config]:
             return family
     supported = " and ".join(family.model_type for family in FAMILIES)
     raise BadInput(f"{folder} holds a {kind!r} model. Only {supported} are supported.")
-
-
-def family_of_program(names: Collection[str], program: object) -> type[Config]:
-    """`names` are the program's methods and constants."""
-    family = next((family for family in FAMILIES if family.marker in names), FAMILIES[0])
-    if missing := [name for name in (*SHARED_METHODS, *family.methods) if name not in names]:
-        raise BadInput(f"{program} is not a Parakeet program: it has no method {', '.join(missing)}.")
-    return family
 
 
 def read_config(folder: Path) -> Config:

@@ -76,7 +76,7 @@ def _usable_config(name: str, folder: Path) -> Config:
 def _check_tokenizer(file: Path, config: Config) -> None:
     """Another model's tokenizer would turn the same tokens into other words, without an error."""
     try:
-        ids = Vocabulary(file)._pieces.keys() - {config.blank}
+        ids = Vocabulary(file).pieces.keys() - {config.blank}
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise BadInput(f"{file} is not a tokenizer as transformers saves it: {error!r}") from error
     if ids != set(range(config.blank)):

@@ -41,7 +41,7 @@ def test_the_documented_ideas_are_simulated(documented, tmp_path, monkeypatch):
     assert 0 < rounded.divergence.kl.value < dropped.divergence.kl.value
     assert rounded.divergence.steps == dropped.divergence.steps
     for entry in (rounded, dropped):
-        assert entry.caveat == "simulation, experiment" and entry.checks[0].outcome == "holds"
+        assert entry.variant.simulated and entry.options.experiment and entry.measured
         assert entry.speed is None and entry.variant.size_bytes is None and entry.variant.simulation.size_bytes > 10**6
 
 

@@ -16,8 +16,6 @@ class Job:
     precision: str
     api: str = ""
     """The kind of device that it runs on. By default, its backend's."""
-    force_fp16: bool = False  # TEMPORARY
-    torch_device: str = "cpu"  # TEMPORARY
     optional: bool = False
     runtime: RuntimePaths = field(default_factory=RuntimePaths)
     program: str | None = None
@@ -31,9 +29,9 @@ class Job:
     weights: str = ""
     """The model's fingerprint. Variants that share it share a reference."""
     leads: bool = False
-    """It is that reference: the others' divergence is measured along its path."""
+    """It is that reference: the others' divergence is measured at the steps that it took."""
     tokenizer: str | None = None
     """Where it is not the plan's."""
 
     def __post_init__(self) -> None:
-        self.api = self.api or api_of(self.backend, vars(self))
+        self.api = self.api or api_of(self.backend, {})

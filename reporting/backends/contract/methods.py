@@ -40,7 +40,7 @@ class _Logits(nn.Module):
 
 
 def with_logits(modules: Modules, required: dict[str, Signature]) -> dict[str, Signature]:
-    """Adds a twin for each method that returns only its choice, where the twin adds no weights to the file."""
+    """For each method that returns only its choice, adds one that returns the logits, if their weights are shared."""
     return required | {
         name + LOGITS: Signature(_Logits(required[name].module), required[name].inputs)
         for name in modules.config.methods

@@ -45,8 +45,8 @@ class Modules:
 
     def __new__(cls, folder: Path, recipe: Recipe, progress: Progress = silent) -> Self:
         backend = delegate_named(recipe.backend)
-        is_open = cls is Modules and (runs_on_executorch(recipe.backend) or hasattr(backend, "modules"))  # TEMPORARY
-        return super().__new__(load_part(backend, backend.modules) if is_open else cls)
+        chooses = cls is Modules and runs_on_executorch(recipe.backend)
+        return super().__new__(load_part(backend, backend.modules) if chooses else cls)
 
     def __init__(self, folder: Path, recipe: Recipe, progress: Progress = silent) -> None:
         self.recipe = recipe

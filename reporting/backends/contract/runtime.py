@@ -14,7 +14,7 @@ IMPORT_SECONDS = 180.0
 
 @dataclass(frozen=True, kw_only=True)
 class RuntimePaths:
-    """`params.Runtime`, without pydantic."""
+    """The key `runtime`, for code that has no pydantic."""
 
     python: str | None = None
     library: str | None = None

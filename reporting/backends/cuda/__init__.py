@@ -33,6 +33,7 @@ class Cuda(Delegate):
         from reporting.system.paths import cache_folder
 
         target = target_among(driver.list_devices(), gpu)
+        toolchain.require_capability(target.device, precision)
         # Tuning results outlive the export that found them.
         target.environment["TORCHINDUCTOR_CACHE_DIR"] = str(cache_folder("tuning"))
         return target

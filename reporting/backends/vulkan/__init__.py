@@ -33,7 +33,6 @@ class Vulkan(Delegate):
     shares_weights = computes_features = True
     first_release = None
     remedy = checks.HOW_TO_GET_A_RUNTIME
-    decoding_methods = ("decoder_step", "joint", "step", "joint_logits")  # TEMPORARY
 
     def check(self, variant: VariantResult, max_seconds: float) -> list[str]:
         return super().check(variant, max_seconds) + checks.check(variant, max_seconds)

@@ -49,6 +49,3 @@ def _stamps_in(python: Path, packages: list[str]) -> Any:
         return inquire([f"{package_stamps.__module__}:package_stamps", *packages], {}, _ANSWER_SECONDS, str(python))
     except MissingRequirement as error:
         return str(error)  # Device setup reports it.
-
-
-surroundings = machine_state  # TEMPORARY

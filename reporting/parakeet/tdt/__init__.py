@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from numpy.typing import NDArray
 
 from reporting.parakeet.config import Config, Shapes, with_bias
-from reporting.parakeet.decoding import Decoder, Program, Reference
-from reporting.parakeet.tdt.decoding import DURATIONS, ProgramTransducer
+from reporting.parakeet.decoding import Decoder, Reference
+from reporting.parakeet.tdt.decoding import DURATIONS
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Tdt(Config):
     title, model_type, architecture = "Parakeet TDT", "parakeet_tdt", "ParakeetForTDT"
-    projector, marker = "encoder_projector", "decoder_step"
+    projector = "encoder_projector"
     methods = ("decoder_step", "joint")
     fixed: ClassVar[Mapping[str, Any]] = {"durations": list(DURATIONS), "hidden_act": "relu"}
 
@@ -82,10 +82,6 @@ class Tdt(Config):
         from reporting.parakeet.tdt.modules import own_logits
 
         return own_logits(self, methods, frames)
-
-    @staticmethod
-    def program_decoder(program: Program) -> Decoder:
-        return ProgramTransducer(program)
 
     @staticmethod
     def reference_decoder(reference: Reference) -> Decoder:

@@ -1,1 +1,0 @@
-from reporting.backends.devices.vulkan.drivers import software_manifests as software_manifests  # TEMPORARY
