@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from reporting.analysis.wer import align, normalise
 from reporting.present.site.build import build_site
+from reporting.present.verdict import stamp_of, verdict_on
 from reporting.present.write import write_report
 from reporting.results.store import load_results, save_results
 from tests.synthetic import DEFAULT_TIMES, judged, twelve_variants
@@ -42,6 +43,7 @@ def large_report(folder: Path, clips: int) -> None:
 
 def long_history(folder: Path, runs: int) -> None:
     write_report(judged(), folder / "example")
+    page, stamp = (folder / "example" / "report.html").read_text(), stamp_of(verdict_on(judged()))
     for index in range(runs):
         slowdown = 1.2 if index > runs // 2 else 1
         results = judged({name: seconds * slowdown for name, seconds in DEFAULT_TIMES.items()}, seed=index)
@@ -49,7 +51,8 @@ def long_history(folder: Path, runs: int) -> None:
         run = folder / "runs" / str(index)
         run.mkdir(parents=True)
         save_results(results, run / "results.json")
-        (run / "report.html").hardlink_to(folder / "example" / "report.html")
+        # Each run has a page that the site may keep, as a real one has.
+        (run / "report.html").write_text(page.replace(stamp, stamp_of(verdict_on(results))))
     start = perf_counter()
     build_site([folder / "runs"], folder / "site")
     size = (folder / "site" / "index.html").stat().st_size
