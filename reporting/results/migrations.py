@@ -16,7 +16,7 @@ _NO_VULKAN_ADVICE = re.compile(r"\n(To install the|Install the Vulkan|A containe
 
 def migrate(stored: Stored) -> Stored:
     """A results file in today's shape, changed in place. What is damaged is left for validation to name."""
-    for step in (_limits, _busy_samples, _stopped_run, _missing_shards, _sample_clips, _calibration, _runners, _terms):
+    for step in (_limits, _busy_samples, _stopped_run, _missing_shards, _public_clips, _calibration, _runners, _terms):
         with suppress(AttributeError, LookupError, TypeError, ValueError):
             step(stored)
     return stored
@@ -71,9 +71,9 @@ def _missing_shards(stored: Stored) -> None:
         stored["warnings"].remove(warning)
 
 
-def _sample_clips(stored: Stored) -> None:
+def _public_clips(stored: Stored) -> None:
     for clip in stored["clips"]:
-        clip.setdefault("public", stored["params"]["audio"] == "sample")
+        clip.setdefault("public", str(stored["params"]["audio"]).partition(":")[0] in ("sample", "librispeech"))
 
 
 def _calibration(stored: Stored) -> None:

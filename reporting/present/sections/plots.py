@@ -12,7 +12,7 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview, overview_of
 from reporting.analysis.ranking import contests, error_rate, frontier
 from reporting.measure.stats.intervals import Estimate
-from reporting.measure.stats.speed import Speed, speed_of
+from reporting.measure.stats.speed import Speed, speed_of, times_by_length
 from reporting.present.canvas import (
     INK,
     LINE_INCHES,
@@ -127,7 +127,7 @@ def _trade_off(overview: Overview, bands: list[Band]) -> Plot | None:
     figure = new_figure(1.1 + 1.3 * len(costs), shown)
     widths = [1 if band.is_apart else 3 for band in bands]
     grid = figure.subplots(len(costs), len(bands), sharex="col", sharey="row", squeeze=False, width_ratios=widths)
-    best = [entry for field in contests(overview) if len(field) > 2 for entry in frontier(field)]
+    best = [entry for field in contests(overview) if len(field) > 2 and not overview.busy for entry in frontier(field)]
     for row, (name, unit, heights) in zip(grid, costs, strict=True):
         for axes, band in zip(row, bands, strict=True):
             for entry in (entry for entry in band.speeds if entry in heights):
@@ -160,7 +160,7 @@ def _point(axes: Axes, entry: Entry, time: Estimate, height: float, ringed: bool
 
 def _lengths(overview: Overview, bands: list[Band]) -> Plot | None:
     results = overview.results
-    seconds = {clip.id: clip.seconds for clip in results.clips}
+    seconds = {clip.id: clip.seconds for clip in results.clips if not clip.condition}
     repeated = sorted((clip for clip in results.clips if clip.id in results.timed_clips), key=lambda c: c.samples)
     if len(set(seconds.values())) < 2:
         return None
@@ -170,9 +170,9 @@ def _lengths(overview: Overview, bands: list[Band]) -> Plot | None:
     for axes, band in zip(panels, bands, strict=True):
         times = []
         for entry, speed in band.speeds.items():
-            calls = [timing for timing in entry.variant.timings if timing.phase == "corpus" and timing.clip in seconds]
-            single = [speed.seconds(timing) * 1000 for timing in calls]
-            axes.plot([seconds[timing.clip] for timing in calls], single, "o", color=colour_of(entry.index), **dots)
+            calls = [] if speed.encoder_only else times_by_length(results, entry.variant)
+            single = [1000 * time for _, time in calls]
+            axes.plot([length for length, _ in calls], single, "o", color=colour_of(entry.index), **dots)
             warm = [each for clip in repeated if (each := speed_of(results, entry.variant, clip))]
             medians = [each.time.value * 1000 for each in warm]
             axes.plot([each.clip.seconds for each in warm], medians, markersize=6, lw=1.2, zorder=3, **mark_of(entry))

@@ -21,7 +21,8 @@ STANDINGS: dict[Standing, tuple[str, Tone]] = {
 
 def candidates_table(choice: Choice) -> Table:
     found = choice.candidates
-    best = frontier([candidate.entry for candidate in found]) if len(found) > 2 else []
+    entries = [candidate.entry for candidate in found]
+    best = frontier(entries) if len(found) > 2 and not any(entry.busy for entry in entries) else []
     roles = {"the pick": choice.pick and choice.pick.candidate}
     if len(found) > 1:
         roles |= {"smallest": choice.smallest, "most faithful": choice.most_faithful}
@@ -32,11 +33,11 @@ def candidates_table(choice: Choice) -> Table:
         name = replace(name_cell(entry), hint=", ".join([*hints, "on the frontier"] if entry in best else hints))
         figures = [megabytes(entry.variant.size_bytes), percent(error_rate(entry))]
         rows.append([name, figure_cell(TIME, entry), *figures, Cell(word, f"It {standing_text(candidate)}", tone)])
-    measure = "WER" if any(candidate.entry.wer is not None for candidate in found) else "Disagreement"
+    measure = "WER" if any(entry.wer is not None for entry in entries) else "Disagreement"
     terms = {
         "Loss": "The errors that an export adds to the fp32 reference's, in 100 words. In a clip without a human "
         "transcript, every word that it changes counts.",
-        "Accuracy budget": f"A loss of {found[0].entry.settings.accuracy.budget * 100:g} points. It is proven once the "
+        "Accuracy budget": f"A loss of {entries[0].settings.accuracy.budget * 100:g} points. It is proven once the "
         "whole 95% interval is within it, on all the speech together, and no language, set or condition is shown to "
         "lose more than it may.",
     }
