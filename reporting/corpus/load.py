@@ -31,9 +31,9 @@ def read_corpus(params: Params, progress: Progress = silent) -> Corpus:
     from reporting.corpus.audio import pcm_path, speech_in
 
     with _using_cache():
-        noises = read_noise(params)
+        noises = _read_noise(params)
         corpus = _recorded(params, progress)
-        require_references(params, [clip.reference for clip in corpus.clips])
+        _require_references(params, [clip.reference for clip in corpus.clips])
         for number, clip in enumerate(corpus.clips, 1):
             progress(Step("Finding speech", number, len(corpus.clips)))
             clip.speech = speech_in(pcm_path(clip))
@@ -60,34 +60,11 @@ def check_corpus(params: Params) -> list[str]:
     lines = [librispeech.describe(source) for source in sources.values() if source.startswith(librispeech.PREFIX)]
     listings = list_sets(local, params, silent).values()
     if local == sources:
-        require_references(params, [entry.reference for each in listings for entry in each.entries.values()])
+        _require_references(params, [entry.reference for each in listings for entry in each.entries.values()])
     for listing in listings:
         lines += [listing.summary(), *(f"note: {note}" for note in listing.notes)]
-    read_noise(params)
+    _read_noise(params)
     return lines
-
-
-def read_noise(params: Params) -> list[Clip]:
-    if params.noise is None:
-        return []
-    from reporting.corpus.audio import is_silent, pcm_path
-
-    if any(map(is_named_set, sets_of(params.noise))):
-        raise BadInput("noise: name your own recordings of noise. To mix in speech, use the condition `babble`.")
-    clips = load_corpus(Params(audio=params.noise, limit=MAX_NOISES, seed=params.seed, language="en"))
-    if silent_files := [clip.path for clip in clips if is_silent(pcm_path(clip))]:
-        raise BadInput(f"noise: {silent_files[0]} holds only digital silence, which cannot be mixed in at any level.")
-    if not any(condition.name in ("noise", "no-speech") for condition in params.conditions):
-        raise BadInput("noise: nothing would use it. Add `noise` or `no-speech` to `conditions`, or remove the key.")
-    return clips
-
-
-def require_references(params: Params, references: list[str | None]) -> None:
-    if params.accuracy.max_wer is not None and not any(references):
-        raise BadInput(
-            f"accuracy.max_wer is set, but no clip of {', '.join(sets_of(params.audio))} has a reference transcript, "
-            "so WER cannot be measured. Add references, or remove the limit."
-        )
 
 
 def choose_timed(clips: list[Clip], count: int) -> list[str]:
@@ -102,6 +79,29 @@ def choose_timed(clips: list[Clip], count: int) -> list[str]:
             gaps[name] = min(gaps[name], gap) if chosen else gap
         chosen.append(best.id)
     return chosen
+
+
+def _read_noise(params: Params) -> list[Clip]:
+    if params.noise is None:
+        return []
+    from reporting.corpus.audio import is_silent, pcm_path
+
+    if any(map(is_named_set, sets_of(params.noise))):
+        raise BadInput("noise: name your own recordings of noise. To mix in speech, use the condition `babble`.")
+    clips = load_corpus(Params(audio=params.noise, limit=MAX_NOISES, seed=params.seed, language="en"))
+    if silent_files := [clip.path for clip in clips if is_silent(pcm_path(clip))]:
+        raise BadInput(f"noise: {silent_files[0]} holds only digital silence, which cannot be mixed in at any level.")
+    if not any(condition.name in ("noise", "no-speech") for condition in params.conditions):
+        raise BadInput("noise: nothing would use it. Add `noise` or `no-speech` to `conditions`, or remove the key.")
+    return clips
+
+
+def _require_references(params: Params, references: list[str | None]) -> None:
+    if params.accuracy.max_wer is not None and not any(references):
+        raise BadInput(
+            f"accuracy.max_wer is set, but no clip of {', '.join(sets_of(params.audio))} has a reference transcript, "
+            "so WER cannot be measured. Add references, or remove the limit."
+        )
 
 
 def _recorded(params: Params, progress: Progress) -> Corpus:
