@@ -1,25 +1,34 @@
-"""`ship`: one measured export, as the files that an app needs."""
+"""`ship`: one measured export, as an app."""
 
 from pathlib import Path
 
 from reporting.commands.runs.folders import claim
-from reporting.commands.stored import Folder, load
-from reporting.system.progress import Step, announce
+from reporting.commands.stored import Folder
+from reporting.config.locations import absolute
+from reporting.results.store import load_results
+from reporting.system.terminal import notice
 
 
-def ship(run: Folder, variant: str | None = None, *, out: Folder) -> Path:
-    """Without `variant`, the recommended export, or else the only one that passed. Returns the folder."""
-    from reporting.analysis.overview import overview_of
-    from reporting.analysis.ranking import candidate_of
+def ship(run: Folder, variant: str | None = None, *, out: Folder, untested: bool = False) -> Path:
+    """Without `variant`, the run's pick. Unless `untested`, the folder has to give the measured words. Returns it."""
+    from reporting.analysis.decision import decide
     from reporting.commands.shipping.choice import choose
-    from reporting.commands.shipping.folder import write_shipment
+    from reporting.commands.shipping.folder import measured_model, write_app, write_hashes
+    from reporting.commands.shipping.pages import standing_of, write_pages
+    from reporting.commands.shipping.trial import try_folder
 
-    overview = overview_of(load(run).results)
-    entry = choose(overview, variant)
+    decision = decide(load_results(absolute(run), local=True))
+    entry = choose(decision, variant)
+    model, max_seconds = measured_model(entry), entry.settings.max_seconds
+    assert max_seconds
     with claim(Path(out), "shipment") as output:
         with output.staging() as scratch:
-            write_shipment(overview, entry, scratch)
+            constants = write_app(entry.variant, model, max_seconds, scratch)
+            if not untested:
+                try_folder(scratch, entry.results, entry.variant)
+            write_pages(decision, entry, model, constants, not untested, scratch)
+            write_hashes(scratch)
             output.set_aside()
-        proven = overview.weights == "real" and candidate_of(entry).outcome == "holds"
-        announce(Step(f"Shipped {entry.label}." + " The run does not recommend it: README.md says why." * (not proven)))
+        notice(standing_of(decision, entry))
+        notice("The folder was not tried." if untested else "Its transcribe.py gave the measured words.")
         return output.path
