@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from reporting.parakeet.config import Config, Shapes, with_bias
 from reporting.parakeet.decoders import CTC_BLANK
-from reporting.parakeet.decoding import BestPath, Decoder, Program, Reference
+from reporting.parakeet.decoding import BestPath, Decoder, Reference
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Ctc(Config):
     title, model_type, architecture = "Parakeet CTC", "parakeet_ctc", "ParakeetForCTC"
-    projector, marker = "ctc_head", CTC_BLANK
+    projector = "ctc_head"
 
     @classmethod
     def own_fields(cls, model: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,7 +34,7 @@ class Ctc(Config):
         return with_bias(self.projector, self.frame_width, self.width, 1)
 
     def constants(self) -> dict[str, int]:
-        return {"vocab_size": self.blank, self.marker: self.blank}
+        return {"vocab_size": self.blank, CTC_BLANK: self.blank}
 
     def finish_standin(self, weights: dict[str, NDArray[Any]]) -> dict[str, Any]:
         # As in speech, most frames are blank.
@@ -43,10 +43,6 @@ class Ctc(Config):
 
     def own_logits(self, methods: Mapping[str, "nn.Module"], frames: "Tensor") -> "Tensor":
         return frames[0]
-
-    @staticmethod
-    def program_decoder(program: Program) -> Decoder:
-        return BestPath(program.constant(Ctc.marker))
 
     @staticmethod
     def reference_decoder(reference: Reference) -> Decoder:

@@ -26,8 +26,6 @@ class Vocabulary:
         written = silent | {unknown: UNKNOWN}
         self.pieces: dict[int, str] = {i: written.get(piece, piece).replace("▁", " ") for i, piece in pieces.items()}
 
-    _pieces = property(lambda self: self.pieces)
-
     def text(self, tokens: Iterable[Token]) -> str:
         return " ".join("".join(self.pieces[token.id] for token in tokens).split())
 

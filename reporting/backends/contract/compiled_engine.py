@@ -19,7 +19,7 @@ class CompiledEngine(ABC):
 
     def __init__(self, decoder: Callable[[Program], Decoder], versions: dict[str, str]) -> None:
         self.versions, self.busy_s = versions, 0.0
-        self.decoder: Decoder = getattr(decoder, "program_decoder", decoder)(self)
+        self.decoder = decoder(self)
 
     @abstractmethod
     def constant(self, name: str) -> int: ...
