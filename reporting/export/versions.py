@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from reporting.backends.registry import finding
+from reporting.backends.registry import finding, runs_on_executorch
 from reporting.system.children import child_environment, module_command, parse_message
 from reporting.system.environments.releases import OLDEST, numbers_of, paired_torch
 from reporting.system.errors import MissingRequirement
@@ -31,7 +31,9 @@ def require_exporter(python: Path | None, backends: Sequence[str] = ()) -> dict[
     if message is None:
         raise MissingRequirement(f"{who} is not a working Python 3.11 or newer: {answer.stderr[-500:].strip()}")
     libraries: dict[str, str] = message["libraries"]
-    if problem := misfit(libraries, python):
+    if backends and not any(map(runs_on_executorch, backends)):
+        libraries.pop("executorch", None)
+    elif problem := misfit(libraries, python):
         raise MissingRequirement(f"{who} {problem}")
     return libraries | {"source": message["source"][:16]}
 
