@@ -52,10 +52,6 @@ def transcribe_files(
             yield transcript
 
 
-def transcripts(audio: Sequence[str | Path], variant: str, overrides: Overrides) -> Iterator[str]:
-    return (transcript.text for transcript in transcribe_files(audio, variant, overrides))
-
-
 def _params(variant: str, overrides: Overrides) -> Params:
     if isinstance(overrides, Mapping):
         params = load_params(None, {"variants": [variant], **overrides})

@@ -56,6 +56,12 @@ def test_silence_is_neither_tried_again_nor_named_and_memory_does_not_grow():
     assert peaks[1] < 1.2 * peaks[0]
 
 
+def test_a_word_emitted_in_the_silence_before_it_starts_with_its_sound_and_the_next_makes_room(speech):
+    early = [TimedWord(word="A", start=0.56, end=0.72), TimedWord(word="voice", start=0.72, end=1 + len(speech) / RATE)]
+    first, second = transcribe(lambda window: early, [np.pad(speech, RATE)], LONGEST).words
+    assert 1 <= first.start < first.end <= second.start < 1.2 and second.end == early[1].end
+
+
 def test_a_short_word_on_its_own_counts_as_missed_and_the_tail_of_a_heard_one_does_not():
     speech = [Span(start=0, end=1.4), Span(start=3, end=3.3), Span(start=5, end=9)]
     words = [Span(start=0.2, end=1), Span(start=5, end=6), Span(start=8, end=9)]

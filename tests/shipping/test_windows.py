@@ -55,6 +55,13 @@ def test_windows_overlap_only_where_speech_has_no_pause_and_a_run_records_the_sa
     assert divide(tmp_path / "pcm", 12) == ([window.cut for window in ended], [overlap] * len(ended))
 
 
+def test_a_long_recording_is_cut_between_its_speakers_and_one_that_fits_is_not(speech):
+    turn = np.pad(np.tile(speech, 3)[: 6 * RATE], (0, RATE))
+    assert len(list(windows([np.tile(turn, 5)], 35 * RATE))) == 1
+    *ended, _ = windows([np.tile(turn, 8)], 35 * RATE)
+    assert [window.cut / RATE for window in ended] == pytest.approx([6.5, 13.5, 20.5, 27.5], abs=0.1)
+
+
 def test_speech_is_found_at_any_level_and_noise_is_not(speech):
     for level in (1, 1e-3):
         (span,) = speech_spans(np.pad(speech * level, RATE))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporting.parakeet.transcriber.joining import Heard, join, shifted, text_of
+from reporting.parakeet.transcriber.onsets import aligned
 from reporting.parakeet.transcriber.speech import peak_of, speech_spans, wordless
 from reporting.parakeet.transcriber.windows import windows
 from reporting.results.spans import SAMPLE_RATE, Span, TimedWord
@@ -56,7 +57,7 @@ def transcribe(
             words, silent = _recover(recognize, window.audio, _TRIES if retry else ())
             start, cut = window.start / SAMPLE_RATE, window.cut / SAMPLE_RATE
             missed.extend(Span(start=max(done, start + each.start), end=min(cut, start + each.end)) for each in silent)
-            yield window.bounds, words
+            yield window.bounds, aligned(words, window.audio)
             done = cut
             if progress:
                 progress(done)

@@ -13,6 +13,10 @@ from reporting.results.spans import SAMPLE_RATE
 _STEP = SAMPLE_RATE // 100
 # 300 ms: longer than the closure of a stop consonant, which is silence inside a word.
 _PAUSE_STEPS = 30
+# 600 ms at a tenth of the speech's level: a sentence has ended, or another speaker is about to start.
+_LONG_PAUSE_STEPS, _LONG_PAUSE_LEVEL = 60, 0.1
+# A shorter window gives the model too little to tell the language by.
+_SHORTEST = 5 * SAMPLE_RATE
 # On each side of a cut. Both windows then hear the words around it whole.
 _OVERLAP = 2 * SAMPLE_RATE
 
@@ -38,7 +42,7 @@ def windows(blocks: Iterable[NDArray[np.float32]], longest: int) -> Iterator[Win
     for block in blocks:
         held = np.concatenate([held, block])
         while len(held) > longest:
-            cut = _quietest(held, longest // 2, longest - reach)
+            cut = _next_cut(held[:longest], reach)
             speech = speech_spans(held[cut - reach : cut + reach])
             overlap = reach if any(span.start < reach / SAMPLE_RATE < span.end for span in speech) else 0
             yield Window(start, held[: cut + overlap], overlap)
@@ -53,11 +57,21 @@ def bounds(cuts: Sequence[int], overlaps: Sequence[int], samples: int) -> list[t
     return list(zip([0, *starts], [*ends, samples], strict=True))
 
 
-def _quietest(audio: NDArray[np.float32], earliest: int, latest: int) -> int:
-    """The middle of the quietest stretch; of equally quiet ones, the last."""
-    steps = (latest - earliest) // _STEP + _PAUSE_STEPS
-    samples = audio[earliest - _PAUSE_STEPS * _STEP // 2 :][: steps * _STEP]
+def _next_cut(audio: NDArray[np.float32], reach: int) -> int:
+    """In the first long pause, since the model drops whole sentences from a window with several speakers.
+
+    Without one, in the quietest stretch of the second half; of equally quiet ones, the last.
+    """
     # Standard deviation ignores a constant offset, and weighs a click less than energy would.
-    loudness = samples.reshape(steps, _STEP).std(axis=1, dtype=np.float64)
-    stretches = np.convolve(loudness, np.hanning(_PAUSE_STEPS + 2)[1:-1], mode="valid")
-    return earliest + (len(stretches) - 1 - int(stretches[::-1].argmin())) * _STEP
+    loudness = audio[: len(audio) // _STEP * _STEP].reshape(-1, _STEP).std(axis=1, dtype=np.float64)
+    earliest, latest = min(_SHORTEST, len(audio) // 2) // _STEP, (len(audio) - reach) // _STEP
+    quiet = (
+        np.convolve(loudness > _LONG_PAUSE_LEVEL * np.quantile(loudness, 0.75), np.ones(_LONG_PAUSE_STEPS), "same") == 0
+    )
+    # A pause at the window's start is the one in which the last window ended.
+    starts = np.flatnonzero(quiet[earliest:latest] & ~quiet[earliest - 1 : latest - 1])
+    if len(starts):
+        first = earliest + int(starts[0])
+        return (first + int(np.append(quiet[first:latest], False).argmin()) // 2) * _STEP
+    stretches = np.convolve(loudness, np.hanning(_PAUSE_STEPS + 2)[1:-1], "same")[len(loudness) // 2 : latest]
+    return (latest - 1 - int(stretches[::-1].argmin())) * _STEP
