@@ -24,7 +24,9 @@ _FLAGS: dict[str, tuple[str, Any]] = {
     **_OWN_WORDS,
 }
 _DECODER = re.compile("-decoder-", re.IGNORECASE)
-_PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "et": "executorch"}
+_PREFIXES = {"g": "group_size", "emb": "embedding", "keep": "keep_float", "et": "executorch"} | {
+    option.word.removesuffix("{}"): key for key, option in OWN_OPTIONS.items() if type(option.values[0]) is int
+}
 _OWN_FILES = {"program": "program", "export_python": "exporter", "runtime": "runtime"}
 _FUNCTIONS = ("edit", "rounding")
 _EXAMPLES = ("g128", "emb4w", "keep0+23", "450mb", f"decoder-{DEFAULT_BACKEND}", "et1.6.0", *_FLAGS)
@@ -109,7 +111,7 @@ def _parse_suffix(word: str) -> tuple[str, Any]:
         return key, value
     if key in _FLAGS:
         return _FLAGS[key]
-    if match := re.fullmatch(r"(g|emb|keep|et)(\d.*)", key):
+    if match := re.fullmatch(rf"({'|'.join(_PREFIXES)})(\d.*)", key):
         return _PREFIXES[match[1]], match[2]
     if match := re.fullmatch(r"(\d[\d.]*)mb", key):
         return "budget_mb", match[1]

@@ -1,24 +1,17 @@
-"""Identifies the exporter that an interpreter has, without importing it. Run as a module, it replies in JSON."""
+"""Identifies the exporter that an interpreter has, without importing it."""
 
 import hashlib
 import importlib.util
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reporting.backends.contract.backend import Backend
 from reporting.backends.registry import backend_named, delegate_named, module_of, outside_folder, runs_on_executorch
 from reporting.parakeet.code_hash import hash_code
-from reporting.system.children import reply
 from reporting.system.files import hash_sources
 from reporting.system.installed import own_version
 
 _LIBRARIES = ("executorch", "torch", "torchao", "safetensors")
-
-
-def installed_libraries(backends: Sequence[Backend]) -> dict[str, str]:
-    names = [*_LIBRARIES, *(name for backend in backends for name in backend.export_packages if "/" not in name)]
-    return {name: version for name in names if (version := own_version(name))}
 
 
 def entry_modules(backends: Sequence[Backend]) -> Iterator[str]:
@@ -44,7 +37,9 @@ def source_folders(backends: Sequence[Backend]) -> list[Path]:
     return folders
 
 
-if __name__ == "__main__":
-    named = list(map(backend_named, sys.argv[1:]))
-    source = hashlib.sha256((hash_code(entry_modules(named)) + hash_sources(source_folders(named))).encode())
-    reply("exporter", libraries=installed_libraries(named), source=source.hexdigest())
+def identify(*names: str) -> dict[str, str]:
+    """The libraries' versions, and under `source` a hash of the code that exports for these backends."""
+    backends = list(map(backend_named, names))
+    source = hashlib.sha256((hash_code(entry_modules(backends)) + hash_sources(source_folders(backends))).encode())
+    packages = [*_LIBRARIES, *(name for backend in backends for name in backend.export_packages if "/" not in name)]
+    return {name: version for name in packages if (version := own_version(name))} | {"source": source.hexdigest()[:16]}

@@ -67,6 +67,3 @@ def _missing_extra(variant: Variant) -> str | None:
         return "torch-cuda" if variant.options.api != "cpu" and has_cpu_torch() else None
     is_missing = missing_packages([*backend.packages, *backend.export_packages])
     return backend.name if is_missing and not outside_folder(backend) else None
-
-
-Provisions = Requirements  # TEMPORARY

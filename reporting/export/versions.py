@@ -2,16 +2,14 @@
 
 import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from reporting.backends.registry import finding, runs_on_executorch
-from reporting.system.children import child_environment, module_command, parse_message
+from reporting.system.children import inquire
 from reporting.system.environments.releases import OLDEST, numbers_of, paired_torch
 from reporting.system.errors import MissingRequirement
-from reporting.system.spawning import capture
 
 # Besides the torch that a release was built with.
 _ALSO_EXPORTS_UNDER: dict[tuple[int, ...], tuple[int, ...]] = {(1, 4): (2, 11)}
@@ -20,22 +18,18 @@ _RELEASE = re.compile(r"(\d+\.\d+\.\d+)(\+(cpu|cu\d+))?")
 
 
 def require_exporter(python: Path | None, backends: Sequence[str] = ()) -> dict[str, str]:
-    """The exporter's library versions, and under `source` a hash of the code that exports for these backends."""
+    """What `exporter.identify` says under that interpreter."""
     who = f"The exporting interpreter {python}" if python else "This environment"
-    command = [*module_command("reporting.export.exporter", str(python) if python else None), *backends]
     try:
-        answer = capture(command, 120, env=child_environment(finding(*backends)))
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise MissingRequirement(f"{who} does not start: {error}") from error
-    message = next(filter(None, map(parse_message, answer.stdout.splitlines())), None)
-    if message is None:
-        raise MissingRequirement(f"{who} is not a working Python 3.11 or newer: {answer.stderr[-500:].strip()}")
-    libraries: dict[str, str] = message["libraries"]
+        question = ["reporting.export.exporter:identify", *backends]
+        libraries: dict[str, str] = inquire(question, finding(*backends), 120, str(python) if python else None)
+    except MissingRequirement as error:
+        raise MissingRequirement(f"{who} is not a working Python 3.11 or newer. {error}") from error
     if backends and not any(map(runs_on_executorch, backends)):
         libraries.pop("executorch", None)
     elif problem := misfit(libraries, python):
         raise MissingRequirement(f"{who} {problem}")
-    return libraries | {"source": message["source"][:16]}
+    return libraries
 
 
 def misfit(libraries: dict[str, str], python: Path | None = None) -> str | None:

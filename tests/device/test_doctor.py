@@ -1,8 +1,10 @@
 import os
+import shlex
 import sys
 
 import pytest
 
+from reporting.backends.contract.requirements import require_packages
 from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
 from reporting.backends.registry import backend_named
 from reporting.commands.doctor import check_up, install
@@ -65,3 +67,15 @@ def test_children_get_no_secrets(monkeypatch):
         monkeypatch.setenv(name, "value")
     environment = child_environment({})
     assert not set(secrets) & set(environment) and {"TOKENIZERS_PARALLELISM", "PATH"} <= set(environment)
+
+
+def test_the_advice_for_a_missing_package_names_this_interpreter_and_only_what_it_lacks():
+    with pytest.raises(MissingRequirement) as refusal:
+        require_packages("Mine", ["numpy", "absent-runtime"])
+    assert shlex.split(str(refusal.value).partition("Run: ")[2]) == [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "absent-runtime",
+    ]

@@ -175,7 +175,7 @@ def test_a_pair_that_does_not_fit_is_told_what_to_install(executorch, torch, adv
 
 
 def test_an_interpreter_that_is_not_there(tmp_path):
-    with pytest.raises(MissingRequirement, match="does not start"):
+    with pytest.raises(MissingRequirement, match="cannot be started"):
         require_exporter(tmp_path / "python")
 
 

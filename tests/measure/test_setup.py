@@ -4,7 +4,7 @@ import pytest
 
 from reporting.backends.contract.variant import check_variant
 from reporting.config.load import load_params
-from reporting.measure.setup import set_up_devices
+from reporting.measure.setup import find_devices, set_up_devices
 from reporting.results.schema import Device, Export, Method, Results, VariantResult
 from reporting.system.errors import MissingRequirement
 
@@ -16,7 +16,10 @@ def without_gpus(monkeypatch, tmp_path):
 
     def start(*variants):
         params = load_params(None, {"variants": list(variants)})
-        outcomes = [VariantResult(name=v.name, backend=v.backend, precision=v.precision) for v in params.variants]
+        outcomes = [
+            VariantResult(name=v.name, backend=v.backend, precision=v.precision, options=v.model_dump(mode="json"))
+            for v in params.variants
+        ]
         return params, Results(title="", started="", tool_version="", params={}, variants=outcomes)
 
     return start
@@ -41,6 +44,18 @@ def test_an_optional_variant_is_skipped(without_gpus):
     params, results = without_gpus("torch-fp32", {"backend": "vulkan", "optional": True})
     set_up_devices(params, results)
     assert [variant.status for variant in results.variants] == ["ok", "skipped"] and results.exit_code == 0
+
+
+def test_where_vulkan_is_left_out_each_step_that_it_needs_is_given_once(without_gpus):
+    offered = [{"name": name, "if_available": True} for name in ("vulkan-fp32", "vulkan-4w", "ggml-fp16-vulkan")]
+    params, results = without_gpus("xnnpack-fp32", *offered)
+    find_devices(params, results)
+    device, runtime = (note.split(": ")[1] for note in results.warnings)
+    assert (device, runtime) == ("vulkan-fp32, vulkan-4w, ggml-fp16-vulkan", "vulkan-fp32, vulkan-4w")
+    assert "PARAKEET_REPORT_VULKAN_PYTHON" in results.warnings[1]
+    assert [variant.name for variant in results.variants] == ["xnnpack-fp32"]
+    with pytest.raises(MissingRequirement):
+        find_devices(*without_gpus("torch-fp32", *offered))
 
 
 def checked(precision, bound=35, backend="vulkan", **known):

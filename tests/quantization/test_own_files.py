@@ -1,5 +1,3 @@
-"""In a process of its own, since an audit hook cannot be removed."""
-
 import subprocess
 import sys
 
@@ -46,3 +44,13 @@ def test_what_a_function_imports_or_reads_is_noted_and_nothing_else(tmp_path, mo
 
     assert not any(map(matters, ["unrelated.txt", "log.txt", "new.py"]))
     assert all(map(matters, ["helper.py", "scale.txt", "gains.safetensors", "more/new.txt"]))
+
+
+def test_stored_calibration_steps_are_not_reused_once_a_file_that_the_edit_reads_has_changed(modules_of, tmp_path):
+    edit = {"name": "edit", "source": f"def edit(model):\n    open({str(tmp_path / 'gain')!r}).close()"}
+    variant = {"backend": "torch", "precision": "8da4w", "calibrated": True, "edit": edit}
+    folders = []
+    for gain in "112":
+        (tmp_path / "gain").write_text(gain)
+        folders.append(modules_of(variant)._calibration.folder)
+    assert folders[0] == folders[1] != folders[2]

@@ -36,7 +36,8 @@ class Calibration:
     def __init__(self, model: FloatModel, folder: Path, group_size: int, progress: Progress) -> None:
         self.model, self.group_size, self.progress = model, group_size, progress
         self._audio = folder / AUDIO_FILE
-        identity = json.dumps([model.identity, group_size, hash_code([__name__]), own_files.READ], sort_keys=True)
+        edit_read = own_files.fingerprint() if model.is_edited else None
+        identity = json.dumps([model.identity, group_size, hash_code([__name__]), edit_read], sort_keys=True)
         self.folder = folder / hashlib.sha256(identity.encode()).hexdigest()[:16]
         self.folder.mkdir(exist_ok=True)
 

@@ -31,6 +31,7 @@ class FloatModel:
         self, weights: Checkpoint, layout: Layout, max_samples: int, factorise: bool, edit: Mapping[str, str] | None
     ) -> None:
         self.weights, self.config, self.layout = weights, weights.config, layout
+        self.is_edited = bool(edit)
         self.identity = [repr(layout), max_samples, factorise, edit]
         table = positions.sinusoids(encoder_frames(max_samples), self.config.width)
         self._basis: Tensor | None

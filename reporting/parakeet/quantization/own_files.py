@@ -21,7 +21,7 @@ _SEARCH_PATH = "$PYTHONPATH"
 _LIBRARIES = (sys.prefix + os.sep + "lib", sys.base_prefix + os.sep + "lib")
 _NOT_INPUTS = ("/proc/", "/sys/", "/dev/")
 
-READ: dict[str, str] = {}
+_READ: dict[str, str] = {}
 """By path, a hash of what this process read there."""
 _own_sources: set[str] = set()
 
@@ -39,16 +39,21 @@ def _note(path: str) -> None:
             path = source_from_cache(path)
     # Kept relative, the same function in another project does not find this project's files unchanged.
     path = path.removeprefix(f"{Path.cwd()}{os.sep}")
-    if path not in READ and not path.startswith(_NOT_INPUTS):
-        READ[path] = ""  # Hashing opens the file, which comes here again.
-        READ[path] = _state_of(path)
+    if path not in _READ and not path.startswith(_NOT_INPUTS):
+        _READ[path] = ""  # Hashing opens the file, which comes here again.
+        _READ[path] = _state_of(path)
         if path.endswith(".py") and not (module := str(Path(path).absolute())).startswith(_LIBRARIES):
             _own_sources.add(module)
 
 
+def fingerprint() -> list[tuple[str, str, str]]:
+    """Each as it was first read and as it is now: a notebook's kernel keeps a module, but reads a file anew."""
+    return [(path, first, _state_of(path)) for path, first in sorted(_READ.items())]
+
+
 def save(folder: Path) -> None:
-    if READ:
-        (folder / _RECORD).write_text(json.dumps(READ), encoding="utf-8")
+    if _READ:
+        (folder / _RECORD).write_text(json.dumps(_READ), encoding="utf-8")
 
 
 def have_changed(folder: Path) -> bool:
