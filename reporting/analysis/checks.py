@@ -148,7 +148,3 @@ def _rate(entry: Entry, measure: Measure, group: Group) -> Rate | None:
 def _by_count(entry: Entry, measure: Measure, rate: Rate, limit: float) -> Limit:
     outcome, rule = rate.by_count(limit, entry.settings.accuracy.floor_words)
     return Limit(outcome, measure, entry.groups[0], rate, limit, rule)
-
-
-def base_deltas(entry):  # TEMPORARY
-    return [each for each in entry.findings if hasattr(each, "figure")]

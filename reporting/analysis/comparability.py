@@ -70,9 +70,3 @@ def _defaults() -> dict[str, Any]:
 
 def _labels(results: Results) -> Counter[tuple[str, str | None, str]]:
     return Counter((clip.sha256, clip.reference, clip.language) for clip in results.clips)
-
-
-def hardware_of(entry):  # TEMPORARY
-    from reporting.present.wording import hardware
-
-    return hardware(entry.hardware)

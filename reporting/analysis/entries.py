@@ -240,12 +240,6 @@ class Entry:
                 counts[clip.id] = _errors_and_words(clip, text, heard[clip.id], reference[clip.id])
         return counts
 
-    @property  # TEMPORARY
-    def checks(self):
-        from reporting.present.checks import checks_of
-
-        return checks_of(self)
-
     def over_recorded(self, read: Callable[[Clip], T | None]) -> list[T]:
         return [value for clip in self.groups[0].clips if (value := read(clip)) is not None]
 
@@ -294,6 +288,3 @@ def _errors_and_words(clip: Clip, text: str, heard: str, by_reference: str) -> t
         length = len(normalise(by_reference, clip.language))
         return errors.substitutions + errors.insertions + max(0, length - len(words)), length
     return errors.count, errors.words
-
-
-STAND_INS = {"tiny": "tiny stand-in model", "random": "random weights, encoder only"}  # TEMPORARY

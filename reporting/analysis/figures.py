@@ -299,7 +299,3 @@ FIGURES = (
         table="timing",
     ),
 )
-
-
-def title_of(figure, entries):  # TEMPORARY
-    return figure.title

@@ -85,14 +85,3 @@ def _contenders(entries: list[Entry]) -> list[Entry]:
     timed = [(e, e.speed) for e in entries if e.speed and e.outcome != "fails" and can_compete(e.variant)]
     timed = [(entry, speed) for entry, speed in timed if not speed.cold] or timed
     return [entry for entry, _ in sorted(timed, key=lambda pair: pair[1].time.value)]
-
-
-from reporting.analysis.choice import Candidate, candidate_of  # noqa  # TEMPORARY
-
-
-def candidates(field):
-    return [candidate_of(entry) for entry in field if entry.variant.export]
-
-
-def shipping_limits(entry):
-    return []

@@ -88,7 +88,3 @@ class Rate:
         low = net - hypot(margin(added, 1, RISK_BELOW, False), margin(removed, -1, RISK_BELOW, self.can_fall))
         words = scale * self.words
         return Estimate(self.value, low / words, max(high, min(net, 0) + UNSEEN_ERRORS) / words)
-
-
-from reporting.analysis.groups import Group as Group  # noqa  # TEMPORARY
-from reporting.analysis.groups import groups_of as groups_of  # noqa  # TEMPORARY

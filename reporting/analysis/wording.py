@@ -1,1 +1,0 @@
-from reporting.present.wording import brief, listing, megabytes, number  # noqa: F401  # TEMPORARY
