@@ -9,5 +9,6 @@ runtime:
   adb: any
 variants:
   - xnnpack-8da4w-upstream
-  - vulkan-8da4w-upstream
-  - vulkan-8da4w-forcefp16-upstream
+  # Many phones allow no larger textures.
+  - {name: vulkan-8da4w-upstream, partitioner: {texture_limits: [2048, 2048, 2048]}}
+  - {name: vulkan-8da4w-forcefp16-upstream, partitioner: {texture_limits: [2048, 2048, 2048]}}

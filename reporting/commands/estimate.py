@@ -3,9 +3,9 @@
 from math import ceil
 
 from reporting.backends.contract.variant import options_of
-from reporting.backends.devices.machine import usable_cores
 from reporting.measure.stats.speed import weights_of
 from reporting.results.schema import Results
+from reporting.system.cores import usable_cores
 
 # Rough, for the real weights. An export keeps about two cores busy.
 _EXPORT_MINUTES, _CALIBRATED_MINUTES = 2, 6

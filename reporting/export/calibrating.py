@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from reporting.backends.contract.recipe import Recipe
+from reporting.backends.contract.variant import options_of
 from reporting.config.run import Params
 from reporting.export.child_process import run_to_end
 from reporting.parakeet.source import ModelFiles
@@ -18,8 +19,8 @@ def recipe_of(variant: VariantResult, max_seconds: float) -> Recipe:
 
 
 def store_audio(params: Params, results: Results, models: dict[str, ModelFiles], progress: Progress) -> None:
-    in_play = [variant for variant in results.variants if variant.status == "ok"]
-    if needing := [variant for variant in in_play if Recipe.of(variant.options, params.max_seconds).needs_audio]:
+    sound = [variant for variant in results.variants if variant.status == "ok"]
+    if needing := [variant for variant in sound if options_of(variant).needs_audio]:
         from reporting.export.calibration_audio import calibration_audio
 
         audio = calibration_audio(params, results.clips, progress)

@@ -2,11 +2,13 @@
 
 import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from reporting.backends.devices.machine import psutil_if_installed, read_system_file, usable_cores
+from reporting.backends.devices.machine import psutil_if_installed, read_system_file
 from reporting.results.schema import Timing
+from reporting.system.cores import usable_cores
 
 SPIN_SECONDS = 0.5
 # /proc counts in hundredths of a second, too coarsely to judge less.
@@ -75,7 +77,7 @@ def _has_proc() -> bool:
 
 def _is_running(pid: int) -> bool:
     if _has_proc():
-        return any(_fields(task)[:1] == ["R"] for task in _tasks(pid))
+        return any(_fields(task)[:1] == ["R"] for process in _family(pid) for task in _tasks(process))
     # Without the state of each thread, a process is running if it uses time while we look.
     before = _used_seconds([pid])
     time.sleep(_LOOK_SECONDS)
@@ -86,7 +88,8 @@ def _used_seconds(pids: list[int]) -> float:
     used = 0.0
     for pid in pids if (psutil := psutil_if_installed()) else []:
         with suppress(psutil.Error):
-            used += sum(psutil.Process(pid).cpu_times()[:2])
+            worker = psutil.Process(pid)
+            used += sum(sum(process.cpu_times()[:2]) for process in (worker, *worker.children(recursive=True)))
     return used
 
 
@@ -97,15 +100,22 @@ def _others_seconds(pids: list[int]) -> float:
         return everyone - _used_seconds(pids) - sum(os.times()[:4])
     cores = {f"cpu{index}" for index in usable_cores()}
     rows = [line.split() for line in read_system_file("/proc/stat").splitlines() if line.split(" ")[0] in cores]
-    # user, nice, system and steal; then each worker's user and system.
+    # user, nice, system and steal; then each worker's user and system, with those of its ended children.
     busy = sum(int(row[column]) for row in rows for column in (1, 2, 3, 8))
-    workers = sum(int(ticks) for pid in pids for ticks in _fields(Path(f"/proc/{pid}"))[11:13])
+    workers = sum(int(ticks) for pid in pids for process in _family(pid) for ticks in _fields(process)[11:15])
     return (busy - workers) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
 
 
-def _tasks(pid: int) -> list[Path]:
+def _family(pid: int) -> Iterator[Path]:
+    """Its folder in /proc and its descendants', since a runtime may be named by a script that starts it."""
+    yield (process := Path(f"/proc/{pid}"))
+    for child in read_system_file(process / f"task/{pid}/children").split():
+        yield from _family(int(child))
+
+
+def _tasks(process: Path) -> list[Path]:
     try:
-        return list(Path(f"/proc/{pid}/task").iterdir())
+        return list((process / "task").iterdir())
     except OSError:
         return []
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from reporting.backends.contract.variant import check_variant
-from reporting.backends.devices.machine import usable_cores
 from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.results.schema import Change, Clip, Phase, Timing, VariantResult
+from reporting.system.cores import usable_cores
 from reporting.system.errors import MissingRequirement
 
 

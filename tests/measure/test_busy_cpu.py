@@ -73,12 +73,13 @@ def test_load_counts_only_where_it_leaves_a_variant_too_few_cores(cores, taken, 
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_a_spinning_worker_is_seen_as_load_and_paused_between_its_calls(tmp_path):
+def test_a_worker_that_spins_behind_a_script_is_seen_as_load_and_paused_between_its_calls(tmp_path):
     answer = """echo '{"type": "answer"}'"""
-    spin = f"exec 3<&0; (read line <&3; {answer}) & {answer}; while :; do :; done"
+    spin = f"(while :; do :; done) & {answer}; read line; {answer}; wait"
     channel, watch = Channel("It", ["sh", "-c", spin], {}, tmp_path / "log", 60), cpu_load.CpuWatch([])
     try:
         channel.ask(b"", "starting")
+        assert not cpu_load.comes_to_rest(channel.child.pid)
         channel.rest()
         assert watch.end_spell() > 0
         assert any(cpu_load.comes_to_rest(channel.child.pid) for _ in range(20))

@@ -1,13 +1,18 @@
 """Transcribing under `decide_seconds`."""
 
 import random
+import re
 from collections import Counter
 from dataclasses import replace
 
 import pytest
 
+import reporting
 from reporting.analysis import decision
+from reporting.commands.estimate import time_needed
+from reporting.commands.runs.run_folder import new_results
 from reporting.commands.stages import finalists
+from reporting.config.load import load_params
 from reporting.measure.batches import Judge
 from reporting.results.schema import Clip
 from tests.measure.simulation import Machine
@@ -110,3 +115,22 @@ def test_the_real_decision_ends_in_the_fastest_proven_export(monkeypatch, labell
     pick, counts = decision.decide(results).pick, {name: len(clips) for name, clips in heard(results).items()}
     assert (pick.variant, pick.grade) == ("xnnpack-8da8w", "proven")
     assert counts["xnnpack-8da4w"] < counts["xnnpack-8da8w"] == counts["torch-fp32"] < 75
+
+
+def test_the_estimate_counts_only_the_exports_that_can_run_here(monkeypatch):
+    monkeypatch.setattr("reporting.commands.estimate.usable_cores", lambda: {0, 1})
+    results = new_results(load_params("decide"))
+    results.variants = results.variants[:3]
+    assert re.findall(r"(\d+) min", time_needed(results, 600)) == ["8", "10"]
+
+
+@pytest.mark.slow
+def test_the_profile_passes_without_a_gpu_and_hears_every_condition(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    variants = ["torch-fp32", "xnnpack-fp32", {"name": "cuda-fp16", "if_available": True}]
+    overrides = {"model": "tiny", "audio": "sample", "variants": variants, "condition_clips": 1, "processes": 1}
+    results = reporting.run("decide", overrides, tmp_path / "run").results
+    assert results.verdict == "PASS" and len(results.variants) == 2
+    for variant in results.variants:
+        conditions = {clip.condition for clip in results.clips if clip.id in variant.words}
+        assert conditions == {"", "noise", "babble", "reverb", "telephone", "short", "no-speech"}

@@ -75,7 +75,7 @@ def test_vulkan_is_proven_on_the_phone(role, phone, on_phone, monkeypatch):
     assert variant.transcripts == {"1s": "word word"} and variant.processes[0].peak_memory_bytes > 10**6
     assert (variant.device.name, variant.device.features) == ("Acme One (Adreno 750)", {"float16": True})
     assert "vulkan.adreno.so" in variant.device.evidence[0]
-    assert any("3D textures 2,048 wide" in warning for warning in variant.warnings)
+    assert variant.device.details["max_texture_3d"] == "2048"
 
 
 def test_an_emulators_renderer_is_not_hardware(phone, on_phone):
