@@ -8,6 +8,7 @@ from reporting.cli.main import app
 from reporting.present.write import write_report
 from reporting.results.store import load_results, local_paths_file, save_results
 from reporting.system.children import child_environment
+from reporting.system.files import PACKAGE
 from reporting.system.privacy import clean, without_secrets
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "synthetic-results-v1.json"
@@ -87,6 +88,18 @@ def test_nothing_private_reaches_a_runs_files_and_its_own_machine_gets_the_paths
     assert (local.params, local.clips, local.command) == (results.params, results.clips, results.command)
     assert str(tmp_path) not in repr(load_results(out))
     assert load_results(shutil.copy(out / "results.json", tmp_path / "a.json"), local=True).model == results.model
+
+
+@pytest.mark.parametrize("embed", [False, True])
+def test_a_users_recording_plays_from_a_hidden_file_unless_it_is_embedded(tmp_path, embed):
+    results = load_results(VERSION_1)
+    results.params["embed_audio"] = embed
+    for clip in results.clips:
+        clip.public, clip.path = False, str(PACKAGE / "corpus" / "sample" / "austen-0880.flac")
+    write_report(results, tmp_path)
+    page, files = (tmp_path / "report.html").read_text(), list(tmp_path.glob(".*/*.mp3"))
+    assert ("data:audio" in page, bool(files)) == (embed, not embed)
+    assert all(f'src="{file.relative_to(tmp_path)}"' in page for file in files)
 
 
 def test_results_of_an_earlier_release_are_cleaned_as_they_load(tmp_path):

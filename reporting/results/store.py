@@ -17,8 +17,8 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
-from reporting.results.limits import Accuracy, Gate
 from reporting.results.migrations import migrate
+from reporting.results.parameters import Settings
 from reporting.results.schema import SCHEMA_VERSION, Results
 from reporting.system.errors import BadInput
 from reporting.system.files import read_stored, write_text
@@ -70,11 +70,10 @@ def validated(stored: dict[str, Any], source: Path) -> Results:
     """Refuses what no run could have measured."""
     try:
         results = _RESULTS.validate_python(stored)
-        for section, limits in (("accuracy", Accuracy), ("gate", Gate)):
-            limits.model_validate(results.params.get(section, {}))
+        Settings.model_validate(results.params)
     except ValidationError as error:
         first = error.errors()[0]
-        place = (*(("params", section) if error.title in ("Accuracy", "Gate") else ()), *first["loc"])
+        place = ("params", *first["loc"]) if error.title == Settings.__name__ else first["loc"]
         raise BadInput(f"{source} is damaged at {'.'.join(map(str, place))}: {first['msg']}") from error
     for where, problem in chain(_impossible_numbers(results), _contradictions(results)):
         raise BadInput(f"{source} is damaged at {where}: {problem}.")

@@ -64,7 +64,7 @@ class RunFolder:
 
     def publish(self, results: Results) -> Results:
         """results.json is written last, so it never claims more than the report shows."""
-        from reporting.analysis.judge import judge
+        from reporting.present.judge import judge
         from reporting.present.write import write_report
 
         results = judge(results)
