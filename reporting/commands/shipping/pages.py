@@ -17,7 +17,7 @@ from reporting.parakeet.source import ModelFiles
 from reporting.present import wording
 from reporting.present.checks import checks_of
 from reporting.present.choice import standing_text
-from reporting.present.escaping import markdown
+from reporting.present.escaping import markdown_with_code
 from reporting.present.figures import show, title_of
 from reporting.present.verdict import verdict_on
 from reporting.system.files import write_text
@@ -62,6 +62,6 @@ def write_pages(
         "float": "f16" if on_executorch and variant.precision == "fp16" else "f32" if on_executorch else "float",
     }
     pages = Environment(loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined, trim_blocks=True)
-    pages.filters["text"] = lambda value: markdown(clean(str(value)))
+    pages.filters["text"] = lambda value: markdown_with_code(clean(str(value)))
     for name in ("README.md", "NOTICE.md", "requirements.txt"):
         write_text(folder / name, pages.get_template(f"{name}.j2").render(facts).rstrip() + "\n")

@@ -2,24 +2,30 @@
 
 import os
 import sys
+from dataclasses import replace
 from importlib.metadata import distribution
 from pathlib import Path
+from subprocess import TimeoutExpired
 from tempfile import TemporaryDirectory
 
-from reporting.backends.devices.survey import Survey
+from reporting.backends.contract.job import Job
+from reporting.backends.contract.runtime import RuntimePaths
 from reporting.commands.shipping.requirements import AUDIO_PACKAGES
 from reporting.config.interpreters import runtime_of
 from reporting.config.run import Params
 from reporting.config.variant import Variant
 from reporting.corpus.audio import pcm_path
-from reporting.measure.plan import wav_header
+from reporting.measure.assignment import assign_devices
+from reporting.measure.plan import Plan, wav_header
 from reporting.results.schema import Clip, Results, VariantResult
 from reporting.system.errors import MissingRequirement, ReportError
 from reporting.system.spawning import capture
 
 # Another kind of CPU than the measured one may round its way to another word, but hardly in each of three clips.
 _CLIPS = 3
-_LOADING_S = 600
+_LIMIT_S = 1800
+# The driver is pinned to the kind that the run asked for, so WebGPU need not find the device in /sys as well.
+_PINNED = {"ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1"}
 _WAY_OUT = "Run `ship` on a machine that can run it, or add --untested to write the files without trying them."
 
 
@@ -33,9 +39,14 @@ def try_folder(folder: Path, results: Results, variant: VariantResult) -> None:
         except MissingRequirement as error:
             raise MissingRequirement(f"{variant.name} cannot run here. {error}\n{_WAY_OUT}") from error
         recordings = [_as_wav(clip, scratch) for clip in clips]
-        done = capture([*command, *recordings], _LOADING_S, env=os.environ | environment, cwd=scratch)
+        try:
+            done = capture([*command, *recordings], _LIMIT_S, env=os.environ | environment, cwd=scratch)
+        except TimeoutExpired as error:
+            raise ReportError(f"transcribe.py did not finish in {_LIMIT_S} s.\n{_WAY_OUT}") from error
     if done.returncode == MissingRequirement.exit_code:
-        raise MissingRequirement(f"{variant.name} cannot run here. {done.stderr.strip()}\n{_WAY_OUT}")
+        raise MissingRequirement(
+            f"{variant.name} cannot run here. {done.stderr.strip().removeprefix('error: ')}\n{_WAY_OUT}"
+        )
     if done.returncode:
         raise ReportError(f"Nothing was shipped, since transcribe.py failed:\n{done.stderr.strip()[-2000:]}")
     measured, got = [variant.transcripts[clip.id] for clip in clips], done.stdout.splitlines()
@@ -68,13 +79,22 @@ def _as_wav(clip: Clip, scratch: Path) -> str:
 def _command(
     folder: Path, results: Results, measured: VariantResult, scratch: Path
 ) -> tuple[list[str], dict[str, str]]:
-    keys = results.params.keys() & {"runtime", "executorch", "device", "gpu", "threads"}
+    keys = results.params.keys() & {"runtime", "executorch", "device", "gpu", "threads", "max_seconds"}
     params = Params.model_validate({key: results.params[key] for key in keys})
     variant = Variant.model_validate({"backend": measured.backend, "precision": measured.precision} | measured.options)
     runtime = runtime_of(params, variant)
     if gone := [path for path in (runtime.python, runtime.library) if path and not Path(path).is_file()]:
         raise MissingRequirement(f"Its runtime {gone[0]} is not on this machine.")
-    environment = Survey(scratch, params.device).target(variant.options.api, params.gpu).environment
+    paths = RuntimePaths(**runtime.model_dump(mode="json", include={"python", "library"}))
+    job = Job(
+        name=measured.name, backend=variant.backend, precision=variant.precision, api=variant.options.api, runtime=paths
+    )
+    plan = Plan(jobs=[job], device=params.device, gpu=params.gpu, max_seconds=params.max_seconds)
+    # Device setup writes to the results that it is given.
+    alone = replace(results, machines=[], variants=[replace(measured, status="ok", runtime={}, warnings=[])])
+    if not (targets := assign_devices(alone, plan, scratch, check_runtimes=False)):
+        raise MissingRequirement(str(alone.variants[0].error))
+    environment = targets[job.name].environment | _PINNED
     command = [str(runtime.python or sys.executable), "-B", str(folder / "transcribe.py"), "--no-retry"]
     command += ["--library", str(runtime.library)] if runtime.library else []
     command += ["--threads", str(params.threads)] if params.threads else []
@@ -87,4 +107,4 @@ def _lend_audio_packages(scratch: Path) -> str:
     for package in map(distribution, AUDIO_PACKAGES):
         for name in {file.parts[0] for file in package.files or []} - {"..", *os.listdir(lent)}:  # noqa: PTH208
             (lent / name).symlink_to(str(package.locate_file(name)))
-    return str(lent)
+    return os.pathsep.join(filter(None, [str(lent), os.environ.get("PYTHONPATH")]))
