@@ -5,7 +5,7 @@ from typing import Any
 
 from reporting.backends.registry import backend_named
 from reporting.config.choices import ALL_PARTS
-from reporting.parakeet.quantization.widths import LAYER_PARTS, POSITIONS, WIDTHS, Selector
+from reporting.parakeet.quantization.widths import DECODING_PARTS, LAYER_PARTS, POSITIONS, WIDTHS, Selector
 from reporting.system.schema import is_nothing, suggest
 
 _EXAMPLE = "such as {joint: 8, 20-23: 8, 0.attention: float}"
@@ -41,6 +41,6 @@ def _selector(text: str) -> Selector:
 
 def require_kernels(bits: Mapping[str, str], backend: str, decoder_backend: str | None) -> None:
     for selector, width in bits.items():
-        runs_on = backend_named((decoder_backend or backend) if selector in ("decoder", "joint") else backend)
+        runs_on = backend_named((decoder_backend or backend) if selector in DECODING_PARTS else backend)
         if width != "float" and not any(precision.endswith(f"{width}w") for precision in runs_on.precisions):
             raise ValueError(f"bits gives {selector} {width} bits, and {runs_on.name} has no {width}-bit weights.")

@@ -1,19 +1,19 @@
 """What a variant's keys may hold, and which keys apply to which variants."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from reporting.backends.contract.backend import Backend
 from reporting.backends.contract.options import QUANTIZATION
 from reporting.backends.registry import backend_named, built_in, installed
+from reporting.parakeet.quantization.widths import Part
 
 DEFAULT_BACKEND = "xnnpack"
 REFERENCE = "torch-fp32"
 DecoderBackend = Literal["xnnpack", "portable"]
-Part = Literal["feed_forward", "attention", "convolution", "projections", "decoder", "joint"]
 
 PRECISIONS = {backend.name: backend.precisions for backend in built_in()}
-ALL_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "convolution", "projections", "decoder", "joint")
+ALL_PARTS: tuple[Part, ...] = get_args(Part)
 # NeMo holds the pointwise convolutions as convolutions, so upstream's script leaves them float.
 UPSTREAM_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "projections", "decoder")
 PART_SETS = {"all": ALL_PARTS, "upstream": UPSTREAM_PARTS}

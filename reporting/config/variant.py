@@ -18,7 +18,6 @@ from reporting.config.choices import (
     OWN_OPTIONS,
     PART_SETS,
     DecoderBackend,
-    Part,
     applies,
     scope_of,
 )
@@ -26,6 +25,7 @@ from reporting.config.executorch import ExecuTorch
 from reporting.config.functions import Function
 from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import validate_options
+from reporting.parakeet.quantization.widths import Part
 from reporting.system.schema import Schema, as_list, is_nothing, refusal, suggest
 
 

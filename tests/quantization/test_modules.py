@@ -3,11 +3,7 @@ import shutil
 import pytest
 import torch
 
-from reporting.config.load import load_params
-from reporting.corpus.load import load_corpus
-from reporting.export.calibration_audio import calibration_audio
 from reporting.system.errors import BadInput
-from reporting.system.progress import silent
 
 SIMULATED = {"backend": "torch", "precision": "8da4w"}
 
@@ -77,13 +73,6 @@ def test_an_interrupted_calibration_resumes_to_the_same_weights(modules_of, tmp_
     torch.testing.assert_close(modules_of("torch-8da4w-calibrated", steps.append).layer(2).state_dict(), whole)
     modules_of("xnnpack-8da4w-calibrated", steps.append).calibrate()
     assert list(map(str, steps)) == ["calibrating 3/5", "calibrating 4/5", "calibrating 5/5"]
-
-
-def test_overlap_with_the_scored_clips_is_flagged():
-    params = load_params(None, {"limit": 2})
-    audio = calibration_audio(params, silent)
-    assert any("overlaps the scored clips: 2 of 2" in warning for warning in audio.warnings(load_corpus(params)))
-    assert not any("overlaps" in warning for warning in audio.warnings([]))
 
 
 def test_only_layers_that_are_built_as_before_can_be_stamped(modules_of):

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
+Part = Literal["feed_forward", "attention", "convolution", "projections", "decoder", "joint"]
 POSITIONS = "positions"
 LAYER_PARTS = ("feed_forward", "attention", "convolution")
 _PARTS_OF_PIECES = {"decoder_step": "decoder", "joint": "joint"}
+DECODING_PARTS = tuple(_PARTS_OF_PIECES.values())
 WIDTHS = {"4": 4, "8": 8, "float": None}
 _SELECTOR = re.compile(r"(?:(\d{1,3})(?:(?:-|\.\.)(\d{1,3}))?(?:\.(?=[a-z])|$))?([a-z_]+)?")
 
