@@ -8,8 +8,9 @@ from reporting.cli.main import app
 from reporting.present.write import write_report
 from reporting.results.store import load_results, local_paths_file, save_results
 from reporting.system.children import child_environment
+from reporting.system.credentials import without_secrets
 from reporting.system.files import PACKAGE
-from reporting.system.privacy import clean, without_secrets
+from reporting.system.privacy import clean
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "synthetic-results-v1.json"
 SECRET = ["OPENAI_APIKEY", "HF_TOKEN_2", "AWS_SECRET_ACCESS_KEY", "NPM_AUTH", "HTTP_AUTHORIZATION", "DB_PASS", "a_key"]

@@ -20,9 +20,10 @@ from pydantic_core import from_json, to_json
 from reporting.results.migrations import migrate
 from reporting.results.parameters import Settings
 from reporting.results.schema import SCHEMA_VERSION, Results
+from reporting.system.credentials import without_secrets
 from reporting.system.errors import BadInput
 from reporting.system.files import read_stored, write_text
-from reporting.system.privacy import Cleaner, without_secrets
+from reporting.system.privacy import Cleaner
 
 RECORDINGS = ".recordings"
 """Beside report.html: the user's own clips, which it plays and does not embed."""

@@ -10,8 +10,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from reporting.system.credentials import is_secret
 from reporting.system.errors import MissingRequirement, ReportError
-from reporting.system.privacy import is_secret
 from reporting.system.spawning import capture, describe_exit
 
 

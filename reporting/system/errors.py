@@ -1,6 +1,6 @@
 """The errors that users see, each with its exit code."""
 
-from reporting.system.privacy import without_secrets
+from reporting.system.credentials import without_secrets
 
 NO_WINDOWS = (
     "parakeet-report does not run on Windows. Use it inside WSL: https://learn.microsoft.com/windows/wsl/install"

@@ -1,7 +1,4 @@
-"""Takes secrets, and this machine's paths, out of text that leaves the tool.
-
-`without_secrets` is for the user's own screen, where a path helps. `clean` is for whatever others may read.
-"""
+"""Takes secrets, and this machine's paths, out of whatever others may read."""
 
 import hashlib
 import os
@@ -9,22 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from reporting.system.credentials import secret_values, without_secrets
 from reporting.system.files import write_text
 
-_SECRET_NAME = re.compile(
-    r"TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|AUTH(?!OR(?!IZ))"
-    r"|(^|_|API|ACCESS|PRIVATE)KEYS?($|_)|_(PASS|PAT|PWD)$",
-    re.IGNORECASE,
-)
-_SHORTEST_SECRET = 8
-# A URL that was taken for a path has lost a slash, and one that a message shortened may have lost its @.
-_SECRET_SHAPES = re.compile(
-    r"""(?P<before>://|\b(?:https?|ftp|s3|ssh):/(?!/))
-        (?: [^/\s:@\[]*:(?!\d+(?:[^\w@]|$)) (?:\S*(?=@)|[^\s/'"]+) | [^/\s]+(?=@) )
-      | (?P<key>[?&][\w-]{0,40}(?:token|key|sig|signature|secret|password|credential|auth)=) [^\s&'"]+
-      | \bhf_[a-z0-9]{30,} | \bgh[pousr]_[a-z0-9]{30,}""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _PATH = re.compile(
     r"""(?P<data>;base64,[\w+/=]+)
       | (?P<before>^|file://|\x1b\[[\d;]*m|[\s'"`=(\[{>,;:|]) (?P<path>(?:/[^/\s'"`<>|,;:()\[\]{}\\&\x1b]+){2,})""",
@@ -33,15 +17,6 @@ _PATH = re.compile(
 # The same on every machine, and the evidence of which driver ran.
 _SYSTEM = re.compile(r"/(usr|lib\w*|s?bin|etc|dev|proc|sys|system|vendor|data/local/tmp)/")
 _A_HOME = re.compile(r"/(home|Users)/[^/]+")
-
-
-def is_secret(name: str, value: str) -> bool:
-    """Of an environment variable: by its name, or by a credential in its value, as a proxy's address may have."""
-    return bool(_SECRET_NAME.search(name) or _SECRET_SHAPES.search(value))
-
-
-def without_secrets(text: str) -> str:
-    return _without(_secret_values(), text)
 
 
 def clean(value: Any) -> Any:
@@ -76,7 +51,7 @@ class Cleaner:
     """
 
     def __init__(self) -> None:
-        self._secrets = _secret_values()
+        self._secrets = secret_values()
         home = Path(os.path.expanduser("~"))  # noqa: PTH111 (a container's user may have none)
         roots = [(home, "~"), (Path(os.path.realpath(home)), "~"), (Path.cwd(), ".")]
         self._roots = [
@@ -86,7 +61,7 @@ class Cleaner:
         ]
 
     def __call__(self, text: str) -> str:
-        text = _without(self._secrets, text)
+        text = without_secrets(text, self._secrets)
         if "/" not in text:
             return text
         for root, short in self._roots:
@@ -104,14 +79,3 @@ def _shortened(found: re.Match[str]) -> str:
     if folder.count("/") == 1 and found[0] != found.string and not os.path.isdir(folder):  # noqa: PTH112
         return found[0]  # Such as a script's /pattern/g.
     return f"{found['before']}[folder-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]}]/{name}"
-
-
-def _secret_values() -> list[str]:
-    values = (value for name, value in os.environ.items() if _SECRET_NAME.search(name))
-    return sorted((value for value in values if len(value) >= _SHORTEST_SECRET), key=len, reverse=True)
-
-
-def _without(secrets: list[str], text: str) -> str:
-    for secret in secrets:
-        text = text.replace(secret, "[redacted]")
-    return _SECRET_SHAPES.sub(r"\g<before>\g<key>[redacted]", text)

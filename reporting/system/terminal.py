@@ -9,7 +9,7 @@ from time import monotonic
 from types import TracebackType
 from typing import Any, Self
 
-from reporting.system.privacy import without_secrets
+from reporting.system.credentials import without_secrets
 from reporting.system.progress import Step, Throttle
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

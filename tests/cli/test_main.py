@@ -45,9 +45,6 @@ def test_a_run_builds_no_grammar_that_jupyterlab_brought(tmp_path):
 
 
 def test_the_api_has_every_command():
-    from reporting import api
-
-    assert reporting.__all__ == api.__all__
     assert all(callable(getattr(reporting, name)) for name in COMMANDS)
 
 

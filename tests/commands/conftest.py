@@ -7,6 +7,7 @@ import nbformat
 import pytest
 import yaml
 
+from reporting.commands.runs.folders import claim
 from reporting.commands.runs.run_folder import new_results
 from reporting.config.run import Params
 from reporting.results.store import save_results
@@ -45,11 +46,10 @@ def write_notebook():
 @pytest.fixture
 def earlier_run(tmp_path):
     out = tmp_path / "out"
-    out.mkdir()
-    save_results(new_results(Params(title="Earlier")), out / "results.json")
+    with claim(out, "run"):
+        save_results(new_results(Params(title="Earlier")), out / "results.json")
     (out / "report.html").write_text("earlier pass")
     (out / "summary.md").write_text("earlier pass")
-    (out / ".parakeet-report").write_text('{"kind": "run", "entries": ["report.html", "results.json", "summary.md"]}')
     return out
 
 

@@ -33,7 +33,7 @@ def test_a_run_leaves_a_complete_folder(smoke):
     assert stored["schema_version"] == 1 and stored["failure"] is None
     assert [(v["name"], v["status"]) for v in stored["variants"]] == [(name, "ok") for name in smoke.names]
     assert all(v["rtfx"] > 0 and v["wer"] is None and len(v["transcripts"]) == 5 for v in stored["variants"])
-    assert load_params(smoke.out / "params.yaml").model_dump(mode="json") == stored["params"]
+    assert load_params(smoke.out / "params.yaml").model_dump(mode="json") == load_results(smoke.out, local=True).params
     assert str(smoke.out / "report.html") in smoke.done.stdout
 
 
@@ -72,6 +72,11 @@ def test_tokens_and_the_environment_stay_out(smoke):
     files = [file for file in smoke.out.rglob("*") if file.is_file()]
     assert len(files) > 10
     assert [(file, text) for file in files for text in smoke.hidden if text.encode() in file.read_bytes()] == []
+
+
+def test_only_the_parameters_and_hidden_files_have_this_machines_paths(smoke):
+    files = [file for file in smoke.out.rglob("[!.]*") if file.is_file()]
+    assert [file.name for file in files if bytes(smoke.root) in file.read_bytes()] == ["params.yaml"]
 
 
 def test_an_own_notebook_becomes_a_section(smoke):
@@ -138,7 +143,7 @@ def test_a_comparison_gates_by_its_thresholds_or_refuses(smoke, tmp_path):
 
 
 def test_transcribe_prints_a_line_for_each_file(smoke, command):
-    results = load_results(smoke.out)
+    results = load_results(smoke.out, local=True)
     clips = results.clips[:2]
     done = command(
         "transcribe", "--variant", "xnnpack-fp32", "-p", "model=tiny", *(c.path for c in clips), cwd=smoke.root

@@ -17,9 +17,9 @@ from reporting.measure.runner import Trace
 from reporting.measure.session import measure_plan
 from reporting.measure.stats.speed import speed_of
 from reporting.results.schema import Failure, Results
+from reporting.system.credentials import without_secrets
 from reporting.system.errors import BadInput, ReportError
 from reporting.system.files import sha256_of
-from reporting.system.privacy import without_secrets
 from reporting.system.progress import Progress, Throttle
 
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reporting.system.credentials import without_secrets
 from reporting.system.files import size_of
-from reporting.system.privacy import without_secrets
 from reporting.system.progress import Progress, Step
 from reporting.system.spawning import describe_exit, kill, spawn
 
