@@ -89,12 +89,6 @@ class Comparison:
                 found.setdefault((key, *values), []).append(pair.entry.label)
         return found
 
-    @property  # TEMPORARY
-    def verdict(self):
-        from reporting.present.verdict import comparison_verdict
-
-        return comparison_verdict(self)
-
     @cached_property
     def decision(self) -> Decision:
         overview = self.overviews["new"]

@@ -7,7 +7,7 @@ from reporting.present.escaping import one_line, printable
 from reporting.present.verdict import Line, Verdict
 
 
-def junit_xml(title: str, verdict: Verdict, _temporary: object = None) -> str:
+def junit_xml(title: str, verdict: Verdict) -> str:
     """An undecided check is skipped."""
     logs = {entry.label: entry.variant.log_tail for entry in verdict.decision.overview.entries}
     marks = [_mark(finding, bool(verdict.decision.stopped_with)) for finding in verdict.findings]

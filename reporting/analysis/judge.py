@@ -1,1 +1,0 @@
-from reporting.present.judge import judge as judge  # TEMPORARY
