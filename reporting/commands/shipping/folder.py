@@ -37,7 +37,7 @@ def write_app(variant: VariantResult, model: ModelFiles, max_seconds: float, fol
     program, weights = _copy_export(variant, folder)
     write_tokenizer(model.tokenizer_file, folder / "tokenizer.json")
     engine = f"{module_of(backend, backend.app_engine)}:{backend.app_engine.partition(':')[2]}"
-    constants = {
+    constants: dict[str, Any] = {
         "model_type": model.config.model_type,
         "engine": copy_source(engine, folder),
         "api": options_of(variant).api,

@@ -17,7 +17,7 @@ from reporting.parakeet.text import Vocabulary
 from reporting.parakeet.transcriber.audio import array_blocks, mixed, read_blocks
 from reporting.parakeet.transcriber.recording import Audio, Transcript, transcribe
 from reporting.results.spans import SAMPLE_RATE, TimedWord
-from reporting.system.errors import BadInput, ReportError
+from reporting.system.errors import BadInput, MissingRequirement, ReportError
 
 
 class Transcriber:
@@ -75,8 +75,10 @@ def _loading(folder: Path) -> Iterator[None]:
         os.dup2(log.fileno(), 2)
         try:
             yield
-        except (ReportError, ImportError):
+        except ReportError:
             raise
+        except ImportError as error:
+            raise MissingRequirement(f"{error}. Run: pip install -r {folder / 'requirements.txt'}") from error
         except Exception as error:
             log.seek(0)
             said = log.read()[-2000:].decode(errors="replace")

@@ -1,6 +1,7 @@
 """A shipped folder's `transcribe.py`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,6 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:
+        # As under `| head`. Python would fail again when it flushes stdout at exit.
+        os._exit(141)
 
 
 def _transcribe(options: argparse.Namespace) -> int:

@@ -28,8 +28,5 @@ def aligned(words: list[TimedWord], audio: NDArray[np.float32]) -> list[TimedWor
 def _onset(audio: NDArray[np.float32], start: float) -> float:
     ahead = audio[round(start * SAMPLE_RATE) :][: round(_FURTHEST_S * SAMPLE_RATE)]
     loudness = ahead[: len(ahead) // _STEP * _STEP].reshape(-1, _STEP).std(axis=1)
-    return (
-        start + int((loudness >= _ONSET_LEVEL * loudness.max()).argmax()) * _STEP / SAMPLE_RATE
-        if len(loudness)
-        else start
-    )
+    quiet_steps = int((loudness >= _ONSET_LEVEL * loudness.max()).argmax()) if len(loudness) else 0
+    return start + quiet_steps * _STEP / SAMPLE_RATE

@@ -17,6 +17,7 @@ Audio = NDArray[np.float32]
 Recognize = Callable[[Audio], list[TimedWord]]
 """One call of the model, on one window."""
 
+# The detector needs to hear what leads up to a gap.
 _CONTEXT_S = 0.5
 
 

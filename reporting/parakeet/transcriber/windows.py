@@ -65,10 +65,9 @@ def _next_cut(audio: NDArray[np.float32], reach: int) -> int:
     # Standard deviation ignores a constant offset, and weighs a click less than energy would.
     loudness = audio[: len(audio) // _STEP * _STEP].reshape(-1, _STEP).std(axis=1, dtype=np.float64)
     earliest, latest = min(_SHORTEST, len(audio) // 2) // _STEP, (len(audio) - reach) // _STEP
-    quiet = (
-        np.convolve(loudness > _LONG_PAUSE_LEVEL * np.quantile(loudness, 0.75), np.ones(_LONG_PAUSE_STEPS), "same") == 0
-    )
-    # A pause at the window's start is the one in which the last window ended.
+    loud = loudness > _LONG_PAUSE_LEVEL * np.quantile(loudness, 0.75)
+    quiet = np.convolve(loud, np.ones(_LONG_PAUSE_STEPS), "same") == 0
+    # Only a pause that begins here counts, or a long silence would be cut again and again.
     starts = np.flatnonzero(quiet[earliest:latest] & ~quiet[earliest - 1 : latest - 1])
     if len(starts):
         first = earliest + int(starts[0])
