@@ -3,10 +3,13 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from reporting.backends import registry
+from reporting.backends.contract.backend import Backend
+from reporting.backends.executorch.delegate import Delegate
 from reporting.config.load import load_params
 from reporting.export.cache import program_files
 from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
@@ -65,3 +68,13 @@ def test_a_ready_program_runs_on_any_registered_backend_as_unproven(exported, xn
     [variant] = results.variants
     assert (variant.status, variant.device.kind) == ("ok", "unproven")
     assert variant.transcripts == measured.variants[0].transcripts and "unverified" in variant.warnings[0]
+
+
+def test_the_example_fits_the_contract(monkeypatch):
+    monkeypatch.setenv(
+        registry.FOLDERS_VARIABLE, str(Path(__file__).parents[2] / "examples/openvino/parakeet_openvino")
+    )
+    [variant] = load_params(None, {"variants": ["openvino-fp32-plain"]}).variants
+    assert variant.options.backends == ("openvino", "xnnpack") and not variant.options.is_stamped
+    own = {name for name in vars(type(registry.backend_named("openvino"))) if not name.startswith("_")}
+    assert own <= {*dir(Delegate), *Backend.__annotations__}
