@@ -1,1 +1,1 @@
-"""Pure functions of results: WER, intervals, checks and regressions."""
+"""Pure functions from results to typed findings, and the one decision."""

@@ -1,1 +1,1 @@
-"""Figures, tables, pages and the history site."""
+"""Words and pictures: sentences, tables, pages and the history site."""
