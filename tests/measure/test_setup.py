@@ -2,7 +2,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from reporting.backends.contract.variant import check_variant
+from reporting.backends.contract.variant import check_variant, options_of
 from reporting.config.load import load_params
 from reporting.measure.setup import find_devices, set_up_devices
 from reporting.results.schema import Device, Export, Method, Results, VariantResult
@@ -56,6 +56,15 @@ def test_where_vulkan_is_left_out_each_step_that_it_needs_is_given_once(without_
     assert [variant.name for variant in results.variants] == ["xnnpack-fp32"]
     with pytest.raises(MissingRequirement):
         find_devices(*without_gpus("torch-fp32", *offered))
+
+
+@pytest.mark.parametrize(
+    ("asked", "gpu", "tuned"),
+    [("device", "discrete GPU", "desktop"), ("device", "integrated GPU", "phone"), ("phone", "discrete GPU", "phone")],
+)
+def test_an_option_that_is_left_to_the_device_follows_it(asked, gpu, tuned):
+    device = Device(name="", kind="gpu", api="vulkan", details={"type": gpu})
+    assert options_of(checked("fp32", device=device, options={"tune_for": asked})).tune_for == tuned
 
 
 def checked(precision, bound=35, backend="vulkan", **known):

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from reporting.results.schema import Device
+
 
 class Condition(NamedTuple):
     """A test of a variant's keys as they were written, which always include its precision."""
@@ -24,6 +26,8 @@ class Option:
     """Its word in a variant's name, where {} stands for the value."""
     is_api: bool = False
     """Its value takes the place of the backend's `api`."""
+    by_device: Callable[[Device | None], Any] | None = None
+    """What the default stands for, given the device that will measure the variant. A bundle has none yet."""
     schema: str | None = None
     """For a key that holds a mapping, the pydantic schema as "module:Class"."""
 

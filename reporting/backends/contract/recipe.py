@@ -31,6 +31,7 @@ class Recipe:
     decoder_backend: str | None = None
     graph: str = "tuned"
     split: int = 1
+    tune_for: str = "phone"
     stamp: bool = True
     partitioner: Mapping[str, Any] = field(default_factory=dict)
     max_seconds: float = 35

@@ -40,8 +40,17 @@ class Options(Recipe):
         return self.is_eager and bool(self.weight_bits or self.edit)
 
 
+def keys_of(variant: VariantResult) -> dict[str, Any]:
+    """Its stored keys, with those that were left to the device filled in."""
+    keys = variant.options | {"backend": variant.backend, "precision": variant.precision}
+    for key, option in backend_named(variant.backend).options.items():
+        if option.by_device and keys.get(key) == option.values[0]:
+            keys[key] = option.by_device(variant.device)
+    return keys
+
+
 def options_of(variant: VariantResult) -> Options:
-    return Options.read(variant.options | {"backend": variant.backend, "precision": variant.precision})
+    return Options.read(keys_of(variant))
 
 
 def check_variant(variant: VariantResult, max_seconds: float) -> None:

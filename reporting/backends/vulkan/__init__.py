@@ -5,6 +5,7 @@ from reporting.backends.executorch.delegate import OPTIONS, Delegate
 from reporting.backends.vulkan import checks
 from reporting.results.schema import VariantResult
 
+_TUNED = Condition("with the tuned graph", lambda keys: keys.get("graph") != "plain")
 _OWN_OPTIONS = {
     "force_fp16": Option(
         meaning="Keep fp32 inputs and outputs, and compute in half.",
@@ -16,7 +17,14 @@ _OWN_OPTIONS = {
         meaning="Split the longest reductions 2 or 4 ways. It adds arithmetic, and pays only on a GPU with idle cores.",
         values=(1, 2, 4),
         word="split{}",
-        only=(Condition("with the tuned graph", lambda keys: keys.get("graph") != "plain"),),
+        only=(_TUNED,),
+    ),
+    "tune_for": Option(
+        meaning="The kind of GPU that float linears are arranged for. `device` is `desktop` on a discrete GPU.",
+        values=("device", "desktop", "phone"),
+        word="for{}",
+        only=(_TUNED,),
+        by_device=lambda device: "desktop" if device and device.details.get("type") == "discrete GPU" else "phone",
     ),
     "decoder_backend": Option(),
     "partitioner": Option(schema=".partitioner:Options"),
