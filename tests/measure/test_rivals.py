@@ -23,6 +23,7 @@ def test_other_runtimes_travel_in_a_bundle_and_say_what_ran(exported, tmp_path, 
     reference, webgpu, ggml, onnx = unpack_bundle(tmp_path).variants
     assert all(reference.transcripts.values()) and webgpu.transcripts == ggml.transcripts == reference.transcripts
     assert (webgpu.device.kind, ggml.device.kind) == ("software", "cpu") and webgpu.device.evidence
-    assert all(method.cpu_operators for method in webgpu.export.methods)
+    on_cpu = {method.name for method in webgpu.export.methods if method.cpu_operators}
+    assert on_cpu == {"preprocessor", "decoder_step", "joint"}
     assert webgpu.outputs_checked and not ggml.outputs_checked
     assert onnx.status == "ok" and "session.x64quantprecision" in onnx.runtime

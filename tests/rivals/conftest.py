@@ -14,9 +14,9 @@ from reporting.parakeet.source import resolve_model
 
 @pytest.fixture(scope="session")
 def clips(sample_speech):
-    """Long, the shortest, a whole number of encoder frames, and the first again."""
-    speech = sample_speech[0][1][:40_000]
-    return [speech, speech[:1600], speech[:12_800], speech]
+    """An ordinary one, the shortest, a longer one, one of whole encoder frames, and the first again."""
+    speech = sample_speech[0][1]
+    return [speech[:40_000], speech[:1600], speech[:43_210], speech[-12_800:], speech[:40_000]]
 
 
 @pytest.fixture(scope="session")

@@ -3,10 +3,12 @@ import pickle
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from reporting.backends.devices.survey import Survey
 from reporting.backends.webgpu import BACKEND
+from reporting.backends.webgpu.buckets import pad_to_bucket
 from reporting.results.schema import Device, VariantResult
 from reporting.system.errors import MissingRequirement
 from reporting.system.spawning import capture
@@ -21,7 +23,7 @@ from reporting.parakeet.inference import infer
 file = Path(sys.argv[1])
 engine = loader_for(Job(name="webgpu", backend="webgpu", precision="", program=sys.argv[2])).load(1)
 inferences = [infer(engine, clip) for clip in pickle.loads(file.read_bytes())]
-file.write_bytes(pickle.dumps((inferences, engine.cpu_operators)))
+file.write_bytes(pickle.dumps(inferences))
 """
 
 
@@ -59,19 +61,19 @@ def run(renderers, build, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("model", "first"), [("tiny", 0), ("tiny-ctc", 3)])
+@pytest.mark.parametrize(("model", "first"), [("tiny", 0), ("tiny-ctc", 4)])
 def test_shaders_give_the_references_frames_and_tokens_as_lengths_change(model, first, run, clips, reference, distance):
-    inferences, on_cpu = run("fp32", model, clips[first:])
+    """All but one are padded to the same length, so a replay that kept an earlier clip's values would show."""
+    inferences = run("fp32", model, clips[first:])
     for found, wanted in zip(inferences, reference(model)[first:], strict=True):
         assert distance(found.encoded, wanted) < 1e-4 and found.tokens == wanted.tokens
-    assert 0 < sum(on_cpu["encoder"].values()) < 8, "only the arithmetic of lengths belongs on the CPU"
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("precision", "limit"), [("fp16", 0.01), ("4w", 0.25)])
 def test_smaller_precisions_stay_near_the_reference(precision, limit, run, clips, reference, distance):
-    (found,), _ = run(precision, "tiny", clips[2:3])
-    assert 1e-4 < distance(found.encoded, reference("tiny")[2]) < limit
+    (found,) = run(precision, "tiny", clips[3:4])
+    assert 1e-4 < distance(found.encoded, reference("tiny")[3]) < limit
 
 
 def test_a_device_is_refused_for_what_the_precision_needs():
@@ -88,3 +90,14 @@ def test_the_chosen_gpu_is_found_among_webgpus_sorted_adapters():
     types = ("integrated GPU", "discrete GPU", "discrete GPU")
     devices = [Device(name="A", kind="gpu", api="vulkan", details={"type": each}) for each in types]
     assert [loader.adapter_of(devices, index) for index in range(3)] == [2, 0, 1]
+
+
+def test_the_longest_clip_still_has_positions_once_it_is_padded(build):
+    program, _ = build("webgpu", "fp32", "tiny-ctc")
+    import onnx
+
+    graph = onnx.load(program, load_external_data=False).graph
+    name = next(node.input[0] for node in graph.node if node.op_type == "Gather")
+    rows = next(tensor.dims[1] for tensor in graph.initializer if tensor.name == name)
+    hops, frames = pad_to_bucket(np.ones((1, 80, 3500), np.float32))
+    assert frames == 438 and hops[0, 0, :, -1].sum() == 3500 and rows >= 2 * hops.shape[2] // 8

@@ -10,9 +10,12 @@ from reporting.backends.contract import methods as contract
 from reporting.backends.contract.built import Built
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.onnx.export import OnnxModules, count_weights, operators_of, write_constants, write_method
-from reporting.backends.webgpu.encoder import EncoderWriter, IntegerLinear
+from reporting.backends.webgpu.buckets import BUCKET
+from reporting.backends.webgpu.encoder import EncoderWriter
 from reporting.backends.webgpu.graph import Graph
+from reporting.backends.webgpu.integer_linear import IntegerLinear
 from reporting.parakeet.conformer import Layout
+from reporting.parakeet.decoding import FRAME_SECONDS
 from reporting.parakeet.quantization.rounding import Rounded
 from reporting.results.schema import Method
 from reporting.system.progress import Progress
@@ -28,13 +31,15 @@ class WebGpuModules(OnnxModules):
 
 
 def build(model: Path, recipe: Recipe, folder: Path, progress: Progress) -> Built:
-    in_float, built = replace(recipe, precision="fp32"), Built()
-    modules = WebGpuModules(model, recipe if recipe.weight_bits else in_float)
+    # The writer casts the encoder. The other methods run on the CPU, which has no fast fp16.
+    precision = "fp32" if recipe.precision == "fp16" else recipe.precision
+    # The table of positions must also cover the padding.
+    longer = replace(recipe, precision=precision, max_seconds=recipe.max_seconds + BUCKET * FRAME_SECONDS)
+    modules, built = WebGpuModules(model, longer), Built()
     with (folder / "encoder.onnx.data").open("wb") as weights:
         writer = EncoderWriter(Graph(weights), modules, torch.float16 if recipe.precision == "fp16" else torch.float32)
         writer.write(folder / "encoder.onnx", progress)
-    # The CPU has no fast fp16, and the decoder is a small part of the weights.
-    for name, signature in contract.methods(OnnxModules(model, in_float), []).items():
+    for name, signature in contract.methods(modules, []).items():
         file = folder / f"{name}.onnx"
         if name == "encoder":
             built.methods.append(Method(name=name, delegates={"WebGpuExecutionProvider": 1}))
