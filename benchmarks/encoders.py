@@ -22,7 +22,7 @@ PEERS = {"torch-fp16-cuda-graph": "graphed", "torch-fp16-cuda-compiled": "compil
 
 
 def add_peer(name, model, results, plan):
-    job = Job(name=name, backend="torch", precision="fp16", torch_device="cuda", model_folder=str(model.folder))
+    job = Job(name=name, backend="torch", precision="fp16", api="cuda", model_folder=str(model.folder))
     plan.jobs.append(job)
     results.variants.append(VariantResult(name=name, backend=job.backend, precision=job.precision))
     return [PEERS[name]]

@@ -142,15 +142,19 @@ class Attention(nn.Module):
         self.output = linear(*weights.affine(f"{name}.o_proj"), "attention")
 
     def forward(self, x: Tensor, table: Tensor, lookup: Tensor | None) -> Tensor:
-        query, key, value = self.inputs.apart([self._by_head(part).permute(1, 0, 2) for part in self.inputs(x)], dim=0)
-        by_content = torch.bmm(query, key.permute(0, 2, 1))
-        by_distance = torch.bmm(query + self.to_position_query, self._by_head(self.positions(table)).permute(1, 2, 0))
-        by_position = _shear(by_distance, self.strided) if lookup is None else by_distance.gather(2, lookup)
-        mixed = torch.bmm(torch.softmax(by_content + by_position, dim=-1), value)
+        mixed = self.attend(x, self.by_head(self.positions(table)).permute(1, 2, 0), lookup)
         output: Tensor = self.output(mixed.permute(1, 0, 2).contiguous().view(1, -1, self.heads * self.head_width))
         return output
 
-    def _by_head(self, x: Tensor) -> Tensor:
+    def attend(self, x: Tensor, positions: Tensor, lookup: Tensor | None) -> Tensor:
+        """`positions` is [heads, head width, distances], and the result [heads, frames, head width]."""
+        query, key, value = self.inputs.apart([self.by_head(part).permute(1, 0, 2) for part in self.inputs(x)], dim=0)
+        by_content = torch.bmm(query, key.permute(0, 2, 1))
+        by_distance = torch.bmm(query + self.to_position_query, positions)
+        by_position = _shear(by_distance, self.strided) if lookup is None else by_distance.gather(2, lookup)
+        return torch.bmm(torch.softmax(by_content + by_position, dim=-1), value)
+
+    def by_head(self, x: Tensor) -> Tensor:
         return x.view(-1, x.shape[-1] // self.head_width, self.head_width)
 
 

@@ -2,10 +2,12 @@
 
 from contextlib import AbstractContextManager
 from functools import reduce
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import torch
+from executorch.backends.vulkan.op_registry import get_op_features
 from executorch.backends.vulkan.partitioner.vulkan_partitioner import VulkanPartitioner
 from executorch.backends.vulkan.patterns import fusable_patterns
 from executorch.backends.vulkan.serialization.vulkan_graph_schema import VkMemoryLayout, VkStorageType
@@ -13,7 +15,7 @@ from executorch.exir.dialects._ops import ops
 
 from reporting.backends.executorch.delegate import is_decoding
 from reporting.backends.executorch.lowering import Lowering
-from reporting.backends.vulkan import textures
+from reporting.backends.vulkan import precision, textures
 from reporting.backends.vulkan.stamping import stamp_delegate
 from reporting.system.errors import BadInput
 
@@ -34,6 +36,13 @@ class LinearKeepingPartitioner(VulkanPartitioner):  # type: ignore[misc]
 class VulkanLowering(Lowering):
     stamp = staticmethod(stamp_delegate)
     largest_texture = staticmethod(textures.largest_texture)
+    read_options = staticmethod(precision.read_options)
+
+    def compiling(self, folder: Path) -> AbstractContextManager[Any]:
+        """A desktop GPU multiplies by a batch of weights twice as fast if they are left unpacked, as an input is."""
+        if self.recipe.tune_for != "desktop":
+            return super().compiling(folder)
+        return patch.object(get_op_features(ops.edge.aten.bmm.default), "supports_prepacking", False)
 
     def without_idle_passes(self) -> AbstractContextManager[Any]:
         """To look for rotary embeddings, the backend first exports examples of them, which takes a minute."""

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.signature import Signature
+from reporting.backends.vulkan.desktop import in_batches
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.features import MatrixPreprocessor
 
@@ -41,6 +42,12 @@ class VulkanModules(Modules):
     def layout(self) -> Layout:
         tuned = self.recipe.is_tuned
         return replace(super().layout, wide=tuned, split=self.recipe.split, gather=tuned, pad=True)
+
+    def _piece(self, name: str) -> nn.Module:
+        piece, recipe, decodes = super()._piece(name), self.recipe, name in self.model.decoding
+        if not recipe.is_tuned or recipe.tune_for != "desktop" or (decodes and recipe.backend_of(name) != "vulkan"):
+            return piece
+        return in_batches(piece, self.model.piece("positions").get_buffer("table"), one_row=decodes)
 
     def preprocessor(self) -> nn.Module:
         return MatrixPreprocessor(self.config.mel_bins, self.dtype, log_by_powers)

@@ -44,9 +44,11 @@ class DecoderStep(nn.Module):
         hidden, cells = [], []
         for layer, (from_input, from_state) in enumerate(zip(self.from_input, self.from_state, strict=True)):
             gates = from_input(x) + from_state(h[layer : layer + 1])
-            admit, forget, candidate, emit = (gates[..., gate * width : (gate + 1) * width] for gate in range(4))
-            cell = torch.sigmoid(forget) * c[layer : layer + 1] + torch.sigmoid(admit) * torch.tanh(candidate)
-            x = torch.sigmoid(emit) * torch.tanh(cell)
+            # One sigmoid serves three gates, since on a GPU an operator costs more than its arithmetic.
+            opened = torch.sigmoid(gates)
+            admit, forget, emit = (opened[..., gate * width : (gate + 1) * width] for gate in (0, 1, 3))
+            cell = forget * c[layer : layer + 1] + admit * torch.tanh(gates[..., 2 * width : 3 * width])
+            x = emit * torch.tanh(cell)
             hidden.append(x)
             cells.append(cell)
         return self.projector(x), torch.cat(hidden), torch.cat(cells)
