@@ -16,7 +16,7 @@ from onnx import TensorProto, helper
 from torch import Tensor
 
 from reporting.backends.contract.modules import Modules
-from reporting.backends.webgpu.graph import Graph
+from reporting.backends.webgpu.graph import Graph, Operand
 from reporting.backends.webgpu.integer_linear import IntegerLinear
 from reporting.system.progress import Progress, Step
 
@@ -131,7 +131,7 @@ class EncoderWriter:
     def _linear(self, x: str, linear: Any) -> str:
         if not isinstance(linear, IntegerLinear):
             return self._biased(self._add("MatMul", x, self._array(linear.weight.T)), linear.bias, -1)
-        bias = [] if linear.bias is None else ["", "", self._array(linear.bias)]
+        bias: list[Operand] = [] if linear.bias is None else ["", "", self._array(linear.bias)]
         return self._add(
             "MatMulNBits", x, linear.packed.numpy(), self._array(linear.scales), *bias, **linear.attributes
         )
