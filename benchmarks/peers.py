@@ -32,7 +32,8 @@ class PeerWorker(worker.Worker):
         kind, *arguments = sys.argv[1:]
         super().__init__(job, plan, target)
         if kind == "slowed":
-            Slowed.share, self.loader.engine = float(arguments[0]), Slowed
+            Slowed.share = float(arguments[0])
+            self.loader.load = partial(Slowed, self.loader.bindings, *self.loader.files)
         else:
             from graphed import GraphedEngine
 
