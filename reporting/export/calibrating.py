@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.contract.variant import options_of
+from reporting.backends.contract.variant import keys_of, options_of
 from reporting.config.run import Params
 from reporting.export.child_process import run_to_end
 from reporting.parakeet.source import ModelFiles
@@ -15,7 +15,7 @@ from reporting.system.progress import Progress, Step
 
 def recipe_of(variant: VariantResult, max_seconds: float) -> Recipe:
     folder = str(cache_folder("calibration") / variant.calibration.key) if variant.calibration else None
-    return replace(Recipe.of(variant.options, max_seconds), calibration=folder)
+    return replace(Recipe.of(keys_of(variant), max_seconds), calibration=folder)
 
 
 def store_audio(params: Params, results: Results, models: dict[str, ModelFiles], progress: Progress) -> None:
