@@ -79,7 +79,7 @@ def compare(name, overrides, folder):
             for method in ("preprocessor", "encoder", "decoder_step", "joint")
         )
         gaps = [worst_distance(pairs) for pairs in (features, encoder, decoder)]
-        changed = Levenshtein.distance(timed, stepwise)
+        changed = Levenshtein.distance(*([token.id for token in tokens] for tokens in (timed, stepwise)))
         agreeing = sum(np.array_equal(*pair) for pair in joint)
         from_reference = distance(encoder[0][0][0], reference.encode(reference.preprocess(audio)))
         # Quantization itself moves the output far from the reference's, so only float variants are held to that too.
@@ -98,7 +98,7 @@ def main():
     parser.add_argument("-p", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
     header = ["Variant", "Clip, s", "Encoder, from transformers", "Features", "Encoder", "Decoder step"]
-    header += ["Same choices", "Tokens that `decode` changes", "Matches"]
+    header += ["Same choices", "Tokens that `decode_clip` changes", "Matches"]
     print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
     with TemporaryDirectory() as scratch:
         write_standin(replace(STANDINS["random"], layers=LAYERS), Path(scratch))
