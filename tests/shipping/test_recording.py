@@ -44,6 +44,16 @@ def test_speech_that_no_try_hears_is_named(speech, retry, tries):
     assert len(calls) == tries
 
 
+def test_a_window_that_got_no_words_at_all_is_tried_in_shorter_ones(speech):
+    audio = np.tile(speech, 5)[: 10 * RATE]
+
+    def hears_only_short_windows(window):
+        return evenly("la " * (len(window) // 4000), len(window) / RATE) if len(window) <= 7 * RATE else []
+
+    transcript = transcribe(hears_only_short_windows, [audio], LONGEST)
+    assert len(transcript.words) == pytest.approx(40, abs=2) and not transcript.missed
+
+
 def test_silence_is_neither_tried_again_nor_named_and_memory_does_not_grow():
     peaks = []
     for minutes in (2, 20):

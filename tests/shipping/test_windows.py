@@ -89,10 +89,10 @@ def test_no_word_is_lost_or_doubled_at_a_seam_even_if_words_repeat(said, cut, sh
     assert [word.start for word in joined] == pytest.approx([at for at, _ in spoken], abs=0.11)
 
 
-@pytest.mark.parametrize("deaf", [0, 1])
-def test_words_that_only_one_window_heard_in_the_overlap_are_kept(deaf):
+@pytest.mark.parametrize(("deaf", "since", "until"), [(0, 7.7, 12), (1, 7.7, 12), (0, 7.7, 10), (1, 10, 12)])
+def test_words_that_only_one_window_heard_in_the_overlap_are_kept(deaf, since, until):
     spoken = [(0.5 * index, f"w{index}") for index in range(40)]
-    outside = [(at, word) for at, word in spoken if not 7.7 < at < 12]
+    outside = [(at, word) for at, word in spoken if not since < at < until]
     heard = [heard_in(outside if deaf == side else spoken, *span, 0) for side, span in enumerate([(0, 12), (8, 21)])]
     assert text_of(join(zip(bounds([10 * RATE], [2 * RATE], 21 * RATE), heard, strict=True))).split() == [
         word for _, word in spoken

@@ -58,7 +58,7 @@ def write_pages(
         "licensed": model.info.name.partition("@")[0] in LICENSED,
         "runtime": "ExecuTorch" if on_executorch else backend_named(variant.backend).title,
         "on_executorch": on_executorch,
-        "has_methods": on_executorch or any(folder.glob("preprocessor.*")),
+        "has_methods": on_executorch or (constants["api"] == "cpu" and any(folder.glob("preprocessor.*"))),
         "float": "f16" if on_executorch and variant.precision == "fp16" else "f32" if on_executorch else "float",
     }
     pages = Environment(loader=FileSystemLoader(Path(__file__).parent), undefined=StrictUndefined, trim_blocks=True)

@@ -1,6 +1,6 @@
 """Joins the words of neighbouring windows, so that a word in their overlap appears once."""
 
-import math
+from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -21,9 +21,11 @@ def join(heard: Iterable[Heard], tolerance_s: float = _TIMED_S) -> Iterator[Time
     for (first, last), own in heard:
         start = first / SAMPLE_RATE
         words = shifted(own, start)
-        kept, skipped = _seam(held, words, start, held_until, tolerance_s) if start < held_until else (len(held), 0)
-        yield from held[:kept]
-        held, held_until = words[skipped:], last / SAMPLE_RATE
+        settled = sum(word.end < start - tolerance_s for word in held)
+        yield from held[:settled]
+        held = held[settled:]
+        held = _merged(held, words, start, held_until, tolerance_s) if start < held_until else held + words
+        held_until = last / SAMPLE_RATE
     yield from held
 
 
@@ -47,32 +49,41 @@ def shifted(words: Iterable[TimedWord], seconds: float) -> list[TimedWord]:
     return [replace(word, start=round(word.start + seconds, 3), end=round(word.end + seconds, 3)) for word in words]
 
 
-def _seam(
+def _merged(
     before: list[TimedWord], after: list[TimedWord], start: float, end: float, tolerance_s: float
-) -> tuple[int, int]:
-    """How many words to keep of the first window, and to skip of the second. They overlap from `start` to `end`.
+) -> list[TimedWord]:
+    """Two windows that overlap from `start` to `end`. Where the one that is believed heard nothing, the other is."""
+    kept, skipped = _agreement(before, after, tolerance_s) or (
+        sum(_middle(word) < (start + end) / 2 for word in before),
+        sum(_middle(word) < (start + end) / 2 for word in after),
+    )
+    believed = before[:kept] + after[skipped:]
+    for word in before[kept:] + after[:skipped]:
+        taken = any(other.start <= _middle(word) <= other.end for other in believed)
+        # A word that a window's edge has cut in two is timed less well.
+        if not taken and not any(_likeness(word, other, 2 * tolerance_s) for other in believed):
+            insort(believed, word, key=_middle)
+    return believed
 
-    The seam is in the middle of the best run of words on which both agree. Where they agree on none, the window that
-    heard more there is believed.
-    """
-    tail = [index for index, word in enumerate(before) if word.end > start - tolerance_s]
-    head = [index for index, word in enumerate(after) if word.start < end + tolerance_s]
+
+def _agreement(before: list[TimedWord], after: list[TimedWord], tolerance_s: float) -> tuple[int, int] | None:
+    """The middle of the best run of words that both heard, as an index into each."""
     runs: dict[tuple[int, int], tuple[float, int]] = {}
-    for i, j in product(tail, head):
-        closeness = 1 - abs(before[i].start - after[j].start) / tolerance_s
-        if closeness > 0 and _letters(before[i]) == _letters(after[j]):
+    for (i, one), (j, other) in product(enumerate(before), enumerate(after)):
+        if likeness := _likeness(one, other, tolerance_s):
             score, length = runs.get((i - 1, j - 1), (0.0, 0))
-            runs[i, j] = score + closeness, length + 1
-    if runs:
-        i, j = max(runs, key=runs.__getitem__)
-        back = (runs[i, j][1] - 1) // 2
-        return i - back, j - back
-    # A word that crosses an end of the overlap is taken from the window that holds it whole.
-    kept, skipped = sum(word.start < start for word in before), sum(word.end <= end for word in after)
-    if len(before) - kept > skipped:
-        seam = after[skipped].start if skipped < len(after) else math.inf
-        return sum(_middle(word) < seam for word in before), skipped
-    return kept, sum(_middle(word) < before[kept - 1].end for word in after) if kept else 0
+            runs[i, j] = score + likeness, length + 1
+    if not runs:
+        return None
+    i, j = max(runs, key=runs.__getitem__)
+    back = (runs[i, j][1] - 1) // 2
+    return i - back, j - back
+
+
+def _likeness(one: TimedWord, other: TimedWord, tolerance_s: float) -> float:
+    """1 for the same word at the same time, and 0 for another word or a time too far off."""
+    closeness = 1 - abs(one.start - other.start) / tolerance_s
+    return closeness if closeness > 0 and _letters(one) == _letters(other) else 0.0
 
 
 def _middle(word: TimedWord) -> float:

@@ -1,5 +1,6 @@
 """Transcribes a whole recording, window by window, and decodes again any speech that got no words."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,13 +23,13 @@ _CONTEXT_S = 0.5
 
 
 class _Try(NamedTuple):
-    together: bool
-    """All the speech between two words goes into one call, which keeps its sentences whole."""
     margin_s: float
+    window_s: float
 
 
-# Whether the model hears a piece of speech depends on what lies around it, so each try cuts it out differently.
-_TRIES = (_Try(True, 0.15), _Try(False, 0.3), _Try(False, 0.0))
+# Whether the model hears a piece of speech depends on what lies around it. The first try keeps its sentences whole,
+# and the others cut it out differently, and shorter.
+_TRIES = (_Try(0.15, math.inf), _Try(0.3, 7), _Try(0.0, 4))
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def _recover(recognize: Recognize, audio: Audio, tries: Sequence[_Try]) -> tuple
     """A window's words with those of further tries, and the speech that still has none."""
     words, seconds = recognize(audio), len(audio) / SAMPLE_RATE
     speech = _speech_between(audio, words)
-    for together, margin in tries:
+    for margin, window_s in tries:
         pieces: dict[tuple[float, float], list[Span]] = {}
         for span in wordless(speech, words):
             # A piece stops at the words beside it, which would otherwise be heard twice.
@@ -79,10 +80,12 @@ def _recover(recognize: Recognize, audio: Audio, tries: Sequence[_Try]) -> tuple
             before = min((word.start for word in words if word.start >= span.end), default=seconds)
             pieces.setdefault((after, before), []).append(span)
         for (after, before), spans in pieces.items():
-            for first, last in [(spans[0], spans[-1])] if together else zip(spans, spans, strict=True):
-                start, end = max(after, first.start - margin), min(before, last.end + margin)
-                words += shifted(recognize(_excerpt(audio, start, end)), start)
-                after = end
+            start = max(after, spans[0].start - margin)
+            piece = _excerpt(audio, start, min(before, spans[-1].end + margin))
+            parts = list(windows([piece], round(min(window_s, seconds) * SAMPLE_RATE)))
+            # The same samples would get the same answer.
+            if len(parts[0].audio) < len(audio):
+                words += shifted(join((part.bounds, recognize(part.audio)) for part in parts), start)
         words.sort(key=lambda word: word.start)
     return words, wordless(speech, words)
 
