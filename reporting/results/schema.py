@@ -19,6 +19,8 @@ Weights = Literal["real", "tiny", "random"]
 Outcome = Literal["holds", "fails", "undecided"]
 Word = Literal["PASS", "UNDECIDED", "FAIL"]
 Phase = Literal["first", "warmup", "warm", "corpus", "order"]
+Disturbance = Literal["cpu", "gpu", "heat", "unwatched"]
+"""Other processes on the CPU or the GPU, a throttled phone, or a machine whose load could not be read."""
 
 
 @dataclass(kw_only=True)
@@ -161,7 +163,7 @@ class Timing:
     runtime_s: float | None = None
     """The part spent inside the runtime's own calls."""
     busy: bool = False
-    """Other processes were using the CPU meanwhile, so it is no evidence of which runtime is faster."""
+    """It was disturbed, so it is no evidence of which runtime is faster."""
 
     @property
     def total_s(self) -> float:
@@ -315,6 +317,8 @@ class VariantResult:
     """What executed it: the runner, its versions and its threads."""
     processes: list[Process] = field(default_factory=list)
     timings: list[Timing] = field(default_factory=list)
+    disturbances: list[Disturbance] = field(default_factory=list)
+    """Why some of its timings are `busy`. Where it is empty, the CPU was."""
     transcripts: dict[str, str] = field(default_factory=dict)
     """By clip id."""
     words: dict[str, list[TimedWord]] = field(default_factory=dict)
