@@ -7,7 +7,7 @@ hence logarithms.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from math import exp, log, sqrt
 from statistics import fmean, median
@@ -37,6 +37,7 @@ class Estimate:
     value: float
     low: float | None = None
     high: float | None = None
+    confidence: float = field(default=CONFIDENCE, compare=False)
 
     @classmethod
     def exact(cls, value: float) -> "Estimate":
@@ -44,7 +45,7 @@ class Estimate:
 
     def __sub__(self, amount: float) -> "Estimate":
         low, high = (None if bound is None else bound - amount for bound in (self.low, self.high))
-        return Estimate(self.value - amount, low, high)
+        return Estimate(self.value - amount, low, high, self.confidence)
 
     def above(self, value: float) -> bool:
         return self.low is not None and self.low > value + ROUNDING
@@ -136,7 +137,7 @@ def _estimate(value: float, terms: list[Samples], confidence: float) -> Estimate
         for term in terms
     ]
     margin = min(max(_welch_margin(between, confidence), _welch_margin(within, confidence)), -log(CLOCK_TICK_S))
-    return Estimate(value, min(exp(centre - margin), value), max(exp(centre + margin), value))
+    return Estimate(value, min(exp(centre - margin), value), max(exp(centre + margin), value), confidence)
 
 
 def _welch_margin(variances: Sequence[tuple[float, float]], confidence: float) -> float:
