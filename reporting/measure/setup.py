@@ -66,8 +66,13 @@ def leave_out(params: Params, results: Results) -> None:
     # Whoever names a runtime for a device that is here has asked for it.
     named = {variant.name for variant in params.variants if params.runtime_of(variant) != Runtime()}
     leaving = [variant for variant in skipped if not (variant.device and variant.name in named)]
-    for cause in causes_of(leaving):
-        results.warnings.append(note := f"Left out on this machine: {cause}")
+    notes = [f"Left out on this machine: {cause}" for cause in causes_of(leaving)]
+    results.warnings += notes
+    # Where they were only extras beside the run's own exports, their remedies can wait for the report.
+    if leaving and any(not each.if_available and not each.options.is_eager for each in params.variants):
+        names = ", ".join(variant.name for variant in leaving)
+        notes = [f"Left out on this machine: {names}. The report's warnings say why, and what each needs."]
+    for note in notes:
         announce(Step(note))
     results.variants = [variant for variant in results.variants if variant not in leaving]
 

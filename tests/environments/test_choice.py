@@ -1,9 +1,8 @@
 import pytest
 
-from reporting.backends.contract.devices import Target
+from reporting.backends.contract.devices import Devices, Target
 from reporting.backends.contract.runtime import RuntimeChecker
-from reporting.backends.devices.machine import describe_machine
-from reporting.backends.devices.survey import Survey
+from reporting.backends.devices import survey
 from reporting.commands.runs.environments import record_environments
 from reporting.commands.runs.run_folder import new_results
 from reporting.config import interpreters
@@ -85,20 +84,20 @@ def test_a_release_that_cannot_be_used_is_bad_input(overrides, message):
 
 
 def with_gpus(monkeypatch, *apis):
-    def target(survey, api, gpu=None):
-        if api not in ("cpu", *apis):
-            raise MissingRequirement(f"No {api} device. Install its driver.")
-        features = dict.fromkeys(["storage_8bit", "storage_16bit", "float16", "integer_dot_product"], True)
-        return Target(device=Device(name="A GPU", kind="gpu", api=api, features=features))
+    class Offered(Devices):
+        def choose(self, gpu):
+            if self.api not in ("cpu", *apis):
+                raise MissingRequirement(f"No {self.api} device. Install its driver.")
+            features = dict.fromkeys(["storage_8bit", "storage_16bit", "float16", "integer_dot_product"], True)
+            return Target(device=Device(name="A GPU", kind="gpu", api=self.api, features=features))
 
-    monkeypatch.setattr(Survey, "target", target)
-    monkeypatch.setattr(Survey, "__init__", lambda survey, *_: setattr(survey, "machine", describe_machine()))
+    monkeypatch.setattr(survey, "devices_of", lambda api: Offered)
 
 
 def test_without_a_gpu_the_profile_gpu_installs_nothing(published, own, monkeypatch):
     with_gpus(monkeypatch)
     params = load_params("gpu")
-    with pytest.raises(MissingRequirement, match=r"(?s)with a GPU.*cuda-4w\. No cuda device.*8da4w\. No vulkan device"):
+    with pytest.raises(MissingRequirement, match=r"(?s)with a GPU.*cuda-4w: No cuda device.*8da4w.*: No vulkan device"):
         setup.set_up_devices(params, new_results(params))
     assert not any(cache_folder("environments").iterdir())
 
@@ -107,7 +106,9 @@ def test_with_cuda_alone_the_profile_gpu_says_what_it_left_out(published, own, m
     own(torch="2.11.0")
     with_gpus(monkeypatch, "cuda", "vulkan")
     monkeypatch.setattr(RuntimeChecker, "describe", lambda *_: ("ExecuTorch", ["CudaBackend"]))
-    params = load_params("gpu")
+    # Whether the other runtimes are installed here is not the question.
+    whole = load_params("gpu")
+    params = whole.model_copy(update={"variants": whole.variants[:7]})
     setup.set_up_devices(params, results := new_results(params))
     assert [(variant.name, variant.status) for variant in results.variants] == [
         (name, "ok") for name in ("torch-fp32", "cuda-fp32", "cuda-fp16", "cuda-4w")

@@ -7,6 +7,7 @@ from reporting.config.load import load_params
 from reporting.measure.setup import find_devices, set_up_devices
 from reporting.results.schema import Device, Export, Method, Results, VariantResult
 from reporting.system.errors import MissingRequirement
+from reporting.system.progress import announcing_to
 
 
 @pytest.fixture
@@ -56,6 +57,20 @@ def test_where_vulkan_is_left_out_each_step_that_it_needs_is_given_once(without_
     assert [variant.name for variant in results.variants] == ["xnnpack-fp32"]
     with pytest.raises(MissingRequirement):
         find_devices(*without_gpus("torch-fp32", *offered))
+
+
+@pytest.mark.parametrize("are_extras", [True, False])
+def test_variants_that_are_left_out_take_one_line_unless_the_run_is_for_them(are_extras, without_gpus):
+    offered = [{"name": name, "if_available": True} for name in ("cuda-fp16", "vulkan-fp16")]
+    params, results = without_gpus({"name": "xnnpack-fp32", "if_available": not are_extras}, *offered)
+    with announcing_to((steps := []).append):
+        find_devices(params, results)
+    said = [str(step) for step in steps]
+    if are_extras:
+        [line] = "\n".join(said).splitlines()
+        assert "cuda-fp16, vulkan-fp16" in line and len(results.warnings) == 3
+    else:
+        assert said == results.warnings
 
 
 @pytest.mark.parametrize(

@@ -33,9 +33,10 @@ def test_the_documented_ideas_are_simulated(documented, tmp_path, monkeypatch):
     (tmp_path / "ideas.py").write_text(documented["python"][0])
     (tmp_path / "six").mkdir()
     write_standin(replace(STANDINS["tiny"], layers=6), tmp_path / "six")
+    # A model's folder counts as real weights, whose rounds would wait for the other tests to leave the CPU.
     # The reference comes last here, and must still be the first to transcribe.
     variants = yaml.safe_load(documented["yaml"][1])["variants"][::-1]
-    rounded, dropped, reference = measure(tmp_path, variants, model="./six", limit=2)
+    rounded, dropped, reference = measure(tmp_path, variants, model="./six", limit=2, sampling_seconds=0)
 
     assert reference.is_reference and reference.divergence is None
     assert 0 < rounded.divergence.kl.value < dropped.divergence.kl.value
