@@ -79,7 +79,8 @@ def measure(params: Params, results: Results, progress: Progress, logs: Path) ->
         return results
 
     logs.mkdir(exist_ok=True)
-    measure_variants(params, results, progress, logs, Judge(lambda now: still_needed(with_languages(now)), finalists))
+    judge = Judge(lambda now: still_needed(with_languages(now)), finalists, lambda now: broken(with_languages(now)))
+    measure_variants(params, results, progress, logs, judge)
     diagnose_regression(params, with_languages(results), progress)
 
 
@@ -92,6 +93,14 @@ def finalists(results: Results) -> set[str]:
         for choice in decide(results).choices
         for candidate in choice.candidates
         if choice.pick and candidate.standing == choice.pick.candidate.standing
+    }
+
+
+def broken(results: Results) -> set[str]:
+    from reporting.analysis.overview import overview_of
+
+    return {
+        each.variant.name for each in overview_of(results).entries if each.variant.export and each.outcome == "fails"
     }
 
 

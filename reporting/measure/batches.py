@@ -24,6 +24,8 @@ class Judge(NamedTuple):
     """Those that should transcribe more clips. None is, once the pick is settled."""
     finalists: Callable[[Results], set[str]]
     """Those of which the fastest will be the pick."""
+    broken: Callable[[Results], set[str]] = lambda results: set()
+    """The exports that have failed a check, and so cannot be the pick."""
 
 
 class Batches:
@@ -47,7 +49,7 @@ class Batches:
         rest = _divided([clip for clip in recorded if clip.id not in sources], batch_seconds)
         self._batches = [first or rest.pop(0), *copies, *rest]
         self._owed = 1 + len(copies)
-        """Every variant transcribes this many, even if the time is spent."""
+        """Every variant that is not broken transcribes this many, even if the time is spent."""
         self._done: Counter[str] = Counter()
 
     @property
@@ -59,7 +61,7 @@ class Batches:
         """Each batch with the variants that transcribe it. A variant that is needed again first catches up."""
         longest_s = min(self._cost(self._batches, set(self._costs)), deadline - time.monotonic())
         progress(Step(f"Transcribing until the pick is proven: up to about {max(1, ceil(longest_s / 60))} min"))
-        while waiting := self._before(self._owed) or self._before(len(self._batches), judge):
+        while waiting := self._waiting(judge):
             index = min(self._done[name] for name in waiting)
             names, batch = {name for name in waiting if self._done[name] == index}, self._batches[index]
             if index >= self._owed and time.monotonic() + self._cost([batch], names) > deadline:
@@ -68,11 +70,18 @@ class Batches:
             yield batch, names
             self._done.update(names)
 
-    def _before(self, end: int, judge: Judge | None = None) -> set[str]:
-        """The variants that have not failed, have not reached that batch, and are needed if the judge is asked."""
+    def _waiting(self, judge: Judge) -> set[str]:
         sound = {each.name for each in self._results.variants if each.status == "ok" and each.name in self._costs}
-        behind = {name for name in sound if self._done[name] < end}
-        return behind & judge.still_needed(self._results) if behind and judge else behind
+
+        def before(batch: int) -> set[str]:
+            return {name for name in sound if self._done[name] < batch}
+
+        # The judge is asked only when its answer can matter.
+        return (
+            before(1)
+            or (before(self._owed) and before(self._owed) - judge.broken(self._results))
+            or (before(len(self._batches)) and before(len(self._batches)) & judge.still_needed(self._results))
+        )
 
     def _cost(self, batches: list[list[Clip]], names: set[str]) -> float:
         audio_s = sum(clip.seconds for batch in batches for clip in batch)

@@ -2,12 +2,12 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from reporting.backends.devices.machine import psutil_if_installed, read_system_file
-from reporting.results.schema import Timing
+from reporting.results.schema import Disturbance
 from reporting.system.cores import usable_cores
 
 SPIN_SECONDS = 0.5
@@ -40,14 +40,14 @@ def is_busy(taken: float, needed: int) -> bool:
 
 
 class CpuWatch:
-    """Divides time into short spells, and marks the samples of each spell in which the CPU was busy."""
+    """Divides time into short spells, and spoils the samples of each spell in which the CPU was busy."""
 
     def __init__(self, workers: list[int]) -> None:
         self._workers = workers
         self._begin_spell()
 
-    def add(self, timing: Timing, cores_needed: int) -> None:
-        self._samples.append((timing, cores_needed))
+    def add(self, spoil: Callable[[Disturbance], None], cores_needed: int) -> None:
+        self._samples.append((spoil, cores_needed))
 
     def end_spell_if_due(self) -> None:
         if time.monotonic() - self._start >= SPELL_SECONDS:
@@ -61,13 +61,16 @@ class CpuWatch:
         """Returns the cores that other processes, and other guests of a virtual machine's host, took meanwhile."""
         time.sleep(max(0.0, self._start + SPELL_SECONDS - time.monotonic()))
         taken = (_others_seconds(self._workers) - self._others_s) / (time.monotonic() - self._start)
-        for timing, needed in self._samples:
-            timing.busy = is_busy(taken, needed)
+        for spoil, needed in self._samples:
+            if needed and not can_watch():
+                spoil("unwatched")
+            elif is_busy(taken, needed):
+                spoil("cpu")
         self._begin_spell()
         return taken
 
     def _begin_spell(self) -> None:
-        self._samples: list[tuple[Timing, int]] = []
+        self._samples: list[tuple[Callable[[Disturbance], None], int]] = []
         self._start, self._others_s = time.monotonic(), _others_seconds(self._workers)
 
 

@@ -1,24 +1,34 @@
 """What a variant does after its timed rounds: transcribing, the check for leftover state, energy and a profile."""
 
+import re
 import time
+from collections import Counter
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import numpy as np
 
 from reporting.backends.devices.nvml import gauge_of
+from reporting.backends.registry import backend_named
+from reporting.measure.plan import Window
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Call, Fault, Trace
 from reporting.parakeet.transcriber.joining import join, join_texts, text_of
 from reporting.parakeet.transcriber.windows import bounds
-from reporting.results.schema import Clip, Divergence
+from reporting.results.schema import SAMPLE_RATE, Clip, Divergence
 
 # NVML's energy counter moves about ten times a second.
 BURST_SECONDS = 1.5
+# A sound runtime may drop a repetition or mishear a word at a joint. An overrun buffer leaves few words right.
+_FEWEST_REPEATS, _SHARE_KEPT = 4, 0.6
 
 
 def measure_energy(recorder: Recorder, clip: Clip) -> None:
     """The whole board's energy over back-to-back inferences."""
     gauge = gauge_of(recorder.variant.device)
-    if gauge is None or recorder.runner.cold or gauge.joules() is None:
+    if gauge is None or recorder.runner.cold or "gpu" in recorder.variant.disturbances or gauge.joules() is None:
         return
     window = recorder.plan.windows(clip)[0]
     recorder.run_window(clip, window, "warm")
@@ -79,6 +89,29 @@ def check_order(recorder: Recorder, clips: list[Clip]) -> None:
             recorder.run_clip(clip, "order", round_index)
         else:
             recorder.run_window(clip, window, "order")
+
+
+def check_long_input(recorder: Recorder) -> None:
+    """For a doubtful runtime: some speech, repeated up to the export's bound, has to give its words again."""
+    variant, bound = recorder.variant, recorder.plan.max_seconds
+    if not backend_named(variant.backend).doubts_long_input(variant, bound):
+        return
+    window = max(recorder.first_text, key=lambda each: len(recorder.first_text[each]) / each.samples)
+    repeats = max(_FEWEST_REPEATS, ceil(bound / window.seconds))
+    piece = replace(window, samples=int(bound * SAMPLE_RATE) // repeats)
+    with NamedTemporaryFile(prefix="parakeet-report-") as file:
+        np.tile(piece.read(), repeats).tofile(file.name)
+        whole = Window(file=file.name, offset=0, samples=repeats * piece.samples)
+        once, heard = (
+            re.findall(r"\w+", (recorder.runner.infer(each).text or "").casefold()) for each in (piece, whole)
+        )
+    kept = (Counter(once * repeats) & Counter(heard)).total()
+    if not once or kept < _SHARE_KEPT * max(len(once) * repeats, len(heard)):
+        raise Fault(
+            "Its runtime does not tell its version, and is not shown to be right on long audio: "
+            f"{piece.seconds:.1f} s of speech gave {len(once)} words, and {repeats} times that speech gave "
+            f"{len(heard)}, of which {kept} match. Use a later runtime, or another precision."
+        )
 
 
 def trace(recorder: Recorder, clip: Clip, etdump: Path) -> Trace:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from reporting.backends.devices.nvml import gauge_of
-from reporting.measure.cpu_load import CpuWatch
+from reporting.measure.cpu_load import CpuWatch, is_busy
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Runner
 from reporting.results.schema import Clip, Process, VariantResult
@@ -63,19 +63,45 @@ class Processes:
     def watch_cpu(self) -> CpuWatch:
         return CpuWatch([pid for recorder in running(self._running) if (pid := recorder.runner.pid)])
 
-    def read_gauges(self) -> None:
-        """Peak memory, and other users of a GPU. Those are counted, since their ids may be a container's host's."""
-        gpus = [each.variant.device.details.get("uuid") for each in running(self._running) if each.variant.device]
-        for recorder in running(self._running):
-            process, device = recorder.variant.processes[-1], recorder.variant.device
+    @contextmanager
+    def watching(self, group: Group) -> Iterator[CpuWatch]:
+        """Spoils the timings that it surrounds if the GPU is busy before or after them, and watches the CPU."""
+        firsts, crowded = {each: len(each.variant.timings) for each in group}, self._on_a_busy_gpu(group)
+        yield (cpu := self.watch_cpu())
+        cpu.finish()
+        for recorder in crowded | self._on_a_busy_gpu(group):
+            for timing in recorder.variant.timings[firsts[recorder] :]:
+                recorder.spoil(timing, "gpu")
+
+    def are_undisturbed(self, group: Group) -> bool:
+        taken = self.watch_cpu().end_spell()
+        for recorder in running(group):
             with self.guarded(recorder):
-                process.peak_memory_bytes = recorder.runner.peak_memory()
-            if device and (gauge := gauge_of(device)):
-                process.gpu_shared = len(gauge.processes()) > gpus.count(device.details.get("uuid"))
+                if is_busy(taken, recorder.cores_needed) or (recorder in self._running and recorder.runner.rest()):
+                    return False
+        return not self._on_a_busy_gpu(group)
+
+    def read_peak_memory(self) -> None:
+        for recorder in running(self._running):
+            with self.guarded(recorder):
+                recorder.variant.processes[-1].peak_memory_bytes = recorder.runner.peak_memory()
+
+    def _on_a_busy_gpu(self, group: Group) -> set[Recorder]:
+        """A GPU's processes are only counted, since in a container their ids may be the host's."""
+        gauges = {recorder: gauge_of(recorder.variant.device) for recorder in running([*group, *self._running])}
+        busy = set()
+        for gauge in filter(None, {gauges[recorder] for recorder in running(group)}):
+            ours, listed = [each for each in running(self._running) if gauges[each] == gauge], len(gauge.processes())
+            for recorder in ours:
+                recorder.variant.processes[-1].gpu_shared |= listed > len(ours)
+            # Fewer than ours are listed where a container hides them all.
+            if listed != len(ours) and not gauge.comes_to_rest():
+                busy.add(gauge)
+        return {recorder for recorder in running(group) if gauges[recorder] in busy}
 
     def close(self) -> None:
         with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda recorder: recorder.warn(recorder.runner.close()), running(self._running)))
+            list(pool.map(lambda recorder: recorder.warn(*recorder.runner.close()), running(self._running)))
         self.kill()
 
     def kill(self) -> None:
@@ -102,7 +128,7 @@ class Processes:
             # Where NVML knows the worker by another id, what the GPU gained during the load stands in.
             gained = max(0, (gauge.used_bytes() or 0) - used_before)
             process.gpu_memory_bytes = gauge.processes().get(runner.pid) or gained or None
-        recorder.warn(runner.rest())
+        runner.rest()
 
 
 def running(group: Group) -> Group:

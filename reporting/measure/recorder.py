@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from reporting.backends.contract.variant import check_variant
 from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Fault, Identity, Runner
-from reporting.results.schema import Change, Clip, Phase, Timing, VariantResult
+from reporting.results.schema import Change, Clip, Disturbance, Phase, Timing, VariantResult
 from reporting.system.cores import usable_cores
 from reporting.system.errors import MissingRequirement
 
@@ -20,7 +20,7 @@ class Recorder:
         self.runner: Runner
         self.missing = False
         """It failed for want of a device or runtime."""
-        self._first_text: dict[Window, str] = {}
+        self.first_text: dict[Window, str] = {}
 
     @property
     def is_ok(self) -> bool:
@@ -53,17 +53,19 @@ class Recorder:
             if fault.missing:
                 self.missing, self.variant.device = True, None
 
-    def warn(self, warning: str | None) -> None:
-        if warning and warning not in self.variant.warnings:
-            self.variant.warnings.append(warning)
+    def warn(self, *warnings: str) -> None:
+        self.variant.warnings = list(dict.fromkeys([*self.variant.warnings, *warnings]))
+
+    def spoil(self, timing: Timing, cause: Disturbance) -> None:
+        timing.busy = True
+        if cause not in self.variant.disturbances:
+            self.variant.disturbances.append(cause)
 
     def note_identity(self, identity: Identity) -> None:
         """Now that its runtime is known, its backend may still refuse the variant."""
         variant = self.variant
         variant.device, variant.runtime, variant.simulation = identity.device, identity.runtime, identity.simulation
         variant.outputs_checked = identity.outputs_checked
-        for method in variant.export.methods if variant.export else []:
-            method.cpu_operators = identity.cpu_operators.get(method.name, method.cpu_operators)
         try:
             check_variant(variant, self.plan.max_seconds)
         except MissingRequirement as error:
@@ -98,7 +100,7 @@ class Recorder:
         call = self.runner.infer(window)
         if not call.finite and clip.id not in self.variant.non_finite_clips:
             self.variant.non_finite_clips.append(clip.id)
-        if call.text is not None and (before := self._first_text.setdefault(window, call.text)) != call.text:
+        if call.text is not None and (before := self.first_text.setdefault(window, call.text)) != call.text:
             noted = any((change.clip, change.phase) == (clip.id, phase) for change in self.variant.changes)
             if not noted:
                 self.variant.changes.append(Change(clip=clip.id, phase=phase, before=before, after=call.text))

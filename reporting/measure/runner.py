@@ -42,8 +42,6 @@ class Identity:
     """Where the runner knows it better than the scheduler's clock does."""
     outputs_checked: bool = True
     """The runner sees the model's tensors, so `Call.finite` means something."""
-    cpu_operators: dict[str, dict[str, int]] = field(default_factory=dict)
-    """By method, from a runtime that places operators only when it loads the model."""
     simulation: Simulation | None = None
 
 
@@ -79,9 +77,9 @@ class Runner(ABC):
         """Returns once start-up no longer uses the CPU."""
         return
 
-    def rest(self) -> str | None:
-        """Returns once another variant can be timed undisturbed, with a warning if that never came."""
-        return None
+    def rest(self) -> bool:
+        """Returns once another variant can be timed undisturbed, and says whether heat has throttled the device."""
+        return False
 
     def record_path(self) -> str | None:
         """Of the last inference: the steps that it took, with their probabilities."""
@@ -102,9 +100,9 @@ class Runner(ABC):
         """The last call before `close`."""
         return Trace(notes=["This runner has no event tracer."])
 
-    def close(self) -> str | None:
-        """Ends the process, and returns a warning if it ended badly."""
-        return None
+    def close(self) -> list[str]:
+        """Ends the process, and returns its warnings."""
+        return []
 
     def kill(self) -> None:
         return

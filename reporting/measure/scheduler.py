@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf
 from pathlib import Path
 
@@ -18,8 +19,7 @@ from reporting.results.schema import Clip, Phase, Results, Timing, VariantResult
 from reporting.system.progress import Progress, Step, silent
 
 RETAKING_SHARE = 1 / 4
-"""Of `sampling_seconds`: for waiting until a busy CPU is quiet, and timing the spoilt rounds again."""
-_NOT_WATCHED = "Other load on the CPU was not watched, and could have slowed the timed rounds. Install psutil."
+"""Of `sampling_seconds`: for waiting until the machine is quiet, and timing the spoilt rounds again."""
 
 
 @dataclass(kw_only=True)
@@ -52,7 +52,7 @@ class Scheduler:
         self._deadline = self._began + (plan.decide_seconds or inf)
         # A stand-in model has no winner, so its times are not worth a wait.
         self._is_real = weights_of(results) == "real"
-        self._retaking_s = 0.0
+        self._retakes, self._retaking_s = self._is_real and cpu_load.can_watch(), 0.0
 
     def run(self, variant_groups: Sequence[Sequence[VariantResult]] | None = None) -> Outcome:
         """The variants of a group are loaded at once. By default they are all one group."""
@@ -64,8 +64,6 @@ class Scheduler:
         # The references go first, since the others follow their paths.
         groups = [timed for group in everyone if (timed := [each for each in group if not each.variant.simulated])]
         groups.sort(key=lambda group: not any(each.is_reference for each in group))
-        if not cpu_load.can_watch() and _NOT_WATCHED not in self.results.warnings:
-            self.results.warnings.append(_NOT_WATCHED)
         try:
             self._time_as_planned(groups)
             clips, contenders = self._transcribe(groups)
@@ -100,7 +98,7 @@ class Scheduler:
             speeds = {each.variant.name: speed for each in timed if (speed := speed_of(self.results, each.variant))}
             names = undecided(variants, speeds, racing, self.plan.latency_tolerance)
             spoilt = [each for each in timed if each.variant.name in speeds and speeds[each.variant.name].busy]
-            if spoilt and self._is_real and self._is_quiet_for(spoilt):
+            if spoilt and self._retakes and self._processes.are_undisturbed(spoilt):
                 names |= {each.variant.name for each in spoilt}
             if not names:
                 return
@@ -117,29 +115,30 @@ class Scheduler:
         for clip in clips:
             spoilt, last = self._take_rounds(group, clip, rounds), rounds.stop
             while spoilt and self._may_retake() and (began := time.monotonic()) < min(deadline, self._deadline):
-                self.progress(Step("Other processes are using the CPU: waiting to time some rounds again"))
-                if self._is_quiet_for(group):
+                self.progress(Step("The machine is busy or hot: waiting to time some rounds again"))
+                if self._processes.are_undisturbed(group):
                     spoilt, last = self._take_rounds(group, clip, range(last, last + spoilt)), last + spoilt
                 self._retaking_s += time.monotonic() - began
-        self._processes.read_gauges()
+        self._processes.read_peak_memory()
 
     def _take_rounds(self, group: Group, clip: Clip, rounds: range) -> int:
-        """Returns how many of them a busy CPU spoilt."""
+        """Returns how many of them were spoilt."""
         turns: list[tuple[Phase, int]] = [("warmup", rounds[0])] * self.plan.warmup
         turns += [("warm", round_index) for round_index in rounds]
-        cpu, samples = self._processes.watch_cpu(), list[Timing]()
-        for phase, round_index in turns:
-            self.progress(self._timing_step(group, round_index))
-            for recorder in running(rotated(group, round_index)):
-                if recorder.runner.cold and phase == "warmup":
-                    continue
-                with self._processes.guarded(recorder):
-                    recorder.run_clip(clip, "first" if recorder.runner.cold else phase, round_index)
-                    samples.append(recorder.variant.timings[-1])
-                    cpu.add(samples[-1], recorder.cores_needed)
-                    recorder.warn(recorder.runner.rest())
-            cpu.end_spell_if_due()
-        cpu.finish()
+        samples = list[Timing]()
+        with self._processes.watching(group) as cpu:
+            for phase, round_index in turns:
+                self.progress(self._timing_step(group, round_index))
+                for recorder in running(rotated(group, round_index)):
+                    if recorder.runner.cold and phase == "warmup":
+                        continue
+                    with self._processes.guarded(recorder):
+                        recorder.run_clip(clip, "first" if recorder.runner.cold else phase, round_index)
+                        samples.append(timing := recorder.variant.timings[-1])
+                        cpu.add(partial(recorder.spoil, timing), recorder.cores_needed)
+                        if recorder.runner.rest():
+                            recorder.spoil(timing, "heat")
+                cpu.end_spell_if_due()
         return len({timing.round for timing in samples if timing.busy and timing.phase != "warmup"})
 
     def _timing_step(self, group: Group, round_index: int) -> Step:
@@ -149,11 +148,7 @@ class Scheduler:
         return Step(f"Taking more samples of {names}:", note=f"round {round_index + 1}")
 
     def _may_retake(self) -> bool:
-        return self._is_real and self._retaking_s < RETAKING_SHARE * self.plan.sampling_seconds
-
-    def _is_quiet_for(self, group: Group) -> bool:
-        taken = self._processes.watch_cpu().end_spell()
-        return not any(cpu_load.is_busy(taken, recorder.cores_needed) for recorder in running(group))
+        return self._retakes and self._retaking_s < RETAKING_SHARE * self.plan.sampling_seconds
 
     def _transcribe(self, groups: list[Group]) -> tuple[list[Clip], set[str]]:
         """Returns the clips that were reached, and the variants of which the fastest has to be known."""
@@ -172,19 +167,23 @@ class Scheduler:
     def _transcribe_clips(self, group: Group, clips: list[Clip]) -> None:
         """A variant's first clips are followed by the checks that it gets once."""
         for recorder in sorted(self._processes.provide(group), key=lambda each: not each.is_reference):
-            variant, cpu = recorder.variant, self._processes.watch_cpu()
+            variant = recorder.variant
             before = sum(timing.phase == "corpus" for timing in variant.timings)
-            with self._processes.guarded(recorder):
+            with self._processes.watching([recorder]) as cpu, self._processes.guarded(recorder):
                 for number, clip in enumerate(clips, before + 1):
                     self.progress(Step(f"{variant.name}: clip", number, len(self.results.clips)))
                     passes.transcribe(recorder, clip)
-                    cpu.add(variant.timings[-1], recorder.cores_needed)
+                    cpu.add(partial(recorder.spoil, variant.timings[-1]), recorder.cores_needed)
                     cpu.end_spell_if_due()
+                if recorder.runner.rest():
+                    for timing in variant.timings[-len(clips) :]:
+                        recorder.spoil(timing, "heat")
                 if not before and not variant.simulated:
                     passes.check_order(recorder, self.results.clips)
                     passes.measure_energy(recorder, self._timed[0])
-                recorder.warn(recorder.runner.rest())
-            cpu.finish()
+                    if self._is_real:
+                        passes.check_long_input(recorder)
+                    recorder.runner.rest()
 
     def _trace(self, groups: list[Group]) -> dict[str, Trace]:
         traces = {}

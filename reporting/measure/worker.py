@@ -70,7 +70,6 @@ class Worker:
             runtime={"runner": "python"} | self.engine.versions,
             load_s=self.load_s,
             outputs_checked=getattr(self.engine, "shows_outputs", True),
-            cpu_operators=getattr(self.engine, "cpu_operators", {}),
             simulation=getattr(self.engine, "simulation", None),
         )
 

@@ -7,7 +7,7 @@ from reporting.measure import cpu_load
 from reporting.measure.channel import Channel
 from reporting.measure.stats.speed import corpus_rtfx, speed_of, times_by_length
 from reporting.results.schema import Model
-from tests.measure.simulation import LOAD_S, Machine
+from tests.measure.simulation import LOAD_S, Machine, Simulated
 
 TIMES = {"a": 0.5, "b": 1.0}
 
@@ -43,6 +43,21 @@ def test_spoilt_times_are_taken_again_if_the_cpu_is_quiet_by_the_end(monkeypatch
 def test_a_gate_goes_on_sampling_on_a_busy_cpu(monkeypatch):
     results = Machine(monkeypatch, process_noise=0.05, busy=(0, inf)).measure({"base": 0.5, "head": 0.52})
     assert all(speed.busy and speed.prolonged for speed in speeds(results))
+
+
+def test_where_load_cannot_be_watched_no_time_counts_and_none_is_taken_again(monkeypatch):
+    monkeypatch.setattr(cpu_load, "can_watch", lambda: False)
+    results = Machine(monkeypatch).measure(TIMES, repeats=9, contest=True)
+    assert all(speed.busy and len(speed.samples) == 9 for speed in speeds(results))
+    assert [variant.disturbances for variant in results.variants] == [["unwatched"]] * 2
+
+
+@pytest.mark.parametrize(("hot_until", "busy"), [(20, False), (inf, True)])
+def test_a_throttled_devices_rounds_are_taken_again_once_it_has_cooled(hot_until, busy, monkeypatch):
+    monkeypatch.setattr(Simulated, "rest", lambda runner: runner.machine.now < hot_until)
+    results = Machine(monkeypatch).measure(TIMES, repeats=9)
+    assert [(speed.busy, len(speed.samples)) for speed in speeds(results)] == [(busy, 9)] * 2
+    assert [variant.disturbances for variant in results.variants] == [["heat"]] * 2
 
 
 def test_stand_in_weights_wait_for_nothing(monkeypatch):

@@ -11,7 +11,7 @@ import reporting
 from reporting.analysis import decision
 from reporting.commands.estimate import time_needed
 from reporting.commands.runs.run_folder import new_results
-from reporting.commands.stages import finalists
+from reporting.commands.stages import broken, finalists
 from reporting.config.load import load_params
 from reporting.measure.batches import Judge
 from reporting.results.schema import Clip
@@ -115,6 +115,22 @@ def test_the_real_decision_ends_in_the_fastest_proven_export(monkeypatch, labell
     pick, counts = decision.decide(results).pick, {name: len(clips) for name, clips in heard(results).items()}
     assert (pick.variant, pick.grade) == ("xnnpack-8da8w", "proven")
     assert counts["xnnpack-8da4w"] < counts["xnnpack-8da8w"] == counts["torch-fp32"] < 75
+
+
+def test_an_export_that_gives_garbage_is_not_given_the_conditions(monkeypatch):
+    times = {"torch-fp32": 2.4, "xnnpack-fp32": 1.0, "xnnpack-8da4w": 0.4}
+    made = make_results(times, clips=12)
+    copies = [replace(c, id=f"noisy {c.id}", sha256=c.id, condition="noise", source=c.id) for c in made.clips[:6]]
+    said = {clip.id: clip.reference for clip in made.clips + copies}
+    variants = [replace(each, timings=[], processes=[], transcripts={}) for each in made.variants]
+
+    def hear(name, clip):
+        return "the " * 9 if name == "xnnpack-8da4w" else said[clip]
+
+    changes = {"clips": made.clips + copies, "variants": variants, "params": made.params | {"decide_seconds": 1000}}
+    judge = Judge(decision.still_needed, finalists, broken)
+    results = Machine(monkeypatch).measure(times, changes, judge, hear=hear, decide_seconds=1000)
+    assert [sum(clip.id in clips for clip in copies) for clips in heard(results).values()] == [6, 6, 0]
 
 
 def test_the_estimate_counts_only_the_exports_that_can_run_here(monkeypatch):

@@ -84,12 +84,13 @@ def test_an_emulators_renderer_is_not_hardware(phone, on_phone):
         on_phone(backend="vulkan")
 
 
-def test_it_cools_down_between_rounds_or_says_so(phone, on_phone, monkeypatch):
+def test_it_cools_down_between_rounds_or_its_times_do_not_count(phone, on_phone, monkeypatch):
     (phone / "heat").write_text("0\n0\n" + "2\n" * 8)
-    assert not on_phone().warnings and not (phone / "heat").read_text()
+    assert "heat" not in on_phone().disturbances and not (phone / "heat").read_text()
     monkeypatch.setattr(phone_runner, "COOL_SECONDS", 0)
     (phone / "heat").write_text("2\n" * 50)
-    assert "did not cool down" in on_phone().warnings[0]
+    variant = on_phone()
+    assert variant.disturbances == ["heat"] and all(each.busy for each in variant.timings if each.phase == "warm")
 
 
 def test_a_disconnect_is_survived(phone, on_phone):

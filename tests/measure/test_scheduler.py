@@ -7,6 +7,7 @@ from reporting.backends.devices import nvml
 from reporting.measure import cpu_load, passes
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.scheduler import Scheduler
+from reporting.measure.stats.speed import speed_of
 from reporting.results.schema import Change, Device, TimedWord
 
 CPU = Device(name="cpu", kind="cpu", api="cpu")
@@ -112,21 +113,26 @@ def test_groups_are_never_loaded_together(sketch):
     assert [variant.runtime["beside"] for variant in (a, b, c)] == ["0", "1", "0"]
 
 
-@pytest.mark.parametrize("strangers", [0, 1])
-def test_nvml_gives_memory_energy_and_other_users(strangers, sketch, monkeypatch):
-    """The process ids are a container's host's, so none matches."""
+@pytest.mark.parametrize(
+    ("strangers", "load", "spoilt"), [(0, 90, False), (1, 5, False), (1, 90, True), (-2, 90, True)]
+)
+def test_nvml_gives_memory_and_energy_and_tells_a_display_from_real_load(strangers, load, spoilt, sketch, monkeypatch):
+    """The process ids are a container's host's, so none matches. With -2 strangers it hides them all."""
     live, calls, infer = [], [], Echo.infer
     library = SimpleNamespace(
         NVMLError=LookupError,
         nvmlDeviceGetHandleByUUID={"GPU-1": "handle"}.__getitem__,
         nvmlDeviceGetMemoryInfo=lambda handle: SimpleNamespace(used=50 + 1000 * len(live)),
         nvmlDeviceGetTotalEnergyConsumption=lambda handle: 6000 * len(calls),
+        nvmlDeviceGetUtilizationRates=lambda handle: SimpleNamespace(gpu=load),
         nvmlDeviceGetComputeRunningProcesses=lambda handle: {}["unsupported"],
         nvmlDeviceGetGraphicsRunningProcesses=lambda handle: [
             SimpleNamespace(pid=-index, usedGpuMemory=None) for index in range(len(live) + strangers)
         ],
     )
     monkeypatch.setattr(nvml, "_library", lambda: library)
+    monkeypatch.setattr(nvml, "SETTLING_SECONDS", 0)
+    monkeypatch.setattr(cpu_load, "_others_seconds", lambda pids: 0)
     monkeypatch.setattr(passes, "BURST_SECONDS", 0.02)
     monkeypatch.setattr(Echo, "pid", 2**30)
     monkeypatch.setattr(Echo, "infer", lambda self, window: calls.append(window) or infer(self, window))
@@ -135,5 +141,22 @@ def test_nvml_gives_memory_energy_and_other_users(strangers, sketch, monkeypatch
     gpu.details["uuid"] = "1"
     for variant in schedule(results, plan, device=gpu, live=live):
         assert variant.processes[0].gpu_memory_bytes == 1000
-        assert variant.joules_per_audio_second == pytest.approx(3)
-        assert variant.processes[0].gpu_shared == bool(strangers)
+        assert variant.joules_per_audio_second == (None if spoilt else pytest.approx(3))
+        assert variant.processes[0].gpu_shared == (strangers > 0)
+        assert (speed_of(results, variant).busy, variant.disturbances) == (spoilt, ["gpu"] if spoilt else [])
+
+
+@pytest.mark.parametrize(
+    ("beyond_9_s", "status"),
+    [(None, "ok"), ("", "failed"), ("so so so", "failed"), ("one two", "failed"), ("one two " * 20 + "tree", "ok")],
+)
+def test_vulkan_8da4w_on_a_runtime_of_unknown_version_is_tested_on_long_input(beyond_9_s, status, sketch, monkeypatch):
+    def two_words_a_second(self, window):
+        lengths.append(len(window.read()) / 16_000)
+        text = "One, two. " * round(lengths[-1]) if beyond_9_s is None or lengths[-1] < 9 else beyond_9_s
+        return Call(text=text, frames=1, preprocess_s=0, encoder_s=1)
+
+    monkeypatch.setattr(Echo, "infer", two_words_a_second)
+    (results, plan), lengths = sketch(["a"], seconds=(3,), backend="vulkan", max_seconds=24), []
+    results.variants[0].precision = "8da4w"
+    assert (schedule(results, plan)[0].status, max(lengths)) == (status, 24)

@@ -3,6 +3,7 @@ from contextlib import nullcontext
 import pytest
 
 from reporting.backends.contract.variant import check_variant, options_of
+from reporting.backends.vulkan import BACKEND
 from reporting.config.load import load_params
 from reporting.measure.setup import find_devices, set_up_devices
 from reporting.results.schema import Device, Export, Method, Results, VariantResult
@@ -146,16 +147,17 @@ def test_8da4w_fails_on_an_old_vulkan_runtime_if_the_export_takes_audio_that_ove
 
 
 @pytest.mark.parametrize(
-    ("runtime", "notes"),
+    ("runtime", "doubted"),
     [
-        ({"executorch": "1.10.0"}, 0),
-        ({"executorch": "1.6.0", "library": "backend.so"}, 1),
-        ({"runner": "parakeet_helper, through adb"}, 1),
+        ({"executorch": "1.10.0"}, False),
+        ({"executorch": "1.6.0", "library": "backend.so"}, True),
+        ({"runner": "parakeet_helper, through adb"}, True),
     ],
 )
-def test_a_vulkan_runtime_of_unknown_version_is_noted_as_such(runtime, notes):
+def test_a_vulkan_runtime_of_unknown_version_has_to_be_tested_on_long_input(runtime, doubted):
     variant = checked("8da4w", runtime=runtime)
-    assert (variant.status, len(variant.warnings)) == ("ok", notes)
+    assert (variant.status, BACKEND.doubts_long_input(variant, 35)) == ("ok", doubted)
+    assert not BACKEND.doubts_long_input(checked("4w", runtime=runtime), 35)
 
 
 def test_the_widths_behind_that_check_are_the_exporters():

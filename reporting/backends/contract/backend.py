@@ -60,3 +60,7 @@ class Backend:
         optional, and any other ReportError fails the variant. It returns notes for the report.
         """
         return []
+
+    def doubts_long_input(self, variant: VariantResult, max_seconds: float) -> bool:
+        """Whether its runtime may be one that is silently wrong on long audio. The run then tests it on such audio."""
+        return False

@@ -1,9 +1,14 @@
 """Memory, energy and other users of an NVIDIA GPU. Each reading is None where NVML does not have it."""
 
+import time
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from reporting.results.schema import Device
+
+# NVML's load is an average over up to a second. A desktop's display stays below this share.
+SETTLING_SECONDS, _IDLE_PERCENT = 2.0, 20
 
 
 @cache
@@ -33,9 +38,13 @@ def driver_version() -> str | None:
     return version
 
 
+@dataclass(frozen=True)
 class Gauge:
-    def __init__(self, handle: Any) -> None:
-        self._handle = handle
+    uuid: str
+
+    @property
+    def _handle(self) -> Any:
+        return _read("nvmlDeviceGetHandleByUUID", f"GPU-{self.uuid}")
 
     def used_bytes(self) -> int | None:
         memory = _read("nvmlDeviceGetMemoryInfo", self._handle)
@@ -49,6 +58,15 @@ class Gauge:
         millijoules = _read("nvmlDeviceGetTotalEnergyConsumption", self._handle)
         return None if millijoules is None else float(millijoules) / 1000
 
+    def comes_to_rest(self) -> bool:
+        """While none of our workers computes, a GPU that stays loaded is computing for another process."""
+        deadline = time.monotonic() + SETTLING_SECONDS
+        while (load := _read("nvmlDeviceGetUtilizationRates", self._handle)) and load.gpu >= _IDLE_PERCENT:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.05)
+        return True
+
     def processes(self) -> dict[int, int | None]:
         """Memory by process id. Inside a container the ids may be the host's."""
         kinds = (_read(f"nvmlDeviceGet{kind}RunningProcesses", self._handle) for kind in ("Compute", "Graphics"))
@@ -59,5 +77,5 @@ def gauge_of(device: Device | None) -> Gauge | None:
     """Vulkan, CUDA and NVML all know a GPU by the same UUID."""
     if device is None or device.kind != "gpu" or "uuid" not in device.details:
         return None
-    handle = _read("nvmlDeviceGetHandleByUUID", f"GPU-{device.details['uuid']}")
-    return None if handle is None else Gauge(handle)
+    gauge = Gauge(device.details["uuid"])
+    return None if gauge._handle is None else gauge

@@ -43,7 +43,12 @@ class Vulkan(Delegate):
     remedy = checks.HOW_TO_GET_A_RUNTIME
 
     def check(self, variant: VariantResult, max_seconds: float) -> list[str]:
-        return super().check(variant, max_seconds) + checks.check(variant, max_seconds)
+        notes = super().check(variant, max_seconds)
+        checks.check(variant, max_seconds)
+        return notes
+
+    def doubts_long_input(self, variant: VariantResult, max_seconds: float) -> bool:
+        return checks.runtime_version(variant) is None and checks.may_overrun(variant, max_seconds)
 
 
 BACKEND = Vulkan()

@@ -17,12 +17,28 @@ _WIDTH, _FRAME_SECONDS = 1024, 0.08
 POSITION_WIDTHS = {1: 32, 3: 64, 8: 96, 15: 128, 20: 160, 25: 192, 30: 224, 40: 256, 50: 288}
 
 
-def check(variant: VariantResult, max_seconds: float) -> list[str]:
-    options = options_of(variant)
+def check(variant: VariantResult, max_seconds: float) -> None:
     if variant.device:
-        _check_features(options, variant.device)
+        _check_features(options_of(variant), variant.device)
         _check_textures(variant, variant.device)
-    return _check_runtime(variant, options, max_seconds) if variant.runtime else []
+    version = runtime_version(variant)
+    if version and numbers_of(version) <= numbers_of(_LAST_FAULTY_RUNTIME) and may_overrun(variant, max_seconds):
+        raise ReportError(
+            f"ExecuTorch {version}'s Vulkan runtime gives wrong 8da4w results, without an error, from about "
+            f"{_safe_seconds(options_of(variant), max_seconds):.1f} s of audio with this export. Use a later runtime, "
+            "or vulkan-4w."
+        )
+
+
+def runtime_version(variant: VariantResult) -> str | None:
+    """With a library, the version is only that of the wheel around it. Upstream's binaries do not tell theirs."""
+    version = variant.runtime.get("executorch")
+    return None if "library" in variant.runtime or version == "unknown" else version
+
+
+def may_overrun(variant: VariantResult, max_seconds: float) -> bool:
+    """The export's bound counts, not the clips at hand: an app would pass it audio of any length up to that."""
+    return variant.precision == "8da4w" and max_seconds > _safe_seconds(options_of(variant), max_seconds)
 
 
 def _check_features(options: Options, device: Device) -> None:
@@ -49,22 +65,8 @@ def _check_textures(variant: VariantResult, device: Device) -> None:
         )
 
 
-def _check_runtime(variant: VariantResult, options: Options, max_seconds: float) -> list[str]:
-    """The export's bound counts, not the clips at hand: an app would pass it audio of any length up to that."""
-    if options.precision != "8da4w" or max_seconds <= (limit := _safe_seconds(options, max_seconds)):
-        return []
-    fault = f"gives wrong 8da4w results, without an error, from about {limit:.1f} s of audio with this export"
-    # With a library, the version is that of the wheel around it. Upstream's binaries do not tell theirs.
-    version = "unknown" if "library" in variant.runtime else variant.runtime.get("executorch", "unknown")
-    if version == "unknown":
-        return [f"The Vulkan runtime does not tell its version. One of {_LAST_FAULTY_RUNTIME} or earlier {fault}."]
-    if numbers_of(version) <= numbers_of(_LAST_FAULTY_RUNTIME):
-        raise ReportError(f"ExecuTorch {version}'s Vulkan runtime {fault}. Use a later runtime, or vulkan-4w.")
-    return []
-
-
 def _safe_seconds(options: Options, max_seconds: float) -> float:
-    """Those runtimes overrun a buffer when a quantized linear has more rows than inputs, or half as many in fp16."""
+    """Old runtimes overrun a buffer when a quantized linear has more rows than inputs, or half as many in fp16."""
     frames = min(_WIDTH, 4 * _WIDTH / options.split**2)
     if "attention" in (options.quantize or ["attention"]):
         narrowed = max(width for bound, width in POSITION_WIDTHS.items() if bound <= max(max_seconds, 1))

@@ -13,6 +13,7 @@ from reporting.backends.contract.runtime import RuntimePaths, runtime_from_envir
 from reporting.backends.contract.variant import options_of
 from reporting.backends.registry import FOLDERS_VARIABLE, backend_named
 from reporting.measure.bundle.layout import BACKENDS, INDEX, MEASURED, Bundle, Measured, open_bundle, write_sealed
+from reporting.measure.cpu_load import can_watch
 from reporting.measure.runner import Trace
 from reporting.measure.session import measure_plan
 from reporting.measure.stats.speed import speed_of
@@ -84,8 +85,11 @@ def _measure(folder: Path, options: Namespace) -> int:
     write_sealed(measured, out / MEASURED)
     _summarise(results, names)
     files = " and ".join([str(out / MEASURED), *measured.etdumps])
-    print(f"Put {files} into the bundle at home, and run `parakeet-report unpack` on it.", file=sys.stderr)
-    return results.exit_code
+    print(f"Put {files} into the bundle at home. `parakeet-report unpack` then gives the verdict.", file=sys.stderr)
+    if results.failure:
+        return results.failure.exit_code
+    # This is no verdict: words and speed are judged by `unpack`.
+    return int(any(each.status == "failed" and not options_of(each).experiment for each in results.variants))
 
 
 def _apply(options: Namespace, bundle: Bundle) -> None:
@@ -132,8 +136,14 @@ def _summarise(results: Results, names: set[str]) -> None:
         elif variant.timings and variant.device:
             lines.append(f"{variant.name}: measured on {variant.device.name} ({variant.device.kind})")
             if speed := speed_of(results, variant):
-                lines[-1] += ", while the CPU was busy" if speed.busy else f", {speed.time.value * 1000:.1f} ms"
+                lines[-1] += (
+                    f", with spoilt times ({', '.join(variant.disturbances)})"
+                    if speed.busy
+                    else f", {speed.time.value * 1000:.1f} ms"
+                )
         lines += [f"{variant.name}: warning: {warning}" for warning in variant.warnings]
+    if not can_watch():
+        lines.append("Other load on this machine cannot be seen, so no time counts. Install psutil, and measure again.")
     if results.failure:
         lines.append(f"Error: {results.failure.message}")
     print(without_secrets("\n".join(lines)), file=sys.stderr)

@@ -50,10 +50,10 @@ class Host:
     def prove(self, maps: str) -> Device:
         return self.devices.prove_by_maps(self.target, maps)
 
-    def rest(self, helper: Channel | None) -> str | None:
+    def rest(self, helper: Channel | None) -> bool:
         if helper:
             helper.rest()
-        return None
+        return False
 
     def recover(self, fault: Fault) -> str:
         """Raises the fault, unless it was the connection's and that is back. Then it returns a warning."""

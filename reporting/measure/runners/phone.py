@@ -11,7 +11,7 @@ from pathlib import Path
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.devices.adb import Phone
-from reporting.backends.devices.android import read_warmth
+from reporting.backends.devices.android import Warmth, read_warmth
 from reporting.measure.channel import Channel, Ended, log_tail
 from reporting.measure.runner import Fault
 from reporting.measure.runners.host import Host
@@ -35,8 +35,7 @@ class PhoneHost(Host):
         self._placed: dict[str, tuple[Path, int]] = {}
         self._pid: int | None = None
         self._log_start: int | None = None
-        with _as_fault():
-            self._warmth = read_warmth(self._phone)
+        self._first_warmth, self._stayed_hot = self._read_warmth(), False
 
     def place(self, file: Path, slot: str) -> str:
         """Pushed only if the phone's copy differs."""
@@ -88,23 +87,25 @@ class PhoneHost(Host):
 
     def prove(self, maps: str) -> Device:
         device = self.devices.prove_on_phone(self.target, maps)
-        with _as_fault():
-            later = {"thermal_last": str(read_warmth(self._phone))}
-        return replace(device, details=device.details | later)
+        return replace(device, details=device.details | {"thermal_last": str(self._read_warmth())})
 
-    def rest(self, helper: Channel | None) -> str | None:
-        """Cools down: until throttling has stopped, and the battery is about as warm as at the start."""
-        deadline = time.monotonic() + COOL_SECONDS
-        while True:
-            with _as_fault():
-                now = read_warmth(self._phone)
-            start = self._warmth
-            warmer = (now.battery_celsius or 0) > (start.battery_celsius or 100) + _WARMER_CELSIUS
-            if not (now.throttling or warmer):
-                return None
-            if time.monotonic() > deadline:
-                return f"The phone did not cool down within {COOL_SECONDS:g} s, so later rounds may be throttled."
+    def rest(self, helper: Channel | None) -> bool:
+        """Cools down. The last call was throttled if the phone is so now, or had not cooled down before it."""
+        deadline, now = time.monotonic() + COOL_SECONDS, self._read_warmth()
+        throttled = self._stayed_hot or bool(now.throttling)
+        while self._is_hot(now) and time.monotonic() < deadline:
             time.sleep(COOL_POLL_SECONDS)
+            now = self._read_warmth()
+        self._stayed_hot = self._is_hot(now)
+        return throttled
+
+    def _is_hot(self, now: Warmth) -> bool:
+        warmer = (now.battery_celsius or 0) > (self._first_warmth.battery_celsius or 100) + _WARMER_CELSIUS
+        return bool(now.throttling) or warmer
+
+    def _read_warmth(self) -> Warmth:
+        with _as_fault():
+            return read_warmth(self._phone)
 
     def recover(self, fault: Fault) -> str:
         if fault.missing or self._log_start is None:

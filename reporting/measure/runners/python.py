@@ -47,8 +47,9 @@ class PythonRunner(Runner):
     def identify(self) -> Identity:
         return revive(Identity, self._call("identify", "proving its device"))
 
-    def rest(self) -> None:
+    def rest(self) -> bool:
         self._channel.rest()
+        return False
 
     def record_path(self) -> str | None:
         path: str | None = self._call("record_path", "recording its probabilities")
@@ -67,9 +68,9 @@ class PythonRunner(Runner):
     def trace(self, window: Window, etdump: Path) -> Trace:
         return Trace(**self._call("trace", "profiling", window=asdict(window), etdump=str(etdump)))
 
-    def close(self) -> str | None:
+    def close(self) -> list[str]:
         ending = self._channel.close()
-        return ending and f"At exit, after complete results, the worker {ending}."
+        return [f"At exit, after complete results, the worker {ending}."] if ending else []
 
     def kill(self) -> None:
         self._channel.kill()

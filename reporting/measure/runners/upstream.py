@@ -82,17 +82,16 @@ class UpstreamRunner(Runner):
             device=device, runtime=runtime, load_s=self._load_s, cold_start_s=self._cold_start_s, outputs_checked=False
         )
 
-    def rest(self) -> str | None:
-        unrest = self._host.rest(self._helper)
-        return self._warnings.pop() if self._warnings else unrest
+    def rest(self) -> bool:
+        return self._host.rest(self._helper)
 
     def peak_memory(self) -> int | None:
         return kilobyte_field(self._helper_file("status") if self._helper else self._seen, "VmHWM")
 
-    def close(self) -> str | None:
+    def close(self) -> list[str]:
         if self._helper and (ending := self._helper.close()):
             self._warnings.append(f"At exit, after complete results, parakeet_helper {ending}.")
-        return " ".join(dict.fromkeys(self._warnings)) or None
+        return self._warnings
 
     def kill(self) -> None:
         if self._helper:

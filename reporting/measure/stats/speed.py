@@ -11,7 +11,7 @@ from reporting.measure.stats.intervals import Estimate, Samples, median_estimate
 from reporting.results.schema import Clip, Results, Timing, VariantResult
 
 FEWEST_QUIET = 1 / 3
-"""The share of a variant's samples that has to come from a quiet CPU."""
+"""The share of a variant's samples that has to be undisturbed."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Speed:
 
     @property
     def busy(self) -> bool:
-        """Too few samples were taken on a quiet CPU, so these include the others."""
+        """Too few samples were undisturbed, so these include the others."""
         return any(timing.busy for timing in self.timings)
 
     def seconds(self, timing: Timing) -> float:
@@ -128,7 +128,7 @@ def times_by_length(results: Results, variant: VariantResult) -> list[tuple[floa
 
 
 def _undisturbed(timings: list[Timing]) -> list[Timing]:
-    """Those from a quiet CPU. If they are too few to stand for the whole, or to give an interval, then all."""
+    """Those that are not `busy`. If they are too few to stand for the whole, or to give an interval, then all."""
     quiet = [timing for timing in timings if not timing.busy]
     processes, quiet_processes = ({timing.process for timing in each} for each in (timings, quiet))
     enough = len(quiet) >= FEWEST_QUIET * len(timings) and len(quiet_processes) >= min(2, len(processes))
