@@ -88,7 +88,8 @@ def _breakage(entry: Entry) -> Iterator[Finding]:
     elif entry.weights == "real":
         if not any(not clip.condition for clip in entry.evidence):
             yield Unchecked("undecided", "calibration")
-        elif not entry.labelled and not compared and not (entry.is_reference and entry.is_eager):
+        elif not entry.labelled and not (entry.reference and entry.reference.is_eager):
+            # Two exports that agree may share a fault.
             yield Unchecked("undecided", "no reference")
         elif any(entry.lost_speech.values()) and not any(map(str.strip, entry.variant.transcripts.values())):
             yield Unchecked("undecided", "all lost")

@@ -96,7 +96,7 @@ class Choice:
     """Among the exports of one machine that failed no check."""
 
     candidates: list[Candidate]
-    """Fastest first."""
+    """Fastest first, with those that made only first calls last."""
 
     @cached_property
     def eligible(self) -> list[Candidate]:

@@ -10,7 +10,7 @@ from reporting.analysis.choice import Choice, Pick, candidate_of
 from reporting.analysis.entries import Entry
 from reporting.analysis.findings import Finding, Limit, MissingShards, Stopped, worst
 from reporting.analysis.overview import Overview, overview_of
-from reporting.analysis.ranking import Ranking, contests, rank
+from reporting.analysis.ranking import Ranking, contenders, contests, rank
 from reporting.results.schema import Outcome, Results, Word
 
 WORDS: dict[Outcome, Word] = {"holds": "PASS", "undecided": "UNDECIDED", "fails": "FAIL"}
@@ -64,10 +64,9 @@ class Decision:
         return self.picks[0] if len(self.picks) == 1 else None
 
 
-def decide(results: Results) -> Decision:
-    overview = overview_of(results)
-    fields = contests(overview)
-    exports = ([candidate_of(entry) for entry in field if entry.variant.export] for field in fields)
+def decide(results: Results, *, is_interim: bool = False) -> Decision:
+    overview = overview_of(results, is_interim=is_interim)
+    exports = ([candidate_of(entry) for entry in field if entry.variant.export] for field in contenders(overview))
     return Decision(
         overview,
         [
@@ -76,7 +75,7 @@ def decide(results: Results) -> Decision:
         ],
         stopped_with=results.failure.exit_code if results.failure else 0,
         causes=[cause_of(e, e.base, e.findings) for e in overview.entries if e.outcome != "holds"],
-        rankings=list(map(rank, fields)),
+        rankings=list(map(rank, contests(overview))),
         choices=[Choice(candidates) for candidates in exports if candidates],
     )
 
@@ -84,16 +83,16 @@ def decide(results: Results) -> Decision:
 def still_needed(results: Results) -> set[str]:
     """The variants that should transcribe more clips now, with their references. Empty once the pick is settled.
 
-    An export goes on until it is proven, it is out, or a faster one is proven. A variant with an undecided limit
-    goes on beside them, and by itself if the user asked to have a limit proven.
+    An export goes on until it is proven, a faster one is, or it is out and not the pick. A variant with an undecided
+    limit goes on beside them, and by itself if the user asked to have a limit proven.
     """
-    decision = decide(results)
+    decision = decide(results, is_interim=True)
     wanted = [entry for entry in decision.overview.entries if entry.state == "unheard"]
     for choice in decision.choices:
         for candidate in choice.candidates:
             if candidate.standing == "proven":
                 break
-            if not candidate.is_out:
+            if not candidate.is_out or choice.pick == Pick(candidate):
                 wanted.append(candidate.entry)
     if wanted or decision.overview.settings.accuracy.prove:
         limits = ((entry, finding) for entry, finding in decision.grounds if isinstance(finding, Limit))

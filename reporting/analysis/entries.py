@@ -1,7 +1,7 @@
 """A variant as the analysis sees it: its measurements, and the reference that it answers to."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -9,7 +9,7 @@ from reporting.analysis import speech
 from reporting.analysis.divergence import Pooled, pooled
 from reporting.analysis.findings import Finding, Measured, worst
 from reporting.analysis.groups import Group
-from reporting.analysis.rates import Rate
+from reporting.analysis.rates import INTERIM_SHARE, RISK_ABOVE, RISK_OF_THE_PICK, Rate
 from reporting.analysis.wer import Errors, Score, count_errors, labels_of, normalise, score
 from reporting.backends.contract.variant import Options, options_of
 from reporting.measure.stats.intervals import Estimate
@@ -40,6 +40,8 @@ class Entry:
     settings: Settings = field(repr=False)
     groups: list[Group] = field(repr=False)
     index: int
+    is_interim: bool = False
+    """The run is still transcribing, and stops if this look settles its pick."""
     label: str = ""
     """The name, with the device where a merge holds that name twice."""
     reference: "Entry | None" = field(default=None, repr=False)
@@ -47,6 +49,8 @@ class Entry:
     base: "Entry | None" = field(default=None, repr=False)
     baseline: "Entry | None" = field(default=None, repr=False)
     speed_up: Estimate | None = None
+    lossy_exports: int = 0
+    """How many of its machine's exports change words and fail no check. Each is a chance to pick a bad one."""
     findings: list[Finding] = field(default_factory=list, repr=False)
     """The first says whether it was measured at all."""
 
@@ -245,7 +249,7 @@ class Entry:
 
     def rate_in(self, group: Group, scored: Score | Counts) -> Rate | None:
         found = [_pair(scored[clip.id]) for clip in group.clips if clip.id in scored]
-        rate = Rate(found, is_early=self.stopped_early)
+        rate = Rate(found, is_early=self.stopped_early, risk=self._risk)
         return rate if rate.words else None
 
     def rise_in(self, group: Group, base: "Entry | None", scores: Callable[["Entry"], Score | Counts]) -> Rate | None:
@@ -259,7 +263,8 @@ class Entry:
             if clip.id in ours and (name := base._names.get((clip.sha256, clip.reference), "")) in theirs
         ]
         rises = [(after - before, words) for (after, words), (before, _) in pairs]
-        rate = Rate(rises, any(before for _, (before, _) in pairs), self.stopped_early or base.stopped_early)
+        can_fall = any(before for _, (before, _) in pairs)
+        rate = Rate(rises, can_fall, self.stopped_early or base.stopped_early, self._risk)
         return rate if rate.words else None
 
     def wer_rise_in(self, group: Group) -> Rate | None:
@@ -267,7 +272,13 @@ class Entry:
 
     def loss_in(self, group: Group) -> Rate | None:
         """The errors that it adds to its reference's. Without a human transcript, every changed word counts."""
-        return self.rise_in(group, self.reference, lambda entry: entry.best_score)
+        rate = self.rise_in(group, self.reference, lambda entry: entry.best_score)
+        share = min(1, RISK_OF_THE_PICK / RISK_ABOVE / (self.lossy_exports or 1))
+        return rate and replace(rate, risk=share * rate.risk)
+
+    @property
+    def _risk(self) -> float:
+        return RISK_ABOVE * INTERIM_SHARE if self.is_interim and self.stopped_early else RISK_ABOVE
 
     @cached_property
     def _names(self) -> dict[tuple[str, str | None], str]:

@@ -63,7 +63,9 @@ def _peak(field: str) -> Reading:
 
 
 def _lost_share(entry: Entry) -> float | None:
-    clips = [clip for clip in entry.groups[0].clips if clip.id in entry.lost_speech]
+    clips = [clip for clip in entry.groups[0].clips if clip.speech and clip.id in entry.variant.transcripts]
+    if any(clip.id not in entry.lost_speech for clip in clips):
+        return None  # Without word times only the clips that lost everything are known, which is no share of all.
     spoken = sum(seconds_of(clip.speech or []) for clip in clips)
     return sum(map(seconds_of, entry.lost_speech.values())) / spoken if spoken else None
 

@@ -90,7 +90,8 @@ class Delta(Finding):
     def movement(self) -> Literal["regressed", "improved", "unchanged", "inconclusive"]:
         if self.outcome != "holds":
             return "regressed" if self.outcome == "fails" else "inconclusive"
-        return "improved" if self.change and self.change.below(-self.threshold) else "unchanged"
+        fell = self.rate.value < -self.threshold if self.rate else self.change and self.change.below(-self.threshold)
+        return "improved" if fell else "unchanged"
 
 
 @dataclass(frozen=True)

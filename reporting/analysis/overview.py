@@ -43,9 +43,9 @@ class Overview:
         return [[entry for entry in self.entries if entry.variant.machine == machine] for machine in machines]
 
 
-def overview_of(results: Results) -> Overview:
+def overview_of(results: Results, *, is_interim: bool = False) -> Overview:
     settings, groups = Settings.model_validate(results.params), groups_of(results.clips)
-    entries = [Entry(results, settings, groups, index) for index in range(len(results.variants))]
+    entries = [Entry(results, settings, groups, index, is_interim) for index in range(len(results.variants))]
     _label(entries)
     by_model: dict[str, list[Entry]] = {}
     for entry in entries:
@@ -58,6 +58,9 @@ def overview_of(results: Results) -> Overview:
         entry.base = _base_of(entry, entries)
         entry.findings = findings_of(entry)
         _add_speed_up(entry, entries)
+    lossy = Counter(e.variant.machine for e in entries if e.variant.export and e.outcome != "fails" and e.disagreement)
+    for entry in entries:
+        entry.lossy_exports = lossy[entry.variant.machine]
     places = list(dict.fromkeys((entry.variant.machine, entry.place) for entry in entries))
     entries.sort(key=lambda entry: (entry.variant.machine, places.index((entry.variant.machine, entry.place))))
     return Overview(results, settings, groups, entries)
@@ -76,10 +79,12 @@ def _label(entries: list[Entry]) -> None:
 def _reference_among(entries: list[Entry]) -> Entry | None:
     """Of one model's variants: the eager fp32 one, or else the fp32 one least likely to be under test."""
 
-    def suspicion(entry: Entry) -> tuple[bool, ...]:
-        device = entry.variant.device
+    def suspicion(entry: Entry) -> tuple[int, ...]:
+        options, device = entry.options, entry.variant.device
         on_cpu = device is not None and device.kind == "cpu"
-        return not entry.is_eager, bool(entry.options.base), bool(entry.options.program), not on_cpu
+        # Merged runs may each have their own eager model, and may have stopped at different clips.
+        heard = len(entry.variant.transcripts) if entry.is_eager else 0
+        return not entry.is_eager, bool(options.base), bool(options.program), not on_cpu, -heard
 
     def is_sound(entry: Entry) -> bool:
         variant = entry.variant

@@ -41,12 +41,21 @@ class Ranking:
         return [rival.entry for rival in self.rivals if rival.place == place]
 
 
-def contests(overview: Overview) -> list[list[Entry]]:
-    """Each machine's contenders, fastest first, leaving out a machine that only supplied the reference."""
+def contenders(overview: Overview) -> list[list[Entry]]:
+    """For each machine: the variants that failed no check on real hardware, fastest first, and first calls last."""
+    if overview.weights != "real" or overview.results.failure:
+        return []
     machines = overview.by_machine
+    # A machine that only supplied the reference has no contest.
     machines = [entries for entries in machines if not all(entry.is_reference for entry in entries)] or machines
-    has_a_meaning = overview.weights == "real" and overview.results.failure is None
-    return [field for entries in machines if has_a_meaning and (field := _contenders(entries))]
+    times = {e: (s.cold, s.time.value) for e, s in overview.timed if e.outcome != "fails" and can_compete(e.variant)}
+    fields = (sorted((entry for entry in entries if entry in times), key=times.__getitem__) for entries in machines)
+    return list(filter(None, fields))
+
+
+def contests(overview: Overview) -> list[list[Entry]]:
+    """The contenders whose times compare: first calls race only if nothing ran warm."""
+    return [[e for e in field if e.speed and not e.speed.cold] or field for field in contenders(overview)]
 
 
 def rank(field: list[Entry]) -> Ranking:
@@ -78,10 +87,3 @@ def frontier(field: list[Entry]) -> list[Entry]:
         for entry, own in costs.items()
         if not any(other != own and all(a <= b for a, b in zip(other, own, strict=True)) for other in costs.values())
     ]
-
-
-def _contenders(entries: list[Entry]) -> list[Entry]:
-    """Failed no check, on real hardware. First calls compete only if nothing ran warm."""
-    timed = [(e, e.speed) for e in entries if e.speed and e.outcome != "fails" and can_compete(e.variant)]
-    timed = [(entry, speed) for entry, speed in timed if not speed.cold] or timed
-    return [entry for entry, _ in sorted(timed, key=lambda pair: pair[1].time.value)]

@@ -17,11 +17,15 @@ from reporting.results.schema import Outcome
 Rule = Literal["count", "floor", "interval"]
 """What decided a limit: the count of words, the floor that lets a few words off, or the interval."""
 
-# The chance that each end is wrong. Looks before the last take so little (Haybittle and Peto's boundary) that the
-# upper end is wrong about 1 time in 20 over all of them.
-RISK_BELOW, RISK_ABOVE, RISK_ABOVE_EARLY = 0.01, 0.04, 0.001
-# Speech in which no word changed may have missed a few bursts of errors by luck.
-UNSEEN_ERRORS = 7
+# The chance that each end is wrong. The upper end takes less than 1 in 20, which leaves room for bursts longer than
+# the clips have shown, for the looks before the last, and for a second run on more of the same speech.
+RISK_BELOW, RISK_ABOVE = 0.01, 0.015
+# The pick is whichever export is proven, so several exports share this (Bonferroni).
+RISK_OF_THE_PICK = 0.04
+# A look that could stop a run early takes this share of that risk (Haybittle and Peto's boundary).
+INTERIM_SHARE = 0.01
+# Speech in which few words changed may have missed a few bursts of errors by luck.
+UNSEEN_ERRORS, LEAST_BURST = 7, 1.5
 MOST_WORDS = 10**7
 
 
@@ -33,6 +37,7 @@ class Rate:
     """It is a rise over something that makes errors too."""
     is_early: bool = False
     """The run had more speech, and stopped before it."""
+    risk: float = RISK_ABOVE
 
     @cached_property
     def errors(self) -> int:
@@ -71,13 +76,13 @@ class Rate:
     def _with(self, scale: float) -> Estimate:
         """The interval from `scale` times as much speech."""
         added, removed = ([sign * errors for errors, _ in self.clips if sign * errors > 0] for sign in (1, -1))
-        net, risk = scale * self.errors, RISK_ABOVE_EARLY if self.is_early else RISK_ABOVE
+        net, risk = scale * self.errors, self.risk
 
         def margin(counts: list[int], side: int, chance: float, upwards: bool) -> float:
             total = sum(counts)
             squares = sum(count**2 for count in counts) - max(0, side * self.errors) ** 2 / len(self.clips)
-            # Upwards, the next burst is allowed for as well.
-            burst = (total / len(counts) if counts else 1) if upwards else 0
+            # Upwards, one more burst is allowed for, as long as the longest so far.
+            burst = max([*counts, LEAST_BURST]) if upwards else 0
             mean, variance = scale * total + burst, scale * max(squares, total) + burst**2
             if not mean:
                 return 0.0
@@ -87,4 +92,5 @@ class Rate:
         high = net + hypot(margin(added, 1, risk, True), margin(removed, -1, risk, False))
         low = net - hypot(margin(added, 1, RISK_BELOW, False), margin(removed, -1, RISK_BELOW, self.can_fall))
         words = scale * self.words
-        return Estimate(self.value, low / words, max(high, min(net, 0) + UNSEEN_ERRORS) / words)
+        # Errors that it happened to remove do not show that it adds none elsewhere.
+        return Estimate(self.value, low / words, (max(high, UNSEEN_ERRORS) if added else UNSEEN_ERRORS) / words)

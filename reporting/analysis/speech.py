@@ -31,6 +31,8 @@ def invented_words(clip: Clip, variant: VariantResult) -> list[str] | None:
         return None
     written = written_words(variant.transcripts[clip.id])
     if clip.speech and clip.reference != "":
+        if written and clip.id not in variant.words:
+            return None
         far = [word.word for word in variant.words.get(clip.id, []) if not _is_near(word, clip.speech)]
     else:
         far = written

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.special import stdtrit
 
-from reporting.analysis.rates import Rate
+from reporting.analysis.rates import INTERIM_SHARE, RISK_ABOVE, Rate
 from reporting.measure.stats.intervals import Estimate, median_estimate, ratio_estimate, t_quantile
 from tests.synthetic import make_samples
 
@@ -87,23 +87,28 @@ def test_the_words_that_would_settle_a_limit_do_settle_it():
 def share_proven(added, clips, burst=1.0, removed=0.0, trials=300):
     """Of runs that look after every 8 clips of 22 words, and stop once the budget of 0.5 points is proven."""
     rng, proven = np.random.default_rng(0), 0
+    risks = dict.fromkeys(range(64, clips, 8), RISK_ABOVE * INTERIM_SHARE) | {clips: RISK_ABOVE}
     for _ in range(trials):
         bursts = rng.poisson(22 * added / burst, clips)
         errors = bursts + rng.poisson(bursts * (burst - 1)) - rng.poisson(22 * removed, clips)
         heard = [(int(count), 22) for count in errors]
-        looks = (Rate(heard[:end], True, is_early=end < clips) for end in (*range(56, clips, 8), clips))
+        looks = (Rate(heard[:end], True, risk=risk) for end, risk in risks.items())
         proven += any(rate.value < 0.005 and rate.estimate.at_most(0.005) == "holds" for rate in looks)
     return proven / trials
 
 
 @pytest.mark.parametrize("clips", [124, 400])
-@pytest.mark.parametrize(("added", "burst", "removed"), [(0.0051, 1, 0), (0.0055, 1.3, 0), (0.0101, 1, 0.005)])
+@pytest.mark.parametrize(("added", "burst", "removed"), [(0.0051, 1, 0), (0.0051, 2, 0), (0.0101, 1, 0.005)])
 def test_an_export_just_beyond_the_budget_is_proven_at_most_1_time_in_20(added, burst, removed, clips):
     assert share_proven(added, clips, burst, removed) <= 0.05
 
 
-def test_a_good_export_is_usually_proven_on_2700_words_and_a_perfect_one_within_1500():
-    assert share_proven(0.002, 124) > 0.7
-    assert share_proven(0.001, 124, removed=0.001) > 0.9
-    assert Rate([(0, 20)] * 75, True, is_early=True).estimate.at_most(0.005) == "holds"
+def test_a_good_export_is_usually_proven_on_4400_words_and_a_perfect_one_within_1500():
+    assert share_proven(0.002, 200, trials=100) > 0.7
+    assert share_proven(0.001, 124, removed=0.001, trials=100) > 0.9
+    assert Rate([(0, 20)] * 75, True, risk=RISK_ABOVE * INTERIM_SHARE).estimate.at_most(0.005) == "holds"
     assert Rate([(0, 20)] * 60, True).estimate.at_most(0.005) == "undecided"
+
+
+def test_one_clip_that_an_export_hears_better_proves_nothing_about_the_others():
+    assert Rate([(-10, 15), *[(0, 15)] * 4], True).estimate.at_most(0.005) == "undecided"

@@ -13,7 +13,7 @@ from tests.synthetic import add_a_word, corrupt, digest, keep_busy, make_results
 
 TIMES = {"torch-fp32": 1.6, "xnnpack-fp32": 0.6, "xnnpack-8da8w": 0.3}
 CLIPS = 90
-"""About 2,700 words."""
+"""About 3,000 words."""
 
 
 def picked(results):
@@ -65,12 +65,20 @@ def test_a_run_of_ones_own_variants_is_settled_by_the_same_run_on_more_speech(pa
 
 
 @pytest.mark.parametrize("prepare", [lambda results: results, unlabelled])
-@pytest.mark.parametrize(("wrong", "variant"), [(6, "xnnpack-8da8w"), (11, "xnnpack-fp32"), (20, "xnnpack-fp32")])
+@pytest.mark.parametrize(("wrong", "variant"), [(5, "xnnpack-8da8w"), (11, "xnnpack-fp32"), (20, "xnnpack-fp32")])
 def test_the_fastest_proven_export_is_picked(prepare, wrong, variant):
     results = prepare(make_results(TIMES, clips=CLIPS))
     add_a_word(results.variants[2], results.clips[:wrong])
     assert picked(results) == (variant, "proven")
     assert "xnnpack-8da8w" in verdict_on(results).pick and not verdict_on(results).settle
+
+
+def test_six_changed_words_in_3100_are_proven_beside_two_worse_exports():
+    results = unlabelled(make_results(TIMES | {"xnnpack-8da4w": 0.4, "xnnpack-8da4w-g128": 0.4}, clips=93))
+    for variant, wrong in zip(results.variants[2:], (6, 14, 23), strict=True):
+        add_a_word(variant, results.clips[:wrong])
+    assert picked(results) == ("xnnpack-8da8w", "proven")
+    assert decide(results).pick.candidate.loss.rate.words < 3150
 
 
 def test_an_export_that_looks_beyond_the_budget_is_passed_over_unless_it_is_alone():
@@ -170,4 +178,40 @@ def test_an_early_bad_patch_does_not_end_a_good_export():
     add_a_word(whole.variants[2], whole.clips[:3])
     results, words = transcribe_until_settled(whole)
     assert (decide(results).word, picked(results)) == ("PASS", ("xnnpack-8da8w", "proven"))
-    assert words[1] <= 1500 < words[0] <= words[2] < 4000
+    assert words[1] <= 1500 < words[0] <= words[2] < 5000
+
+
+def test_the_only_export_goes_on_until_it_is_settled_though_it_began_badly():
+    whole = make_results({"torch-fp32": 1.6, "xnnpack-8da8w": 0.3}, clips=300)
+    add_a_word(whole.variants[1], whole.clips[:45:5])
+    assert picked(transcribe_until_settled(whole)[0]) == ("xnnpack-8da8w", "proven")
+
+
+def test_a_run_whose_time_is_spent_gets_its_last_look():
+    results = make_results(TIMES, clips=300)
+    results.params["decide_seconds"] = 600
+    add_a_word(results.variants[2], results.clips[:4])
+    for variant in results.variants:
+        variant.transcripts = dict(list(variant.transcripts.items())[:CLIPS])
+    assert still_needed(results) == {"torch-fp32", "xnnpack-8da8w"}
+    assert picked(results) == ("xnnpack-8da8w", "proven")
+
+
+@pytest.mark.parametrize(("others", "variant"), [(0, "xnnpack-8da8w"), (9, "xnnpack-fp32")])
+def test_the_luckiest_of_many_exports_needs_more_evidence_than_one_alone(others, variant):
+    results = make_results(TIMES | {f"xnnpack-8da4w-try{index}": 0.4 for index in range(others)}, clips=CLIPS)
+    add_a_word(results.variants[2], results.clips[:5])
+    for other in results.variants[3:]:
+        add_a_word(other, results.clips[:14])
+    assert picked(results) == (variant, "proven")
+
+
+def test_exports_that_only_agree_with_each_other_prove_nothing():
+    results = unlabelled(make_results({"xnnpack-fp32": 0.6, "xnnpack-8da8w": 0.3}, clips=CLIPS))
+    assert picked(results) == ("xnnpack-8da8w", "provisional")
+
+
+def test_an_export_that_made_only_first_calls_is_picked_beside_a_warm_reference():
+    results = make_results({"torch-fp32": 1.6, "xnnpack-8da8w": 0.3}, clips=CLIPS)
+    results.variants[1].timings = [each for each in results.variants[1].timings if each.phase != "warm"]
+    assert picked(results) == ("xnnpack-8da8w", "proven")

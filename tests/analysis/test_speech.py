@@ -73,6 +73,14 @@ def test_each_figure_enters_the_csv_and_the_gate(spoil, column, metric):
     assert metric in [line.check.name for line in comparison_verdict(compare_results(base, new)).having("fails")]
 
 
+def test_a_runner_without_word_times_has_no_share_of_lost_speech_and_no_count_of_invented_words():
+    results = timed()
+    results.variants[1].words.clear()
+    assert variant_records(results)[1]["invented_words"] is None
+    results.variants[1].transcripts["clip-1"] = ""
+    assert variant_records(results)[1]["lost_speech"] is None
+
+
 def test_the_cold_start_is_gated_on_request():
     base = timed()
     base.variants[1].processes[0].cold_start_s = 2.0

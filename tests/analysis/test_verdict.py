@@ -168,13 +168,13 @@ def test_each_model_answers_to_its_own_reference():
 
 def test_a_recommendation_among_models_says_how_they_compare():
     results = make_results(PAIR, clips=60)
-    assert "own model" not in verdict_on(results).shipping
-    said = verdict_on(beside_a_worse_model(results)).shipping
+    assert "own model" not in verdict_on(results).pick
+    said = verdict_on(beside_a_worse_model(results)).pick
     ours, other = (f"{results.variants[index].wer:.2%}" for index in (0, 2))
     assert said.endswith(f"own model only. In fp32, WER is {ours} for {results.model.name} and {other} for other.")
     for clip in results.clips:
         clip.reference = None
-    assert verdict_on(results).shipping.endswith("own model only. Comparing the models needs human transcripts.")
+    assert verdict_on(results).pick.endswith("own model only. Comparing the models needs human transcripts.")
 
 
 def test_clips_made_worse_than_fp32_lead_the_transcripts():
