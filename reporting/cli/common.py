@@ -14,10 +14,12 @@ from reporting.system.terminal import printable
 if TYPE_CHECKING:
     from reporting.notebook.views import Run
 
-_A_COMMAND = re.compile(
-    r"(?<![\w/.-])parakeet-report"
-    r"(?= (run|check|doctor|transcribe|diagnose|compare|render|merge|site|ship|pack|unpack|init|cache)\b)"
+# In the order of --help. Each is the function of that name, in the file of that name.
+COMMANDS = (
+    *("run", "check", "doctor", "transcribe", "diagnose", "compare", "render"),
+    *("merge", "site", "ship", "pack", "unpack", "init", "cache"),
 )
+_A_COMMAND = re.compile(rf"(?<![\w/.-])parakeet-report(?= ({'|'.join(COMMANDS)})\b)")
 
 ProfileArgument = Annotated[
     str, typer.Argument(metavar="PARAMS", help="A YAML file, or a bundled profile such as smoke, quick or cpu.")
@@ -47,7 +49,7 @@ def _for_terminal(text: str) -> str:
     return printable(_A_COMMAND.sub(lambda _: launcher, text))
 
 
-def _say_what_is_open(run: "Run") -> None:
+def _say_what_did_not_hold(run: "Run") -> None:
     if run.results.failure:
         say(f"error: {run.results.failure.message}")
         return
@@ -58,7 +60,7 @@ def _say_what_is_open(run: "Run") -> None:
 
 
 def conclude(run: "Run") -> NoReturn:
-    _say_what_is_open(run)
+    _say_what_did_not_hold(run)
     show("\n".join(filter(None, [run.verdict, *map(str, run.decision.causes), run.decision.shipping])))
     if run.report.exists():
         show(f"Report: {run.report}")

@@ -22,13 +22,12 @@ def compare(
     """
     from reporting.commands import stored
     from reporting.present.formats.markdown import comparison_details
-    from reporting.present.verdict import comparison_verdict
 
     flags = {"latency": latency, "size": size, "memory": memory, "wer": wer}
     compared = stored.compare(
         base, new, out, strict=strict, **{name: value for name, value in flags.items() if value is not None}
     )
-    show("\n".join([compared.verdict, *map(str, comparison_verdict(compared.comparison).causes)]))
+    show("\n".join([compared.verdict, *map(str, compared.decision.causes)]))
     show(f"\n{comparison_details(compared.comparison)}")
     say(f"Comparison: {compared.folder}")
     raise typer.Exit(compared.exit_code)

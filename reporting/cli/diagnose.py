@@ -18,7 +18,7 @@ def diagnose(
 
     Exits 1 if a stage departs from PyTorch with the same quantization.
     """
-    from reporting.commands.diagnose import diagnose as diagnose_variant
+    from reporting.commands.diagnosis.diagnose import diagnose as diagnose_variant
 
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
         raise BadInput(f"--plot takes a .png, .svg or .pdf file in a folder that exists, not {plot}.")

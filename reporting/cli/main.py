@@ -2,26 +2,11 @@
 
 from collections.abc import Callable
 from functools import wraps
+from importlib import import_module
 
 import typer
 
-from reporting.cli import (
-    cache,
-    check,
-    compare,
-    diagnose,
-    doctor,
-    init,
-    merge,
-    pack,
-    render,
-    run,
-    ship,
-    site,
-    transcribe,
-    unpack,
-)
-from reporting.cli.common import say
+from reporting.cli.common import COMMANDS, say
 from reporting.commands.runs.failures import failure_of, is_link_loop
 from reporting.system.errors import ReportError
 from reporting.system.installed import leave_out_slow_imports
@@ -57,23 +42,8 @@ def _without_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-for command in (
-    run.run,
-    check.check,
-    doctor.doctor,
-    transcribe.transcribe,
-    diagnose.diagnose,
-    compare.compare,
-    render.render,
-    merge.merge,
-    site.site,
-    ship.ship,
-    pack.pack,
-    unpack.unpack,
-    init.init,
-    cache.cache,
-):
-    app.command()(_without_tracebacks(command))
+for name in COMMANDS:
+    app.command()(_without_tracebacks(getattr(import_module(f"reporting.cli.{name}"), name)))
 
 
 def _print_version(wanted: bool) -> None:

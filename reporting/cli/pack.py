@@ -13,9 +13,9 @@ def pack(
     notebooks: NotebooksOption = None,
 ) -> None:
     """Export here, to measure on another machine."""
-    from reporting.commands import bundles
+    from reporting.commands.run import pack as pack_bundle
 
-    packed = bundles.pack(profile, overrides or (), out=out, notebooks=notebooks)
+    packed = pack_bundle(profile, overrides or (), out=out, notebooks=notebooks)
     if packed.results.failure:
         conclude(packed)
     for variant in packed.results.variants:

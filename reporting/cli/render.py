@@ -8,7 +8,7 @@ from reporting.cli.common import show
 
 def render(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]) -> None:
     """Write the report again from stored results, measuring nothing."""
-    from reporting.commands.render import render as write_again
+    from reporting.commands import stored
 
-    run = write_again(folder)
+    run = stored.render(folder)
     show("\n".join(filter(None, [run.verdict, run.decision.shipping, f"Report: {run.report}"])))

@@ -15,6 +15,6 @@ def ship(
     ] = False,
 ) -> None:
     """Write a measured export as an app that transcribes any recording, with its licence and figures."""
-    from reporting.commands.ship import ship as ship_variant
+    from reporting.commands.shipping.ship import ship as ship_variant
 
     show(f"Files: {ship_variant(run, variant, out=out, untested=untested)}")

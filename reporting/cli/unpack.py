@@ -15,6 +15,6 @@ def unpack(
     strict: StrictOption = False,
 ) -> None:
     """Check a measured bundle's hashes, and write its report."""
-    from reporting.commands import bundles
+    from reporting.commands.run import unpack as unpack_bundle
 
-    conclude(bundles.unpack(bundle, out, notebooks=notebooks, strict=strict))
+    conclude(unpack_bundle(bundle, out, notebooks=notebooks, strict=strict))

@@ -1,23 +1,25 @@
 """Commands that work on stored results alone. None of them imports torch."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from reporting.commands.runs.folders import claim
+from reporting.analysis.two_runs import compare_results
+from reporting.commands.merge import merge_results
+from reporting.commands.runs.folders import Folder, claim, reading_inputs
 from reporting.commands.runs.project import default_folder
 from reporting.commands.runs.run_folder import RunFolder
 from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.notebook.views import Compared, Run
+from reporting.present.site.build import build_site
+from reporting.present.write import write_comparison, write_report
 from reporting.results.limits import Gate
 from reporting.results.parameters import Settings
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
-
-Folder = str | Path
+from reporting.system.terminal import notice
 
 
 def load(path: Folder) -> Run:
@@ -26,18 +28,30 @@ def load(path: Folder) -> Run:
     return Run(load_results(found, local=True), found if found.is_dir() else found.parent)
 
 
+def render(folder: Folder) -> Run:
+    """results.json stays as it is. A results file of another name, such as monday.json, gets `monday-report/`."""
+    source, stored = absolute(folder), load(folder)
+    if source.is_dir() or source.name == "results.json":
+        claimed = claim(stored.folder, "run", reserve=())
+    else:
+        claimed = claim(source.with_name(f"{source.stem}-report"), "report")
+    with claimed as output, output.staging() as scratch:
+        write_report(stored.results, scratch)
+    return Run(stored.results, output.path)
+
+
 def merge(runs: Sequence[Folder], out: Folder, *, strict: bool = False) -> Run:
     """Joins shards and devices into one run folder."""
-    from reporting.commands.merge import merge_results
-
-    with claim(Path(out), "run") as output:
-        output.set_aside()
-        merged = merge_results([load(output.follow(Path(run))).results for run in runs])
-        folder = RunFolder(output.path)
+    with reading_inputs(out, "run"):
+        merged = merge_results([load(run).results for run in runs])
         try:
-            folder.save_params(Params.model_validate(merged.params))
+            params = Params.model_validate(merged.params)
         except ValidationError as error:
             raise BadInput(f"The runs' parameters do not combine: {error.errors()[0]['msg']}") from error
+    with claim(out, "run") as output:
+        output.set_aside()
+        folder = RunFolder(output.path)
+        folder.save_params(params)
         return Run(folder.publish(merged), folder.path, strict)
 
 
@@ -45,10 +59,7 @@ def compare(
     base: Folder, new: Folder, out: Folder | None = None, *, strict: bool = False, **thresholds: float
 ) -> Compared:
     """Gates `new` against `base`. `latency`, `size`, `memory` and `wer` replace the new run's own thresholds."""
-    from reporting.analysis.two_runs import compare_results
-    from reporting.present.write import write_comparison
-
-    with claim(Path(out or default_folder("compare")), "comparison") as output:
+    with claim(out or default_folder("compare"), "comparison") as output:
         output.set_aside()
         before, after = load_results(absolute(base)), load_results(absolute(new))
         try:
@@ -64,12 +75,10 @@ def compare(
 
 def site(runs: Sequence[Folder], out: Folder) -> Path:
     """Writes a static history site, and returns its index page. Runs that cannot be read are named and left out."""
-    from reporting.present.site.build import build_site
-
-    with claim(Path(out), "site") as output:
+    with claim(out, "site") as output:
         with output.staging() as scratch:
             damaged = build_site([Path(run).expanduser() for run in runs], scratch)
             output.set_aside()  # Only now, so that a build that fails leaves the earlier site in place.
         for problem in damaged:
-            print(f"warning: left out a run. {problem}", file=sys.stderr)
+            notice(f"warning: left out a run. {problem}")
         return output.path / "index.html"

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from reporting.commands import stages
 from reporting.commands.runs.project import Overrides
 from reporting.commands.runs.run_folder import new_results
+from reporting.config.choices import REFERENCE
 from reporting.config.interpreters import runtime_of
 from reporting.config.load import load_params
 from reporting.config.run import Params
@@ -17,16 +18,25 @@ from reporting.measure.from_params import full_plan
 from reporting.measure.plan import Window
 from reporting.measure.runner import Call, Fault
 from reporting.measure.session import open_runner
-from reporting.notebook.cell_progress import show_progress
+from reporting.notebook.cells import show_progress
+from reporting.parakeet.transcriber import recording
 from reporting.parakeet.transcriber.audio import mixed, read_blocks
 from reporting.parakeet.transcriber.joining import evenly, join_texts
 from reporting.parakeet.transcriber.printing import checked_seconds, missed_lines, progress_line
-from reporting.parakeet.transcriber.recording import Audio, Transcript, transcribe
+from reporting.parakeet.transcriber.recording import Audio, Transcript
 from reporting.parakeet.transcriber.windows import windows
 from reporting.results.schema import SAMPLE_RATE, Results
 from reporting.system.errors import BadInput, MissingRequirement, ReportError
 from reporting.system.progress import Step
 from reporting.system.terminal import notice
+
+
+def transcribe(
+    audio: str | Path | Sequence[str | Path], variant: str = REFERENCE, overrides: Overrides = ()
+) -> list[str]:
+    """One transcript for each file."""
+    files = [audio] if isinstance(audio, str | Path) else audio
+    return [each.text for each in transcribe_files(files, variant, overrides)]
 
 
 def transcribe_files(
@@ -43,7 +53,7 @@ def transcribe_files(
         for file, length in zip(files, seconds, strict=True):
             blocks, progress = map(mixed, read_blocks(file)), progress_line(file, length)
             if gives_times:
-                transcript = transcribe(lambda window: call(window).words or [], blocks, longest, retry, progress)
+                transcript = recording.transcribe(lambda part: call(part).words or [], blocks, longest, retry, progress)
             else:
                 texts = {each.bounds: call(each.audio).text or "" for each in windows(blocks, longest)}
                 transcript = Transcript(evenly(join_texts(list(texts), list(texts.values())), length), [])

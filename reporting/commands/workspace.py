@@ -15,22 +15,31 @@ from reporting.commands.runs.folders import OutputFolder, claim
 from reporting.commands.runs.last_parameters import LastParameters
 from reporting.commands.runs.project import Overrides, Profile, default_folder, find_profile
 from reporting.commands.runs.request import params_of
-from reporting.commands.runs.run_folder import DEVICE, EXPORT, FAILED, JUDGED, REQUEST, RUN, RunFolder, new_results
+from reporting.commands.runs.run_folder import (
+    DEVICE,
+    EXPORT,
+    FAILED,
+    JUDGED,
+    PACKING,
+    REQUEST,
+    RUN,
+    RUNNING,
+    RunFolder,
+    new_results,
+)
 from reporting.config.load import dump_params, load_params
 from reporting.config.locations import absolute, project_root
 from reporting.config.run import Params
-from reporting.notebook.cell_progress import show_progress
-from reporting.notebook.reading import STAGE_PARAMETERS, check_parameters_cell
+from reporting.notebook.cells import show_progress
+from reporting.notebook.reading import STAGE_NOTEBOOKS, STAGE_PARAMETERS, check_parameters_cell
 from reporting.notebook.views import Run
+from reporting.present.judge import judge
 from reporting.results.schema import Results
 from reporting.system.errors import BadInput
 from reporting.system.files import resolved, write_text
 from reporting.system.privacy import clean
 from reporting.system.progress import Progress, Step, announcing_to
 from reporting.system.terminal import notebook_shell, notice
-
-# A command sets one of these to the run folder that it has locked and emptied for its notebooks.
-RUNNING, PACKING = "PARAKEET_REPORT_RUNNING", "PARAKEET_REPORT_PACKING"
 
 
 class Workspace:
@@ -95,15 +104,20 @@ class Workspace:
 
     def report(self, afresh: bool = False) -> Run:
         """Judges the measurements, runs the user's own notebooks, and writes results.json and the report."""
-        from reporting.commands.own_notebooks import add_sections
-        from reporting.present.judge import judge
-
         results = self._handed_over(RUN) or self.measure(afresh).results
         with self._stage("Report", results) as progress:
             if self.params.notebooks:
-                self.folder.save_stage(JUDGED, judge(deepcopy(results)))
-                add_sections(self.params, results, self.folder, progress)
+                self._add_sections(results, progress)
             return Run(self.folder.publish(results), self.folder.path)
+
+    def _add_sections(self, results: Results, progress: Progress) -> None:
+        from reporting.notebook.sections import run_section
+
+        self.folder.save_stage(JUDGED, judge(deepcopy(results)))
+        judged, log = self.folder.stage_file(JUDGED), self.folder.kernel_log
+        for number, path in enumerate(self.params.notebooks, len(STAGE_NOTEBOOKS) + 1):
+            saved_as = self.folder.notebooks / f"{number:02}_{path.name}"
+            results.sections.append(run_section(path, judged, saved_as, log, self.params.cell_timeout, progress))
 
     @contextmanager
     def _stage(self, title: str, results: Results) -> Iterator[Progress]:

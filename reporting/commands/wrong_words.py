@@ -19,10 +19,10 @@ def diagnose_regression(params: Params, results: Results, progress: Progress) ->
         gated = entry.base and not entry.is_experiment and not misheard_clip(entry.base)
         if not (gated and can_be_diagnosed(entry) and (clip := misheard_clip(entry))):
             continue
-        from reporting.commands.diagnosis.diagnose import diagnose
+        from reporting.commands.diagnosis.diagnose import find_departures
 
         try:
-            findings = diagnose(params, entry.variant.name, clip.id, progress)
+            findings = find_departures(params, entry.variant.name, clip.id, progress)
         except Exception as error:  # The measurements stand without it.
             cause = brief(failure_of(error, "diagnosis").message)
             entry.variant.warnings.append(f"Its layers could not be compared with PyTorch. {cause}")

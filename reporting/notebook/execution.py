@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,8 @@ from nbformat import NotebookNode
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 
-from reporting.notebook.cell_progress import METADATA_KEY
+from reporting.notebook.cells import METADATA_KEY
 from reporting.notebook.kernel import Kernel
-from reporting.notebook.outputs import put_failure_on_top, shorten_streams
 from reporting.notebook.reading import Notebook
 from reporting.system.errors import ReportError
 from reporting.system.files import write_text
@@ -26,25 +25,37 @@ from reporting.system.spawning import describe_exit
 
 _ENGINE = "parakeet-report"
 _START_SECONDS = 120
-# Notebooks share a kernel, to pay for its start and imports once, but no variables.
-_RESET = """get_ipython().reset(new_session=True, aggressive=False)
-__import__("os").chdir({cwd!r})
-__import__("sys").path.append({folder!r})
-__import__("reporting.system.installed").system.installed.leave_out_slow_imports()
-__import__("reporting.notebook.outputs").notebook.outputs.offer_tables_as_csv()"""
+_LONGEST_STREAM = 20_000
+_PREPARE = "__import__('reporting.notebook.cells').notebook.cells.prepare_kernel({!r}, {!r})"
 
 
 class _Client(PapermillNotebookClient):  # type: ignore[misc]
     """Relays progress, and limits the time that a cell spends outside the stages, which have limits of their own."""
 
-    def __init__(self, manager: Any, job: "_Job") -> None:
-        super().__init__(manager, km=job.kernel, coalesce_streams=True, startup_timeout=_START_SECONDS)
-        self.job, self.cell_index, self.open_stages = job, 0, 0
+    def __init__(self, manager: Any, name: str, kernel: Kernel, cell_timeout: float, progress: Progress) -> None:
+        super().__init__(manager, km=kernel, coalesce_streams=True, startup_timeout=_START_SECONDS)
+        self.name, self.cell_timeout, self.progress = name, cell_timeout, progress
+        self.cell_index, self.open_stages = 0, 0
         self.watchdog: threading.Timer | None = None
 
+    def run(self, preparation: str) -> None:
+        try:
+            self.wait_for_reply(self.start_new_kernel_client().execute(preparation, silent=True))
+            self.execute()
+        except RuntimeError as error:
+            if (code := self.km.process.poll()) is None:
+                raise
+            raise ReportError(f"{self.place()}: the kernel died. It {describe_exit(code)}.") from error
+        finally:
+            if self.kc:
+                self.kc.stop_channels()
+        for cell in self.nb.cells:
+            if cell.metadata.papermill.get("exception"):
+                raise ReportError(f"{self.place()} {_describe_failure(cell)}")
+
     def execute_cell(self, cell: NotebookNode, index: int) -> None:
-        if self.job.kernel.stopped_by:
-            raise self.job.kernel.stopped_by
+        if self.km.stopped_by:
+            raise self.km.stopped_by
         self.cell_index = index
         self.watch(True)
         try:
@@ -54,7 +65,7 @@ class _Client(PapermillNotebookClient):  # type: ignore[misc]
 
     def process_message(self, message: dict[str, Any], *arguments: Any) -> Any:
         if note := message["content"].get("metadata", {}).get(METADATA_KEY):
-            self.job.progress(Step(**note["step"]))
+            self.progress(Step(**note["step"]))
             if note["event"] != "update":
                 self.open_stages += 1 if note["event"] == "open" else -1
                 self.watch(self.open_stages == 0)
@@ -64,91 +75,67 @@ class _Client(PapermillNotebookClient):  # type: ignore[misc]
         if self.watchdog:
             self.watchdog.cancel()
         if armed:
-            seconds = self.job.cell_timeout
+            seconds = self.cell_timeout
             late = ReportError(f"{self.place()} timed out after {seconds:g} s. `cell_timeout` sets this limit.")
-            self.watchdog = threading.Timer(min(seconds, threading.TIMEOUT_MAX), self.job.kernel.stop, [late])
+            self.watchdog = threading.Timer(min(seconds, threading.TIMEOUT_MAX), self.km.stop, [late])
             self.watchdog.daemon = True
             self.watchdog.start()
 
     def place(self) -> str:
         own = [cell for cell in self.nb.cells[: self.cell_index + 1] if "injected-parameters" not in cell.metadata.tags]
-        return f"Cell {len(own)} of {self.job.notebook.path.name}"
-
-
-class _Job:
-    def __init__(self, notebook: Notebook, kernel: Kernel, cell_timeout: float, progress: Progress, cwd: Path) -> None:
-        self.notebook, self.kernel, self.cell_timeout, self.progress = notebook, kernel, cell_timeout, progress
-        self.cwd, self.executed = cwd, notebook.node
-
-    def run(self, manager: Any) -> None:
-        self.executed = manager.nb
-        client = _Client(manager, self)
-        try:
-            channels = client.start_new_kernel_client()
-            reset = _RESET.format(cwd=str(self.cwd), folder=str(self.notebook.path.parent))
-            client.wait_for_reply(channels.execute(reset, silent=True))
-            client.execute()
-        except RuntimeError as error:
-            if (code := self.kernel.process.poll()) is None:
-                raise
-            raise ReportError(f"{client.place()}: the kernel died. It {describe_exit(code)}.") from error
-        finally:
-            if client.kc:
-                client.kc.stop_channels()
-        for cell in manager.nb.cells:
-            if cell.metadata.papermill.get("exception"):
-                raise ReportError(f"{client.place()} {_describe_failure(cell)}")
+        return f"Cell {len(own)} of {self.name}"
 
 
 class _Engine(Engine):  # type: ignore[misc]
     @classmethod
-    def execute_managed_notebook(cls, manager: Any, kernel_name: str, *, job: _Job, **_: Any) -> None:
-        job.run(manager)
+    def execute_managed_notebook(cls, manager: Any, kernel_name: str, *, run: Callable[[Any], None], **_: Any) -> None:
+        run(manager)
 
 
 def execute(
     notebook: Notebook,
     kernel: Kernel,
-    parameters: Mapping[str, Any],
+    parameters: dict[str, Any],
     saved_as: Path,
-    *,
     cell_timeout: float,
     progress: Progress,
     cwd: Path,
 ) -> NotebookNode:
     """The executed notebook is saved whatever happens, with any failure at its top."""
+    executed, failure = notebook.node, None
+
+    def run(manager: Any) -> None:
+        nonlocal executed
+        executed, preparation = manager.nb, _PREPARE.format(str(cwd), str(notebook.path.parent))
+        _Client(manager, notebook.path.name, kernel, cell_timeout, progress).run(preparation)
+
     papermill_engines.register(_ENGINE, _Engine)
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    job = _Job(notebook, kernel, cell_timeout, progress, cwd)
-    failure: BaseException | None = None
+    options = {"engine_name": _ENGINE, "kernel_name": "python3", "language": "python", "progress_bar": False}
     with on_interrupt(kernel.stop):
         try:
             # papermill gets no paths, because it would treat their braces as templates.
-            papermill.execute_notebook(
-                notebook.node,
-                None,
-                dict(parameters),
-                engine_name=_ENGINE,
-                kernel_name="python3",
-                language="python",
-                progress_bar=False,
-                job=job,
-            )
+            papermill.execute_notebook(notebook.node, None, parameters, run=run, **options)
         except BaseException as error:
             failure = error
         failure = kernel.stopped_by or failure
-    job.executed.metadata.papermill.update(input_path=notebook.path.name, output_path=saved_as.name)
+    executed.metadata.papermill.update(input_path=notebook.path.name, output_path=saved_as.name)
     if failure:
-        put_failure_on_top(job.executed, str(failure))
+        # A raw cell, since the message may quote anything. The tag makes papermill drop it on a rerun.
+        tagged = {"tags": ["papermill-error-cell-tag"]}
+        executed.cells.insert(0, nbformat.v4.new_raw_cell(f"THIS NOTEBOOK FAILED\n\n{failure}", metadata=tagged))
         with suppress(OSError):
-            _save(job.executed, saved_as)
+            _save(executed, saved_as)
         raise failure
-    _save(job.executed, saved_as)
-    return job.executed
+    _save(executed, saved_as)
+    return executed
 
 
 def _save(node: NotebookNode, path: Path) -> None:
-    shorten_streams(node)
+    for output in (output for cell in node.cells for output in cell.get("outputs", ())):
+        if output.output_type == "stream" and (left_out := len(output.text) - _LONGEST_STREAM) > 0:
+            text, half = clean(output.text), _LONGEST_STREAM // 2  # A cut could leave half of a secret.
+            output.text = f"{text[:half]}\n[{left_out} characters left out]\n{text[-half:]}"
     path.parent.mkdir(exist_ok=True)
     write_text(path, nbformat.writes(nbformat.from_dict(clean(node))))
 

@@ -6,6 +6,12 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from markdown_it import MarkdownIt
+
+from reporting.analysis.choice import Pick
+from reporting.analysis.two_runs import Comparison
+from reporting.present.formats.markdown import comparison_markdown, summary_markdown
+from reporting.present.verdict import Verdict, comparison_verdict, verdict_on
 from reporting.results.schema import Results, Word
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
@@ -14,9 +20,6 @@ from reporting.system.privacy import clean
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from reporting.analysis.choice import Pick
-    from reporting.analysis.two_runs import Comparison
-    from reporting.present.verdict import Verdict
 
 COLOURS = {"PASS": "#1a8a5f", "UNDECIDED": "#b27700", "FAIL": "#d1342a"}
 
@@ -40,20 +43,13 @@ class Page:
         return f'<p>{escape(str(self.file))}</p><iframe {frame} srcdoc="{source}"></iframe>'
 
 
-@dataclass(frozen=True, repr=False)
-class Run:
-    """Results, whole or as far as a stage has brought them, and the folder that holds them."""
-
-    results: Results
-    folder: Path
-    strict: bool = False
+class _Judged:
+    strict: bool
     """UNDECIDED then has the exit code 4."""
 
     @cached_property
-    def decision(self) -> "Verdict":
-        from reporting.present.verdict import verdict_on
-
-        return verdict_on(self.results)
+    def decision(self) -> Verdict:
+        raise NotImplementedError
 
     @property
     def outcome(self) -> Word:
@@ -64,17 +60,38 @@ class Run:
         return self.decision.exit_code(self.strict)
 
     @property
-    def pick(self) -> "Pick | None":
+    def verdict(self) -> str:
+        return self.decision.line
+
+    def _html(self, summary: str) -> str:
+        """The summary that CI shows, whose users' text is already escaped, in its verdict's colour."""
+        colour = COLOURS[self.outcome]
+        html = MarkdownIt("js-default").render(summary).replace("h1>", "h3>").replace("h2>", "h4>")
+        html = html.replace("<strong>", f'<strong style="color: {colour}; font-size: 1.4em">', 1)
+        style = f"border-left: 5px solid {colour}; padding-left: 1em"
+        return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{html}</div>'
+
+
+@dataclass(frozen=True, repr=False)
+class Run(_Judged):
+    """Results, whole or as far as a stage has brought them, and the folder that holds them."""
+
+    results: Results
+    folder: Path
+    strict: bool = False
+
+    @cached_property
+    def decision(self) -> Verdict:
+        return verdict_on(self.results)
+
+    @property
+    def pick(self) -> Pick | None:
         """The export to ship, with its `.variant`, `.grade` and `.loss`."""
         return self.decision.decision.pick
 
     @property
     def report(self) -> Path:
         return self.folder / "report.html"
-
-    @property
-    def verdict(self) -> str:
-        return self.decision.line
 
     def to_frame(self) -> "DataFrame":
         """A row for each variant."""
@@ -101,7 +118,7 @@ class Run:
 
         return picture(self.results, str(name), variant)
 
-    def page(self) -> "Page":
+    def page(self) -> Page:
         """report.html, for a notebook to show in place."""
         try:
             stored = load_results(self.folder)
@@ -124,32 +141,20 @@ class Run:
         return "\n".join(filter(None, [self.results.title, self.verdict, self.decision.shipping]))
 
     def _repr_html_(self) -> str:
-        from reporting.present.formats.markdown import summary_markdown
-
-        return _summary_html(summary_markdown(self.results), self.outcome)
+        return self._html(summary_markdown(self.results))
 
 
 @dataclass(frozen=True, repr=False)
-class Compared:
+class Compared(_Judged):
     """Two runs side by side, and the folder that holds their comparison."""
 
-    comparison: "Comparison"
+    comparison: Comparison
     folder: Path
     strict: bool = False
 
-    @property
-    def outcome(self) -> Word:
-        return self.comparison.decision.word
-
-    @property
-    def exit_code(self) -> int:
-        return self.comparison.decision.exit_code(self.strict)
-
-    @property
-    def verdict(self) -> str:
-        from reporting.present.verdict import comparison_verdict
-
-        return comparison_verdict(self.comparison).line
+    @cached_property
+    def decision(self) -> Verdict:
+        return comparison_verdict(self.comparison)
 
     def to_frame(self) -> "DataFrame":
         from reporting.present.formats.frames import comparison_frame
@@ -160,16 +165,4 @@ class Compared:
         return self.verdict
 
     def _repr_html_(self) -> str:
-        from reporting.present.formats.markdown import comparison_markdown
-
-        return _summary_html(comparison_markdown(self.comparison), self.outcome)
-
-
-def _summary_html(summary: str, word: Word) -> str:
-    """The summary that CI shows, whose users' text is already escaped, in its verdict's colour."""
-    from markdown_it import MarkdownIt
-
-    html = MarkdownIt("js-default").render(summary).replace("h1>", "h3>").replace("h2>", "h4>")
-    html = html.replace("<strong>", f'<strong style="color: {COLOURS[word]}; font-size: 1.4em">', 1)
-    style = f"border-left: 5px solid {COLOURS[word]}; padding-left: 1em"
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{html}</div>'
+        return self._html(comparison_markdown(self.comparison))

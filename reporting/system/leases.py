@@ -20,17 +20,18 @@ _OWN = secrets.token_hex(8)
 def hold(*entries: Path) -> None:
     """Keeps other processes from pruning these until this one ends. Call it before looking whether they exist."""
     folder = cache_folder("leases")
-    with _gate(folder):
+    with FileLock(folder / "gate"):
         _own_lock(folder)
         with (folder / f"{_OWN}.list").open("a", encoding="utf-8") as listing:
-            listing.writelines(f"{_name(entry)}\n" for entry in entries)
+            # Relative to the cache, which two processes may reach by different paths.
+            listing.writelines(f"{entry.parent.name}/{entry.name}\n" for entry in entries)
 
 
 @contextmanager
-def held_by_others() -> Iterator["Held"]:
+def held_by_others() -> Iterator[set[Path]]:
     """No process can take a new lease until the block ends, so whatever is not held can be deleted inside it."""
     folder, names = cache_folder("leases"), set()
-    with _gate(folder):
+    with FileLock(folder / "gate"):
         for listing in own_cache_entries("leases"):
             lock = listing.with_suffix(".lock")
             if listing.stem == _OWN:
@@ -41,24 +42,7 @@ def held_by_others() -> Iterator["Held"]:
                 lock.unlink(missing_ok=True)
             except Timeout:
                 names.update(listing.read_text(encoding="utf-8").splitlines())
-        yield Held(names)
-
-
-class Held:
-    def __init__(self, names: set[str]) -> None:
-        self._names = names
-
-    def __contains__(self, entry: Path) -> bool:
-        return _name(entry) in self._names
-
-
-def _name(entry: Path) -> str:
-    """Relative to the cache, which two processes may reach by different paths."""
-    return f"{entry.parent.name}/{entry.name}"
-
-
-def _gate(folder: Path) -> BaseFileLock:
-    return FileLock(folder / "gate")
+        yield {folder.parent / name for name in names}
 
 
 @cache

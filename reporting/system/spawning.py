@@ -24,12 +24,12 @@ def spawn(command: Sequence[str | Path], **options: Any) -> "subprocess.Popen[An
     Other systems end it only at a normal exit.
     """
     if sys.platform == "linux":
-        options["preexec_fn"] = _death_pact()
+        options["preexec_fn"] = _dying_with_parent()
     if sys.platform != "linux" or threading.current_thread() is threading.main_thread():
         child = subprocess.Popen(command, **options)
     else:
         started: Future[subprocess.Popen[Any]] = Future()
-        threading.Thread(target=_adopt, args=(command, options, started), daemon=True).start()
+        threading.Thread(target=_start_and_outlast, args=(command, options, started), daemon=True).start()
         child = started.result()
     _children.add(child)
     return child
@@ -67,7 +67,7 @@ def describe_exit(code: int) -> str:
     return f"was killed by {names.get(-code, f'signal {-code}')} ({signal.strsignal(-code)})"
 
 
-def _death_pact() -> Callable[[], None]:
+def _dying_with_parent() -> Callable[[], None]:
     prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
 
     def in_child() -> None:
@@ -78,7 +78,9 @@ def _death_pact() -> Callable[[], None]:
     return in_child
 
 
-def _adopt(command: Sequence[str | Path], options: dict[str, Any], started: "Future[subprocess.Popen[Any]]") -> None:
+def _start_and_outlast(
+    command: Sequence[str | Path], options: dict[str, Any], started: "Future[subprocess.Popen[Any]]"
+) -> None:
     """Linux sends the signal when the starting thread ends, so this thread lasts as long as the child."""
     try:
         child = subprocess.Popen(command, **options)

@@ -6,7 +6,6 @@ import sys
 import threading
 from contextlib import suppress
 from time import monotonic
-from types import TracebackType
 from typing import Any, Self
 
 from reporting.system.credentials import without_secrets
@@ -82,7 +81,7 @@ class TerminalProgress:
             threading.Thread(target=self._beat, daemon=True).start()
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self._closed.set()
         if self._live:
             self._bar.stop()

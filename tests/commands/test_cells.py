@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup
 
 import reporting
 from reporting.commands import stages
-from reporting.notebook.cell_progress import CellProgress
+from reporting.notebook.cells import CellProgress
 from reporting.notebook.pictures.speech import log_mel
 from reporting.notebook.reading import STAGE_PARAMETERS, unread_settings
 from reporting.results.store import save_results

@@ -62,7 +62,7 @@ def test_a_stage_relays_progress_and_may_outlast_the_cell_limit(kernel, run_cell
     stage = "with CellProgress('Stage') as progress:\n    progress(Step('clip', 1, 2))\n    __import__('time').sleep(3)"
     run_cells(
         kernel,
-        f"from reporting.notebook.cell_progress import CellProgress, Step\n{stage}",
+        f"from reporting.notebook.cells import CellProgress, Step\n{stage}",
         cell_timeout=2,
         progress=lambda step: lines.append(str(step)),
     )

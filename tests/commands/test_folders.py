@@ -34,9 +34,6 @@ def test_only_the_earlier_run_moves(earlier_run):
     (earlier_run / "notes.txt").write_text("mine")
     with claim(earlier_run, "run") as output:
         archive = output.set_aside()
-        assert output.follow(earlier_run) == archive
-        assert output.follow(earlier_run / "summary.md") == archive / "summary.md"
-        assert output.follow(earlier_run / "notes.txt") == earlier_run / "notes.txt"
     assert names(earlier_run) == ["notes.txt"]
     assert names(archive) == ["report.html", "results.json", "summary.md"]
     assert not archive.is_relative_to(earlier_run)

@@ -22,7 +22,7 @@ def gated():
 def test_only_words_that_the_change_broke_are_diagnosed(gated, monkeypatch, wrong, diagnosed):
     params, results = gated
     stages = [SimpleNamespace(name="layer 1", departure=0.4), SimpleNamespace(name="layer 2", departure=float("nan"))]
-    monkeypatch.setattr(module, "diagnose", lambda *_: SimpleNamespace(departures=stages))
+    monkeypatch.setattr(module, "find_departures", lambda *_: SimpleNamespace(departures=stages))
     for index in wrong:
         corrupt(results.variants[index], 0.9)
     diagnose_regression(params, results, silent)
@@ -36,7 +36,7 @@ def test_a_diagnosis_that_fails_leaves_a_warning_and_the_measurements(gated, mon
         raise ReportError("Not enough disk space")
 
     params, results = gated
-    monkeypatch.setattr(module, "diagnose", refuse)
+    monkeypatch.setattr(module, "find_departures", refuse)
     corrupt(results.variants[2], 0.9)
     diagnose_regression(params, results, silent)
     assert results.variants[2].warnings == ["Its layers could not be compared with PyTorch. Not enough disk space."]

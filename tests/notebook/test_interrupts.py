@@ -7,8 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from reporting.notebook.cell_progress import METADATA_KEY
-from reporting.notebook.cells import INTERRUPTED
+from reporting.notebook.cells import INTERRUPTED, METADATA_KEY
 from reporting.notebook.kernel import start_kernel
 
 SETTINGS = "{'repeats': 2, 'processes': 1, 'variants': ['xnnpack-fp32']}"

@@ -13,8 +13,8 @@ from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.executorch.delegate import KERNELS
 from reporting.backends.registry import delegate_named
+from reporting.commands.diagnosis.findings import Stage
 from reporting.commands.diagnosis.probe import Outputs
-from reporting.commands.diagnosis.stage_errors import Stage
 from reporting.system.progress import Progress, Step
 
 Transform = Callable[[Tensor], Tensor]
@@ -101,7 +101,7 @@ def _stage(name: str, actual: Tensor, reference: Tensor, simulated: Tensor, expe
         error=_distance(actual, reference),
         simulated_error=_distance(simulated, reference),
         departure=_distance(actual, expected),
-        peak=max(peak, float(reference.abs().max())) if name != "preprocessor" else float(reference.abs().max()),
+        peak=max(peak, float(reference.abs().max())),
         finite=bool(actual.isfinite().all()),
     )
 

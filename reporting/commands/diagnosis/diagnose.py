@@ -1,7 +1,6 @@
 """Exports a variant layer by layer, runs it on its real backend, and compares."""
 
 import json
-import subprocess
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +14,7 @@ from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import delegate_named, runs_on_executorch
 from reporting.commands.diagnosis.findings import Findings
 from reporting.commands.diagnosis.probe import Outputs
+from reporting.commands.runs.project import Overrides, Profile, find_profile
 from reporting.config.load import load_params
 from reporting.config.run import Params
 from reporting.config.variant import Variant
@@ -24,17 +24,28 @@ from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
 from reporting.measure.from_params import full_plan, outline_plan
 from reporting.measure.setup import provide_runtimes
+from reporting.notebook.cells import show_progress
+from reporting.notebook.reading import check_parameters_cell
 from reporting.parakeet.source import resolve_model
 from reporting.results.from_json import revive
 from reporting.results.schema import Clip, Device, Results, VariantResult
-from reporting.system.children import child_environment, module_command
-from reporting.system.errors import BadInput, ReportError
-from reporting.system.progress import Progress, Step, silent
-from reporting.system.spawning import capture, describe_exit
+from reporting.system.children import inquire
+from reporting.system.errors import BadInput, MissingRequirement, ReportError
+from reporting.system.progress import Progress, Step
 
 
-def diagnose(params: Params, variant: str, clip: str | None = None, progress: Progress = silent) -> Findings:
-    """`variant` is one of the parameters' own, or any name. `clip` is an id; by default the one nearest 7.2 s."""
+def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, overrides: Overrides = ()) -> Findings:
+    """Compares one variant with the fp32 reference, stage by stage and layer by layer.
+
+    `variant` is one of the parameters' own, or any name. `clip` is an id; by default the one nearest 7.2 s.
+    """
+    check_parameters_cell(("profile", "variant", "clip", "overrides"))
+    params = profile if isinstance(profile, Params) else load_params(find_profile(profile), overrides)
+    with show_progress("Diagnosis") as progress:
+        return find_departures(params, str(variant), clip, progress)
+
+
+def find_departures(params: Params, variant: str, clip: str | None, progress: Progress) -> Findings:
     chosen = _choose_variant(params, variant)
     params = params.model_copy(update={"variants": (chosen,)})
     recording = _choose_clip(load_corpus(params, progress), clip)
@@ -65,12 +76,12 @@ def diagnose(params: Params, variant: str, clip: str | None = None, progress: Pr
         clip=recording.id,
         weights=model.info.weights,
         device=device,
-        tolerance=tolerance(recipe),
+        tolerance=_tolerance(recipe),
         stages=compare_stages(model.folder, recipe, audio, outputs, progress),
     )
 
 
-def tolerance(recipe: Recipe) -> float:
+def _tolerance(recipe: Recipe) -> float:
     """Rounding alone moves one stage this far at most. Quantized inputs round either way on the smallest difference."""
     if recipe.weight_bits:
         return delegate_named(recipe.backend).quantized_tolerance
@@ -81,21 +92,15 @@ def run_probe(
     job: Job, target: Target, audio: NDArray[np.float32], layers: int, folder: Path, timeout: float
 ) -> tuple[Outputs, Device]:
     np.save(folder / "audio.npy", audio)
-    request = {"program": job.program, "data": job.data, "library": job.runtime.library}
-    command = [
-        *module_command("reporting.commands.diagnosis.probe", job.runtime.python),
-        str(folder),
-        json.dumps(request | {"layers": layers, "target": asdict(target)}),
-    ]
+    request: dict[str, object] = {"program": job.program, "data": job.data, "library": job.runtime.library}
+    request |= {"folder": str(folder), "layers": layers, "target": asdict(target)}
+    question = ["reporting.commands.diagnosis.probe:record", json.dumps(request)]
     try:
-        finished = capture(command, timeout, env=child_environment(target.environment))
-    except subprocess.TimeoutExpired as error:
-        raise ReportError(f"{job.name} took longer than `timeout`, {timeout:g} s.") from error
-    # Written last, so it also vouches for a process that crashed only at exit.
-    if not (folder / "device.json").is_file():
-        raise ReportError(f"{job.name} {describe_exit(finished.returncode)}:\n{finished.stderr[-2000:]}")
+        device = inquire(question, target.environment, timeout, job.runtime.python)
+    except MissingRequirement as error:  # Device setup has passed, so the fault is the variant's.
+        raise ReportError(f"{job.name} could not be run layer by layer. {error}") from error
     with np.load(folder / "outputs.npz") as outputs:
-        return dict(outputs), revive(Device, json.loads((folder / "device.json").read_bytes()))
+        return dict(outputs), revive(Device, device)
 
 
 def _choose_variant(params: Params, name: str) -> Variant:

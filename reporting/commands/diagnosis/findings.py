@@ -5,7 +5,6 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from reporting.commands.diagnosis.stage_errors import Stage
 from reporting.results.schema import Device
 
 if TYPE_CHECKING:
@@ -15,6 +14,24 @@ if TYPE_CHECKING:
 HALF_MAX = 65504.0
 # The share of the joint's choices that may differ, since near-ties fall either way.
 _JOINT_TOLERANCE = 0.2
+
+
+@dataclass(kw_only=True)
+class Stage:
+    """Errors are relative L2 distances; for the joint, the share of choices that differ."""
+
+    name: str
+    error: float
+    """The backend against fp32, accumulated from the audio on."""
+    simulated_error: float
+    """PyTorch with the same quantization against fp32, likewise."""
+    departure: float
+    """The backend against PyTorch with the same quantization, both given the same input: this stage's own fault."""
+    peak: float
+    """The largest magnitude that enters or leaves any of the stage's modules, in fp32."""
+    finite: bool
+    sensitivity: float | None = None
+    """The error at the encoder's output when this layer alone is quantized."""
 
 
 @dataclass(kw_only=True)
@@ -59,13 +76,9 @@ class Findings:
         return options | ({"keep_float": layers} if layers else {})
 
     def caption(self) -> str:
-        labels = {
-            "software renderer": self.device.kind == "software",
-            f"{self.weights} weights": self.weights != "real",
-        }
-        return f"{self.variant} on {self.device.name}" + "".join(
-            f", {label}" for label, shown in labels.items() if shown
-        )
+        renderer = ", software renderer" if self.device.kind == "software" else ""
+        weights = "" if self.weights == "real" else f", {self.weights} weights"
+        return f"{self.variant} on {self.device.name}{renderer}{weights}"
 
     def summary(self) -> list[str]:
         lines = [f"{self.caption()}, clip {self.clip}."]
@@ -108,7 +121,7 @@ class Findings:
     def plot(self) -> "Figure":
         from reporting.commands.diagnosis.plot import plot_stages
 
-        return plot_stages(self.stages, self.caption(), [*map(self.tolerance_of, self.stages)], self.first_departure)
+        return plot_stages(self)
 
     def _repr_html_(self) -> str:
         heads, *rows = self._rows()

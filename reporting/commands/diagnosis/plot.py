@@ -3,15 +3,16 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from reporting.commands.diagnosis.stage_errors import Stage
+from reporting.commands.diagnosis.findings import Findings
 
 _BLUE, _ORANGE, _GREEN, _RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 
 
-def plot_stages(stages: list[Stage], caption: str, tolerances: list[float], first_departure: str | None) -> Figure:
+def plot_stages(findings: Findings) -> Figure:
+    stages = findings.stages
     names = [stage.name.removeprefix("layer ") for stage in stages]
     figure = Figure(figsize=(9, 6), layout="constrained")
-    figure.suptitle(caption, parse_math=False, fontsize=11)
+    figure.suptitle(findings.caption(), parse_math=False, fontsize=11)
     errors, sensitivity = figure.subplots(2, sharex=True, height_ratios=(2, 1))
     # The decoder and the joint do not continue the encoder's stream, so no line leads to them.
     encoder = sum(name not in ("decoder", "joint") for name in names)
@@ -19,13 +20,12 @@ def plot_stages(stages: list[Stage], caption: str, tolerances: list[float], firs
         ([stage.error for stage in stages], "o", "-", _BLUE, "Backend against fp32"),
         ([stage.simulated_error for stage in stages], "x", "--", _ORANGE, "Same quantization in PyTorch"),
         ([stage.departure for stage in stages], ".", "-", _GREEN, "The stage's own departure"),
-        (tolerances, "_", ":", _GREEN, "Tolerance for a departure"),
+        ([*map(findings.tolerance_of, stages)], "_", ":", _GREEN, "Tolerance for a departure"),
     ):
         errors.plot(names[:encoder], values[:encoder], marker + line, color=colour, label=legend)
         errors.plot(names[encoder:], values[encoder:], marker, color=colour)
-    for name, stage in zip(names, stages, strict=True):
-        if stage.name == first_departure:
-            errors.axvline(name, color=_RED, label=f"First departure: {stage.name}")
+    if first := findings.first_departure:
+        errors.axvline(first.removeprefix("layer "), color=_RED, label=f"First departure: {first}")
     errors.set(ylabel="Relative L2 error\n(joint: choices that differ)", ylim=(0, None))
     errors.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize=9)
     sensitivity.bar(names, [stage.sensitivity or 0 for stage in stages], color=_BLUE)

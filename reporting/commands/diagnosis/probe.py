@@ -1,8 +1,6 @@
 """Runs a layerwise program on its real backend and keeps every stage's output. It needs numpy and a runtime alone."""
 
 import json
-import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +13,12 @@ from reporting.backends.executorch.engine import ProgramEngine
 from reporting.backends.registry import devices_of
 from reporting.parakeet.tdt.decoding import ProgramTransducer
 from reporting.results.from_json import revive
+from reporting.results.schema import Device
 
 Outputs = dict[str, NDArray[Any]]
 
 
-def record_stages(bindings: Bindings, engine: ProgramEngine, audio: NDArray[np.float32], layers: int) -> Outputs:
+def _record_stages(bindings: Bindings, engine: ProgramEngine, audio: NDArray[np.float32], layers: int) -> Outputs:
     def run(method: str, x: NDArray[Any]) -> NDArray[Any]:
         return np.array(np.asarray(engine.call(method, bindings.to_tensor(np.ascontiguousarray(x)))[0]))
 
@@ -44,17 +43,14 @@ def _record_steps(transducer: ProgramTransducer, frames: NDArray[Any]) -> Output
     return {"tokens": np.array(tokens), "decoder": np.concatenate(predictions), "joint": np.array(choices)}
 
 
-def main() -> None:
-    folder, request = Path(sys.argv[1]), json.loads(sys.argv[2])
+def record(request_json: str) -> Device:
+    """Saves the outputs in the request's folder, and returns the device that gave them."""
+    request = json.loads(request_json)
+    folder = Path(request["folder"])
     program, data, library = (request[key] and Path(request[key]) for key in ("program", "data", "library"))
     bindings = load_bindings(library)
     engine = ProgramEngine(bindings, program, data)
-    outputs = record_stages(bindings, engine, np.load(folder / "audio.npy"), request["layers"])
+    outputs = _record_stages(bindings, engine, np.load(folder / "audio.npy"), request["layers"])
     target = revive(Target, request["target"])
-    device = devices_of(target.device.api).prove_own(target)
     np.savez(folder / "outputs.npz", **outputs)  # type: ignore[arg-type]
-    (folder / "device.json").write_text(json.dumps(asdict(device)), encoding="utf-8")
-
-
-if __name__ == "__main__":
-    main()
+    return devices_of(target.device.api).prove_own(target)

@@ -20,6 +20,7 @@ from reporting.system.ownership import is_own_run_entry
 from reporting.system.paths import cache_folder
 from reporting.system.terminal import notebook_shell, notice
 
+Folder = str | Path
 Kind = Literal["run", "report", "comparison", "site", "bundle", "shipment"]
 
 MARKER = ".parakeet-report"
@@ -39,7 +40,6 @@ class OutputFolder:
 
     def __init__(self, path: Path, kind: Kind, entries: list[str]) -> None:
         self.path, self.kind, self._entries = path, kind, entries
-        self._moved: dict[Path, Path] = {}
         shutil.rmtree(path / _STAGING, ignore_errors=True)  # What a killed command left.
 
     def own(self, names: Iterable[str]) -> None:
@@ -64,16 +64,6 @@ class OutputFolder:
             self.own(RUN_ENTRIES if self.kind == "run" else ())
             notice(f"Moved the earlier {self.kind} to {archive}")
         return archive
-
-    def follow(self, path: Path) -> Path:
-        """Where an input lies now, given that it may have been moved aside."""
-        real = resolved(path)
-        for old, new in self._moved.items():
-            if real.is_relative_to(old):
-                return new / real.relative_to(old)
-            if real == self.path:
-                return new.parent
-        return path
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
@@ -100,19 +90,19 @@ class OutputFolder:
         root.mkdir(exist_ok=True)
         archive = Path(tempfile.mkdtemp(prefix=f"{datetime.now(UTC):%Y%m%d-%H%M%S}-", dir=root))
         for entry in earlier:
-            self._moved[entry] = Path(shutil.move(entry, archive / entry.name))
+            shutil.move(entry, archive / entry.name)
         return archive
 
 
-def output_path(path: Path) -> Path:
+def _output_path(path: Folder) -> Path:
     """In a notebook a relative path starts at the project's folder, as the paths among its parameters do."""
     return resolved((project_root() if notebook_shell() else Path()) / os.path.expanduser(path))  # noqa: PTH111
 
 
 @contextmanager
-def claim(path: Path, kind: Kind, reserve: Collection[str] = RUN_ENTRIES) -> Iterator[OutputFolder]:
+def claim(path: Folder, kind: Kind, reserve: Collection[str] = RUN_ENTRIES) -> Iterator[OutputFolder]:
     """Locks `path`, which has to be new, empty, or earlier output of the same kind. Only a run reserves names."""
-    folder = output_path(path)
+    folder = _output_path(path)
     with ExitStack() as held:
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -126,6 +116,18 @@ def claim(path: Path, kind: Kind, reserve: Collection[str] = RUN_ENTRIES) -> Ite
             reason = "it is a file or a broken link" if isinstance(error, FileExistsError) else error.strerror
             raise BadInput(f"Cannot write to the folder {path}: {reason}. {_ANOTHER}") from error
         yield output
+
+
+@contextmanager
+def reading_inputs(out: Folder, kind: Kind) -> Iterator[None]:
+    """Inputs are read before `out` is claimed, as they may lie in it. If they are bad, its earlier PASS still goes."""
+    try:
+        yield
+    except BaseException:
+        if _output_path(out).is_dir():
+            with suppress(BadInput), claim(out, kind) as output:
+                output.set_aside()
+        raise
 
 
 def _own_entries(folder: Path, kind: Kind) -> list[str]:

@@ -12,16 +12,20 @@ from html import escape
 from importlib.metadata import version
 from pathlib import Path
 
+from reporting.commands.runs.folders import REPORT_FILES
 from reporting.config.load import dump_params
 from reporting.config.locations import absolute
 from reporting.config.run import Params
+from reporting.present.judge import judge
 from reporting.results.schema import Failure, Results, VariantResult
-from reporting.results.store import load_results, save_results
+from reporting.results.store import load_results, local_paths_file, save_results
 from reporting.system.files import write_text
 from reporting.system.privacy import clean, clean_logs
 from reporting.system.spawning import capture
 
 REQUEST, DEVICE, EXPORT, RUN, JUDGED, FAILED = "00_request", "01_device", "02_export", "03_run", "04_judged", "failed"
+# A command sets one of these variables to the run folder that it has locked and emptied for its notebooks.
+RUNNING, PACKING = "PARAKEET_REPORT_RUNNING", "PARAKEET_REPORT_PACKING"
 _RUNTIME_VARIABLE = re.compile(r"PARAKEET_REPORT_(\w+_)?(PYTHON|LIBRARY|RUNNER|HELPER)")
 _NOTICE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
@@ -41,6 +45,10 @@ class RunFolder:
     @property
     def logs(self) -> Path:
         return self.path / "logs"
+
+    @property
+    def kernel_log(self) -> Path:
+        return self.logs / "kernel.log"
 
     @property
     def notebooks(self) -> Path:
@@ -64,7 +72,6 @@ class RunFolder:
 
     def publish(self, results: Results) -> Results:
         """results.json is written last, so it never claims more than the report shows."""
-        from reporting.present.judge import judge
         from reporting.present.write import write_report
 
         results = judge(results)
@@ -73,8 +80,13 @@ class RunFolder:
         save_results(results, self.path / "results.json")
         return results
 
+    def withdraw_report(self) -> None:
+        for name in (*REPORT_FILES, local_paths_file(Path("results.json"))):
+            (self.path / name).unlink(missing_ok=True)
+
     def post_notice(self, results: Results, failure: Failure) -> None:
         """The smallest truthful report. It stands in while a run is going, and when the real one cannot be made."""
+        self.withdraw_report()  # On a full disk, this makes the room.
         results = stopped(results, failure)
         message, word = clean(failure.message), "UNDECIDED" if failure.unfinished else "FAIL"
         page = _NOTICE.format(title=escape(results.title), word=word, message=escape(message))

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from reporting.corpus.audio import pcm_path
 from reporting.measure.stats.speed import table_clip, weights_of
-from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, SUBSAMPLING, WINDOW
+from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, WINDOW
+from reporting.parakeet.decoding import FRAME_SECONDS
 from reporting.parakeet.filters import LOG_GUARD, STD_GUARD, slaney_filters
 from reporting.present.canvas import INK, MUTED, Plot, finish, new_figure
 from reporting.present.escaping import one_line
@@ -20,7 +21,6 @@ from reporting.results.schema import SAMPLE_RATE, Results
 WIDE_INCHES = 9
 SECONDS_SHOWN = 10
 MEL_BINS = 128
-FRAME_SECONDS = HOP * SUBSAMPLING / SAMPLE_RATE
 NO_AUDIO = "The decoded audio is not in this machine's cache, so there is nothing to draw."
 
 

@@ -1,6 +1,5 @@
 """A checkout's .venv. scripts/set-up runs this module before anything is installed: standard library only."""
 
-import fcntl
 import os
 import re
 import shutil
@@ -8,11 +7,10 @@ import subprocess
 import sys
 import time
 import tomllib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
-from reporting.system.environments.installer import Installer, PipFailed, megabytes, offline_remedy
+from reporting.system.environments.installer import Installer, PipFailed, locked, megabytes, offline_remedy
 from reporting.system.errors import MissingRequirement
 from reporting.system.files import size_of
 from reporting.system.interrupts import Interrupted, on_interrupt, throw
@@ -32,7 +30,7 @@ class Checkout:
 
     def set_up(self, extras: Sequence[str], progress: Progress) -> None:
         """Makes .venv with this interpreter if need be, and installs the checkout in it with `extras`."""
-        with self._alone(progress):
+        with locked(self.root / "scripts" / "set-up", "another set-up of .venv", progress):
             if self._unfinished.exists() or not (self.venv / "bin" / "python").exists():
                 self._make_venv(progress)
             stamps = [self.venv / f"installed-{extra}" for extra in extras]
@@ -41,16 +39,6 @@ class Checkout:
             self._install(extras, progress)
             for stamp in stamps:
                 stamp.write_text(self._project, encoding="utf-8")
-
-    @contextmanager
-    def _alone(self, progress: Progress) -> Iterator[None]:
-        with (self.root / "scripts" / "set-up").open() as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                progress(Step("Waiting for another set-up of .venv"))
-                fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
 
     def _make_venv(self, progress: Progress) -> None:
         if any(self.venv.glob("*")) and not (self._unfinished.exists() or any(self.venv.glob("pyvenv.cfg"))):
@@ -117,7 +105,7 @@ class _PlainProgress:
             self.say(str(step))
 
     def say(self, line: str) -> None:
-        print("\r\033[K" * self._line_open + line, file=sys.stderr, flush=True)
+        print(f"\r\033[K{line}" if self._line_open else line, file=sys.stderr, flush=True)
         self._line_open = False
 
 

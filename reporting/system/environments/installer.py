@@ -1,12 +1,13 @@
 """pip, with its output in a log and its progress as steps. Standard library only, since set-up runs it first."""
 
+import fcntl
 import os
 import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -94,6 +95,18 @@ class Installer:
             name, size = fetched[-1]
             return Step(f"{self.title}: downloading", note=f"{name} ({size}), {megabytes(size_of(downloads))} so far")
         return None
+
+
+@contextmanager
+def locked(file: Path, other: str, progress: Progress) -> Iterator[None]:
+    """Lets one process at a time make an environment. `other` names the process that this one may have to wait for."""
+    with os.fdopen(os.open(file, os.O_RDONLY | os.O_CREAT, 0o666)) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            progress(Step(f"Waiting for {other}"))
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def offline_remedy(*requirements: str) -> str:

@@ -7,22 +7,16 @@ import shutil
 import sys
 import time
 import venv
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
-
-from reporting.system.environments.installer import Installer, PipFailed, megabytes, offline_remedy
+from reporting.system.environments.installer import Installer, PipFailed, locked, megabytes, offline_remedy
 from reporting.system.environments.releases import Release, release_of
 from reporting.system.errors import MissingRequirement
 from reporting.system.files import replacing, size_of
-from reporting.system.leases import held_by_others, hold
-from reporting.system.ownership import own_cache_entries
+from reporting.system.leases import hold
 from reporting.system.paths import cache_folder
 from reporting.system.progress import Progress, Step
 
@@ -81,7 +75,7 @@ class Environment:
 def provide(environment: Environment, progress: Progress) -> Path:
     """Its interpreter. No other process prunes the environment while this one lives."""
     hold(environment.folder)
-    with _sole_maker(environment, progress):
+    with locked(Path(f"{environment.folder}.lock"), f"another run that makes {environment.name}", progress):
         if not environment.is_ready:
             try:
                 _make(environment, progress)
@@ -90,20 +84,6 @@ def provide(environment: Environment, progress: Progress) -> Path:
                 raise
     os.utime(environment.folder)
     return environment.python
-
-
-@contextmanager
-def _sole_maker(environment: Environment, progress: Progress) -> Iterator[None]:
-    lock = FileLock(f"{environment.folder}.lock")
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=1)
-        except Timeout:
-            progress(Step(f"Waiting for another run that makes {environment.name}"))
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _make(environment: Environment, progress: Progress) -> None:
@@ -133,31 +113,3 @@ def _pip_script() -> Path:
     if spec is None or spec.origin is None:
         raise MissingRequirement(f"Making an environment needs pip. Run: {sys.executable} -m ensurepip")
     return Path(spec.origin).with_name("__pip-runner__.py")
-
-
-@dataclass(frozen=True)
-class Stored:
-    folder: Path
-    size_bytes: int
-    last_used: datetime
-    finished: bool
-
-
-def list_environments() -> list[Stored]:
-    stored = [
-        Stored(path, size_of(path), datetime.fromtimestamp(path.stat().st_mtime, UTC), (path / "python").exists())
-        for path in own_cache_entries(_FOLDER)
-    ]
-    return sorted(stored, key=lambda entry: entry.last_used, reverse=True)
-
-
-def prune_environments(now: datetime, age: timedelta) -> int:
-    """Removes those that no run is using and that have been unused for `age`. Returns the bytes freed."""
-    with held_by_others() as held:
-        stale = [each for each in list_environments() if now - each.last_used >= age and each.folder not in held]
-        for stored in stale:
-            # The launcher goes first, so that an interrupted removal leaves an unfinished environment.
-            (stored.folder / "python").unlink(missing_ok=True)
-            shutil.rmtree(stored.folder)
-            Path(f"{stored.folder}.log").unlink(missing_ok=True)
-    return sum(stored.size_bytes for stored in stale)

@@ -1,15 +1,21 @@
-"""Writes the shipped files."""
+"""`ship`: one measured export, written as an app."""
 
 import json
 import shutil
 from pathlib import Path
 from typing import Any
 
+from reporting.analysis.decision import decide
 from reporting.analysis.entries import Entry
 from reporting.backends.contract.variant import options_of
 from reporting.backends.executorch.delegate import DATA_SUFFIX
 from reporting.backends.registry import backend_named, module_of, runs_on_executorch
+from reporting.commands.runs.folders import Folder, claim
+from reporting.commands.shipping.choice import choose
+from reporting.commands.shipping.pages import standing_of, write_pages
 from reporting.commands.shipping.source import copy_source
+from reporting.commands.shipping.trial import try_folder
+from reporting.commands.stored import load
 from reporting.export import cache
 from reporting.measure.runners.upstream_formats import write_tokenizer
 from reporting.parakeet.decoding import FRAME_SECONDS
@@ -19,9 +25,29 @@ from reporting.parakeet.tdt.decoding import DURATIONS, MAX_SYMBOLS_PER_FRAME
 from reporting.results.schema import SAMPLE_RATE, VariantResult
 from reporting.system.errors import BadInput
 from reporting.system.files import sha256_of, write_text
+from reporting.system.terminal import notice
 
 
-def measured_model(entry: Entry) -> ModelFiles:
+def ship(run: Folder, variant: str | None = None, *, out: Folder, untested: bool = False) -> Path:
+    """Without `variant`, the run's pick. Unless `untested`, the folder has to give the measured words. Returns it."""
+    decision = decide(load(run).results)
+    entry = choose(decision, variant)
+    model, max_seconds = _measured_model(entry), entry.settings.max_seconds
+    assert max_seconds
+    with claim(out, "shipment") as output:
+        with output.staging() as scratch:
+            constants = _write_app(entry.variant, model, max_seconds, scratch)
+            if not untested:
+                try_folder(scratch, entry.results, entry.variant)
+            write_pages(decision, entry, model, constants, not untested, scratch)
+            _write_hashes(scratch)
+            output.set_aside()
+        notice(standing_of(decision, entry))
+        notice("The folder was not tried." if untested else "Its transcribe.py gave the measured words.")
+        return output.path
+
+
+def _measured_model(entry: Entry) -> ModelFiles:
     measured = entry.model
     assert measured
     model = resolve_model(measured.name)
@@ -30,7 +56,7 @@ def measured_model(entry: Entry) -> ModelFiles:
     return model
 
 
-def write_app(variant: VariantResult, model: ModelFiles, max_seconds: float, folder: Path) -> dict[str, Any]:
+def _write_app(variant: VariantResult, model: ModelFiles, max_seconds: float, folder: Path) -> dict[str, Any]:
     """All that `transcribe.py` needs. Returns what decoding.json holds."""
     backend, own = backend_named(variant.backend), model.config.constants()
     assert variant.export and backend.app_engine
@@ -56,7 +82,7 @@ def write_app(variant: VariantResult, model: ModelFiles, max_seconds: float, fol
     return constants
 
 
-def write_hashes(folder: Path) -> None:
+def _write_hashes(folder: Path) -> None:
     files = sorted(filter(Path.is_file, folder.rglob("*")))
     write_text(folder / "SHA256SUMS", "".join(f"{sha256_of(file)}  {file.relative_to(folder)}\n" for file in files))
 
