@@ -107,3 +107,23 @@ def test_results_of_an_earlier_release_are_cleaned_as_they_load(tmp_path):
     text = VERSION_1.read_text().replace('"path": "', '"path": "/home/someone/')
     (tmp_path / "results.json").write_text(text)
     assert "someone" in text and "someone" not in repr(load_results(tmp_path))
+
+
+def test_a_users_text_that_only_looks_private_stays_letter_for_letter(home, tmp_path, monkeypatch):
+    results, title = load_results(VERSION_1), "Nightly /no/such/v2 ?key=abc"
+    source = 'def edit(model):\n    return f"https://a.invalid/?token={token}", "/encoder/layers/0"\n'
+    variant, clip = results.variants[1], results.clips[0]
+    monkeypatch.setenv("CACHE_KEY", variant.name)
+    results.title, results.command = title, f"parakeet-report run smoke -p 'title={title}'"
+    variant.options["edit"], clip.source, clip.reference = {"name": "edit", "source": source}, "/a/b/c", "see /a/b/c"
+    save_results(results, tmp_path / "results.json")
+    stored = load_results(tmp_path)
+    assert (stored.title, stored.command, stored.clips[0].source) == (title, results.command, "/a/b/c")
+    assert (stored.variants[1], stored.clips[0].reference) == (variant, clip.reference)
+
+
+def test_a_real_path_in_a_functions_source_is_still_private(home, tmp_path):
+    results = load_results(VERSION_1)
+    results.variants[1].options["edit"] = {"name": "edit", "source": f'load("{tmp_path}/a.npy", "/home/someone/b")'}
+    save_results(results, tmp_path / "results.json")
+    assert not any(text in (tmp_path / "results.json").read_text() for text in (str(tmp_path), "someone"))

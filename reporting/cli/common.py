@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from reporting.system.terminal import printable
+from reporting.system.terminal import LAUNCHER, printable
 
 if TYPE_CHECKING:
     from reporting.notebook.views import Run
@@ -19,7 +19,7 @@ COMMANDS = (
     *("run", "check", "doctor", "transcribe", "diagnose", "compare", "render"),
     *("merge", "site", "ship", "pack", "unpack", "init", "cache"),
 )
-_A_COMMAND = re.compile(rf"(?<![\w/.-])parakeet-report(?= ({'|'.join(COMMANDS)})\b)")
+_A_COMMAND = re.compile(rf"(?<![\w/.-])(\./)?parakeet-report(?= ({'|'.join(COMMANDS)})\b)")
 
 ProfileArgument = Annotated[
     str, typer.Argument(metavar="PARAMS", help="A YAML file, or a bundled profile such as smoke, quick or cpu.")
@@ -45,7 +45,7 @@ def show(text: object) -> None:
 
 
 def _for_terminal(text: str) -> str:
-    launcher = shlex.quote(os.environ.get("PARAKEET_REPORT_LAUNCHER", "parakeet-report"))
+    launcher = shlex.quote(os.environ.get(LAUNCHER, "parakeet-report"))
     return printable(_A_COMMAND.sub(lambda _: launcher, text))
 
 

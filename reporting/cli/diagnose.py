@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,7 @@ def diagnose(
 
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
         raise BadInput(f"--plot takes a .png, .svg or .pdf file in a folder that exists, not {plot}.")
+    logging.disable(logging.WARNING)  # Importing torchao warns of GPU kernels that no diagnosis uses.
     findings = diagnose_variant(profile, variant, clip, overrides or ())
     show("\n".join([*findings.summary(), "", findings.table()]))
     if plot:

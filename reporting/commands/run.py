@@ -93,7 +93,7 @@ def _execute(output: OutputFolder, request: Results, notebooks: list[reading.Not
                 values = {"profile": str(folder.params_file), "overrides": {}, "out": str(folder.path)}
                 for notebook in notebooks:
                     stage, saved_as = notebook.path.stem[3:].replace("_", " "), folder.notebooks / notebook.path.name
-                    execute(notebook, kernel, values, saved_as, params.cell_timeout, progress, Path.cwd())
+                    execute(notebook, kernel, values, saved_as, params.cell_timeout, progress, Path.cwd(), params.title)
             clean_logs(folder.logs)
             return Run(_write_bundle(output, folder, progress) if packing else _reported(folder), folder.path)
     except (Exception, KeyboardInterrupt) as error:

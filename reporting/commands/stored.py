@@ -19,13 +19,20 @@ from reporting.results.limits import Gate
 from reporting.results.parameters import Settings
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
+from reporting.system.privacy import folder_label
 from reporting.system.terminal import notice
 
 
 def load(path: Folder) -> Run:
     """A run folder, or a results file."""
     found = absolute(path)
-    return Run(load_results(found, local=True), found if found.is_dir() else found.parent)
+    results = load_results(found, local=True)
+    if label := folder_label(f"{results.command} {results.params}"):
+        notice(
+            f"{path} was copied without its hidden files, which say what folder {label} stands for. Copy those too, "
+            "or use the run's params.yaml, to ship, diagnose or repeat it."
+        )
+    return Run(results, found if found.is_dir() else found.parent)
 
 
 def render(folder: Folder) -> Run:
@@ -70,6 +77,8 @@ def compare(
         comparison = compare_results(before, after, gate)
         with output.staging() as scratch:
             write_comparison(comparison, scratch)
+        # The files are written. What is said from here on is for this machine, so its commands have the real paths.
+        after.command = load_results(absolute(new), local=True).command
         return Compared(comparison, output.path, strict)
 
 

@@ -37,7 +37,6 @@ from reporting.present.judge import judge
 from reporting.results.schema import Results
 from reporting.system.errors import BadInput
 from reporting.system.files import resolved, write_text
-from reporting.system.privacy import clean
 from reporting.system.progress import Progress, Step, announcing_to
 from reporting.system.terminal import notebook_shell, notice
 
@@ -53,7 +52,7 @@ class Workspace:
         self.params, self.folder, self._to_remember = params, RunFolder(folder), to_remember
         self._packing = os.environ.get(PACKING) == str(folder)
         self._driven = self._packing or os.environ.get(RUNNING) == str(folder)
-        self._request = (self._driven and self.folder.load_stage(REQUEST)) or new_results(params)
+        self._request = self._handed_over(REQUEST) or new_results(params, self.folder.command())
         self._claim: OutputFolder | None = None
 
     def set_up(self, afresh: bool = True) -> Run:
@@ -188,7 +187,7 @@ def open_workspace(
     followed = [name for name, value in given.items() if value is None and (name != "out" or profile is None)]
     if followed:
         values = ", ".join(map(last.describe, followed))
-        notice(clean(f"None stands for what ran last: {values}. Set a value to replace it."))
+        notice(f"None stands for what ran last: {values}. Set a value to replace it.")
     out = last.out if "out" in followed else out
     profile = last.profile if profile is None else profile
     overrides = last.overrides if overrides is None else overrides

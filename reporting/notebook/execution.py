@@ -19,7 +19,7 @@ from reporting.notebook.reading import Notebook
 from reporting.system.errors import ReportError
 from reporting.system.files import write_text
 from reporting.system.interrupts import on_interrupt
-from reporting.system.privacy import clean
+from reporting.system.privacy import clean, lookalikes
 from reporting.system.progress import Progress, Step
 from reporting.system.spawning import describe_exit
 
@@ -100,8 +100,9 @@ def execute(
     cell_timeout: float,
     progress: Progress,
     cwd: Path,
+    title: str = "",
 ) -> NotebookNode:
-    """The executed notebook is saved whatever happens, with any failure at its top."""
+    """The executed notebook is saved whatever happens, with any failure at its top. `title` is the run's."""
     executed, failure = notebook.node, None
 
     def run(manager: Any) -> None:
@@ -120,24 +121,25 @@ def execute(
             failure = error
         failure = kernel.stopped_by or failure
     executed.metadata.papermill.update(input_path=notebook.path.name, output_path=saved_as.name)
+    keep = [title, *(text for cell in notebook.node.cells for text in lookalikes(cell.source))]
     if failure:
         # A raw cell, since the message may quote anything. The tag makes papermill drop it on a rerun.
         tagged = {"tags": ["papermill-error-cell-tag"]}
         executed.cells.insert(0, nbformat.v4.new_raw_cell(f"THIS NOTEBOOK FAILED\n\n{failure}", metadata=tagged))
         with suppress(OSError):
-            _save(executed, saved_as)
+            _save(executed, saved_as, keep)
         raise failure
-    _save(executed, saved_as)
+    _save(executed, saved_as, keep)
     return executed
 
 
-def _save(node: NotebookNode, path: Path) -> None:
+def _save(node: NotebookNode, path: Path, keep: list[str]) -> None:
     for output in (output for cell in node.cells for output in cell.get("outputs", ())):
         if output.output_type == "stream" and (left_out := len(output.text) - _LONGEST_STREAM) > 0:
             text, half = clean(output.text), _LONGEST_STREAM // 2  # A cut could leave half of a secret.
             output.text = f"{text[:half]}\n[{left_out} characters left out]\n{text[-half:]}"
     path.parent.mkdir(exist_ok=True)
-    write_text(path, nbformat.writes(nbformat.from_dict(clean(node))))
+    write_text(path, nbformat.writes(nbformat.from_dict(clean(node, keep))))
 
 
 def _describe_failure(cell: NotebookNode) -> str:

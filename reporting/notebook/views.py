@@ -1,5 +1,6 @@
 """What the API returns. In Jupyter each displays as a table, with the user's text escaped."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -13,9 +14,8 @@ from reporting.analysis.two_runs import Comparison
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
 from reporting.present.verdict import Verdict, comparison_verdict, verdict_on
 from reporting.results.schema import Results, Word
-from reporting.results.store import load_results
+from reporting.results.store import load_results, shareable
 from reporting.system.errors import BadInput
-from reporting.system.privacy import clean
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -120,12 +120,10 @@ class Run(_Judged):
 
     def page(self) -> Page:
         """report.html, for a notebook to show in place."""
-        try:
+        with suppress(BadInput, OSError):
             stored = load_results(self.folder)
-            if (stored.started, stored.params) == (self.results.started, clean(self.results.params)):
+            if (stored.started, stored.params) == (self.results.started, shareable(self.results).params):
                 return Page(self.report, self.report.read_text(encoding="utf-8"))
-        except (BadInput, OSError):
-            pass
         raise BadInput(
             f"{self.folder} holds no report of this run. If another notebook has used the folder since, "
             "run the cell that calls report() again."

@@ -23,14 +23,14 @@ from reporting.results.schema import SCHEMA_VERSION, Results
 from reporting.system.credentials import without_secrets
 from reporting.system.errors import BadInput
 from reporting.system.files import read_stored, write_text
-from reporting.system.privacy import Cleaner
+from reporting.system.privacy import Cleaner, lookalikes
 
 RECORDINGS = ".recordings"
 """Beside report.html: the user's own clips, which it plays and does not embed."""
 _RESULTS = TypeAdapter(Results)
 # What was said or measured, and the names that tie it together, stay letter for letter.
 _VERBATIM = {
-    *("title", "id", "clip", "timed_clips", "non_finite_clips", "reference"),
+    *("title", "id", "clip", "timed_clips", "non_finite_clips", "reference", "backend", "precision"),
     *("timings", "transcripts", "words", "steps", "changes", "divergence", "operators"),
 }
 # Commands act on these, so the hidden file has them exactly as they were.
@@ -108,7 +108,8 @@ def json_schema() -> dict[str, Any]:
 def _texts(holder: Any, place: tuple[str | int, ...] = ()) -> Iterator[tuple[Any, Any, tuple[str | int, ...]]]:
     """Each text that may name a path or a secret: its list or mapping, its key there, and its whole place."""
     for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
-        if key in _VERBATIM or (key == "content" and holder.get("kind") == "png"):
+        is_image, is_clip_id = key == "content" and holder.get("kind") == "png", key == "source" and "clips" in place
+        if key in _VERBATIM or is_image or is_clip_id:
             continue
         if isinstance(value, str):
             yield holder, key, (*place, key)
@@ -118,8 +119,14 @@ def _texts(holder: Any, place: tuple[str | int, ...] = ()) -> Iterator[tuple[Any
 
 def _clean(stored: dict[str, Any]) -> dict[str, tuple[str, str]]:
     """Cleans in place. Returns each changed text and its original, by place."""
-    cleaner, originals = Cleaner(), {}
-    for holder, key, place in _texts(stored):
+    texts, keep = list(_texts(stored)), [str(stored.get("title"))]
+    for holder, key, _ in texts:
+        if key == "name" and "backend" in holder:
+            keep.append(holder[key])
+        elif key == "source" or (key == "content" and holder.get("kind") == "markdown"):
+            keep += lookalikes(holder[key])
+    cleaner, originals = Cleaner(keep), {}
+    for holder, key, place in texts:
         if (cleaned := cleaner(text := holder[key])) != text:
             holder[key] = cleaned
             originals[str(place)] = cleaned, text if _SETTINGS.intersection(place) else without_secrets(text)

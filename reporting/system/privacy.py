@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,12 @@ _PATH = re.compile(
 # The same on every machine, and the evidence of which driver ran.
 _SYSTEM = re.compile(r"/(usr|lib\w*|s?bin|etc|dev|proc|sys|system|vendor|data/local/tmp)/")
 _A_HOME = re.compile(r"/(home|Users)/[^/]+")
+_LABEL = re.compile(r"\[folder-[0-9a-f]{6}\]")
 
 
-def clean(value: Any) -> Any:
-    """Text, or each text in JSON data, with no secret and no absolute path."""
-    cleaner = Cleaner()
+def clean(value: Any, keep: Iterable[str] = ()) -> Any:
+    """Text, or each text in JSON data, with no secret and no absolute path. The texts in `keep` stay as they are."""
+    cleaner = Cleaner(keep)
 
     def visit(item: Any) -> Any:
         if isinstance(item, dict):
@@ -44,13 +46,24 @@ def clean_logs(folder: Path) -> None:
                 log.unlink()
 
 
+def lookalikes(text: str) -> list[str]:
+    """What has the shape of a path in the user's own code or prose, and is in no home and no folder of this machine."""
+    paths = (found["path"] for found in _PATH.finditer(text) if found["path"])
+    return [path for path in paths if not _A_HOME.match(path) and not os.path.isdir(Path(path).parent)]  # noqa: PTH112
+
+
+def folder_label(text: str) -> str | None:
+    """The first label that stands for a folder in cleaned text."""
+    return found[0] if (found := _LABEL.search(text)) else None
+
+
 class Cleaner:
     """`clean` for many texts. A path starts with `~` in the home folder, and else with `.` in the working folder.
 
     Any other folder becomes a label made from its hash, so that two different paths still differ.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, keep: Iterable[str] = ()) -> None:
         self._secrets = secret_values()
         home = Path(os.path.expanduser("~"))  # noqa: PTH111 (a container's user may have none)
         roots = [(home, "~"), (Path(os.path.realpath(home)), "~"), (Path.cwd(), ".")]
@@ -59,8 +72,15 @@ class Cleaner:
             for root, short in roots
             if root.name
         ]
+        threatened = sorted({text for text in keep if self._cleaned(text) != text}, reverse=True)
+        self._kept = re.compile(f"({'|'.join(map(re.escape, threatened)) or '(?!)'})")
 
     def __call__(self, text: str) -> str:
+        pieces = self._kept.split(text)
+        pieces[::2] = map(self._cleaned, pieces[::2])
+        return "".join(pieces)
+
+    def _cleaned(self, text: str) -> str:
         text = without_secrets(text, self._secrets)
         if "/" not in text:
             return text

@@ -1,6 +1,7 @@
 """What the user sees while a command runs: remarks, and progress on stderr."""
 
 import io
+import os
 import re
 import sys
 import threading
@@ -12,6 +13,8 @@ from reporting.system.credentials import without_secrets
 from reporting.system.progress import Step, Throttle
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# ./parakeet-report sets this variable to its own name, as it was typed.
+LAUNCHER = "PARAKEET_REPORT_LAUNCHER"
 REPEAT_SECONDS = 10.0
 HEARTBEAT_SECONDS = 30.0
 
@@ -19,6 +22,11 @@ HEARTBEAT_SECONDS = 30.0
 def printable(text: str) -> str:
     """A title or a driver's output must not drive the terminal, nor a password show on it."""
     return without_secrets(_CONTROL.sub("", text))
+
+
+def program() -> str:
+    """The command's name, for a stored command. A clone puts none on PATH, and is used through its own script."""
+    return "./parakeet-report" if LAUNCHER in os.environ else "parakeet-report"
 
 
 def notebook_shell() -> Any:

@@ -65,6 +65,9 @@ def test_advice_names_the_command_as_it_was_typed(monkeypatch, capsys):
     monkeypatch.setenv("PARAKEET_REPORT_LAUNCHER", "./parakeet-report")
     show("parakeet-report 1.0 says: run `parakeet-report run decide`.")
     assert capsys.readouterr().out == "parakeet-report 1.0 says: run `./parakeet-report run decide`.\n"
+    monkeypatch.setenv("PARAKEET_REPORT_LAUNCHER", "/my clone/parakeet-report")
+    show("./parakeet-report run decide")
+    assert capsys.readouterr().out == "'/my clone/parakeet-report' run decide\n"
 
 
 def test_a_huge_results_file_is_refused_unread(tmp_path):

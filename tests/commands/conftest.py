@@ -12,7 +12,7 @@ from reporting.commands.runs.run_folder import new_results
 from reporting.config.run import Params
 from reporting.results.store import save_results
 
-TITLE = '<script>alert(1)</script> {braces} $x_1$ *bold* | "quoted" \\n é'
+TITLE = '<script>alert(1)</script> {braces} $x_1$ *bold* | "quoted" \\n /no/such/v2 é'
 SECRET = "s3cret-token-9f8e7d6c"
 PLAIN_VARIABLE = "value-of-an-ordinary-variable"
 

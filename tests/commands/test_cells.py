@@ -33,7 +33,7 @@ def test_parameters_that_ran_in_one_notebook_hold_in_the_next(in_notebooks, no_d
     first = reporting.open_workspace(None, None)
     assert (first.params.model, first.folder.path) == ("tiny", in_notebooks / "output" / "smoke-notebook")
     changed = reporting.open_workspace(None, {"repeats": 7, "accuracy.max_wer_increase": 0.01}, "mine")
-    changed.set_up()
+    assert changed.set_up().results.command == "parakeet-report run mine/params.yaml"
     later = reporting.open_workspace(None, None)
     assert (later.params, later.folder.path) == (changed.params, in_notebooks / "mine")
     assert "'repeats': 7" in capsys.readouterr().err

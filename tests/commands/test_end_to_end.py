@@ -12,6 +12,7 @@ from reporting.config.load import load_params
 from reporting.notebook.reading import STAGE_NOTEBOOKS
 from reporting.results.store import load_results
 from tests.commands.test_driver import PARAMETERS
+from tests.notebook.files import shown_in
 
 
 def visible_text(page):
@@ -46,13 +47,7 @@ def test_progress_goes_to_stderr_and_does_not_flood_the_notebooks(smoke):
 
 
 def test_the_notebooks_draw_their_stages_without_red_boxes(smoke):
-    def shown(name):
-        cells = nbformat.read(smoke.out / "notebooks" / name, 4).cells
-        outputs = [output for cell in cells for output in cell.get("outputs", [])]
-        assert not any(output.get("name") == "stderr" for output in outputs)
-        return " ".join(output.data.get("text/html", "") for output in outputs if "data" in output)
-
-    setup, export, run, compare = map(shown, STAGE_NOTEBOOKS)
+    setup, export, run, compare = (shown_in(smoke.out / "notebooks" / name) for name in STAGE_NOTEBOOKS)
     assert "The timed clip" in setup and "What torch-fp32 decoded" in run and "<iframe" in compare
     assert all(text in export for text in ("4-bit rounding", "Size by part", "layer_norm", "<b>XnnpackBackend</b>"))
 

@@ -7,8 +7,9 @@ from reporting.cli.main import app
 from reporting.commands.runs.request import params_of, request_for
 from reporting.commands.runs.run_folder import new_results
 from reporting.config.load import load_params
-from reporting.results.store import shareable
+from reporting.results.store import local_paths_file, save_results, shareable
 from reporting.system.errors import BadInput
+from tests.synthetic import corrupt, make_results
 
 
 def test_the_command_sets_the_variables_that_named_a_runtime_and_no_others(monkeypatch):
@@ -42,3 +43,23 @@ def test_a_bare_run_is_the_quick_profile(monkeypatch):
 
     monkeypatch.setattr("reporting.commands.run.run", refuse)
     assert "asked for quick" in CliRunner().invoke(app, ["run"]).stderr
+
+
+def test_in_a_clone_the_stored_command_is_the_clones_script(monkeypatch):
+    monkeypatch.setenv("PARAKEET_REPORT_LAUNCHER", "../clone/parakeet-report")
+    assert request_for("smoke", ()).command == "./parakeet-report run smoke"
+
+
+def test_the_terminal_gets_real_paths_and_a_bare_copy_says_what_it_lacks(tmp_path, monkeypatch):
+    base, new, profile = make_results(), make_results(), str(tmp_path / "private" / "mine.yaml")
+    new.command = f"parakeet-report run {profile}"
+    corrupt(new.variants[2], 0.9)
+    for name, results in (("base", base), ("new", new)):
+        (tmp_path / "work" / name).mkdir(parents=True)
+        monkeypatch.chdir(tmp_path / "work")
+        save_results(results, Path(name, "results.json"))
+    assert profile in CliRunner().invoke(app, ["compare", "base", "new"]).stdout
+    assert not any(profile in file.read_text() for file in Path("output/compare").iterdir())
+    local_paths_file(Path("new/results.json")).unlink()
+    rendered = CliRunner().invoke(app, ["render", "new"])
+    assert rendered.exit_code == 0 and "hidden files" in rendered.stderr

@@ -93,6 +93,7 @@ def lab_url(bench, tmp_path):
             server.terminate()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
 def test_changing_a_parameter_in_jupyterlab_draws_a_new_plot(bench, lab_url, tmp_path):
     from playwright.sync_api import expect, sync_playwright

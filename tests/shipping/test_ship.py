@@ -164,12 +164,13 @@ def test_a_shipped_folder_stands_alone_and_gives_the_measured_words(measured, sa
 def test_only_what_was_measured_is_shipped_and_an_earlier_folder_survives_a_refusal(measured, tmp_path):
     folder = ship(measured, tmp_path, untested=True)
     before = (folder / "SHA256SUMS").read_text()
-    pruned, changed, misheard, elsewhere = (deepcopy(measured) for _ in range(4))
+    pruned, changed, misheard, elsewhere, bare = (deepcopy(measured) for _ in range(5))
+    bare.model.name = "[folder-1a2b3c]/tuned"
     pruned.variants[0].export.key = "pruned"
     changed.variants[0].export.sha256 = "0"
     misheard.variants[0].transcripts = {measured.clips[0].id: "other words"}
     elsewhere.params["runtime"]["python"] = str(tmp_path / "absent/python")
-    for results, code in ((pruned, 2), (changed, 2), (misheard, 1), (elsewhere, 3)):
+    for results, code in ((pruned, 2), (changed, 2), (misheard, 1), (elsewhere, 3), (bare, 2)):
         with pytest.raises(reporting.ReportError) as refusal:
             ship(results, tmp_path)
         assert refusal.value.exit_code == code

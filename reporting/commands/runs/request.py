@@ -18,6 +18,7 @@ from reporting.config.load import load_params
 from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.results.schema import Results
+from reporting.system.terminal import program
 
 
 def request_for(profile: Profile, overrides: Overrides, shard: str | None = None) -> Results:
@@ -37,7 +38,7 @@ def params_of(request: Results) -> Params:
 def _command(profile: Profile, overrides: Overrides, shard: str | None) -> str:
     """Its paths are absolute, so that it works from any folder."""
     is_bundled = isinstance(profile, str) and profile.lower() in profile_names() and not absolute(profile).is_file()
-    words = ["parakeet-report", "run", str(profile if is_bundled else absolute(profile))]
+    words = [program(), "run", str(profile if is_bundled else absolute(profile))]
     if isinstance(overrides, Mapping):
         overrides = [f"{key}={_as_typed(value)}" for key, value in overrides.items()]
     for pair in [overrides] if isinstance(overrides, str) else overrides:

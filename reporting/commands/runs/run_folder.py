@@ -14,14 +14,15 @@ from pathlib import Path
 
 from reporting.commands.runs.folders import REPORT_FILES
 from reporting.config.load import dump_params
-from reporting.config.locations import absolute
+from reporting.config.locations import absolute, project_root
 from reporting.config.run import Params
 from reporting.present.judge import judge
 from reporting.results.schema import Failure, Results, VariantResult
 from reporting.results.store import load_results, local_paths_file, save_results
-from reporting.system.files import write_text
+from reporting.system.files import resolved, write_text
 from reporting.system.privacy import clean, clean_logs
 from reporting.system.spawning import capture
+from reporting.system.terminal import program
 
 REQUEST, DEVICE, EXPORT, RUN, JUDGED, FAILED = "00_request", "01_device", "02_export", "03_run", "04_judged", "failed"
 # A command sets one of these variables to the run folder that it has locked and emptied for its notebooks.
@@ -56,6 +57,11 @@ class RunFolder:
 
     def stage_file(self, stage: str) -> Path:
         return self.path / "stages" / f"{stage}.json"
+
+    def command(self) -> str:
+        """What repeats this folder's run, from the project's folder."""
+        file, root = self.params_file, resolved(project_root())
+        return shlex.join([program(), "run", str(file.relative_to(root) if file.is_relative_to(root) else file)])
 
     def save_params(self, params: Params) -> None:
         write_text(self.params_file, dump_params(params))
@@ -130,7 +136,7 @@ def _with_variables(command: str, params: Params) -> str:
         for name, value in sorted(os.environ.items())
         if _RUNTIME_VARIABLE.fullmatch(name) and absolute(value) in used
     ]
-    return "".join(settings) + (command or "parakeet-report run params.yaml") if settings else command
+    return "".join(settings) + command
 
 
 def _commit() -> str | None:

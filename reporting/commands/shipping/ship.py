@@ -25,6 +25,7 @@ from reporting.parakeet.tdt.decoding import DURATIONS, MAX_SYMBOLS_PER_FRAME
 from reporting.results.schema import SAMPLE_RATE, VariantResult
 from reporting.system.errors import BadInput
 from reporting.system.files import sha256_of, write_text
+from reporting.system.privacy import folder_label
 from reporting.system.terminal import notice
 
 
@@ -32,11 +33,12 @@ def ship(run: Folder, variant: str | None = None, *, out: Folder, untested: bool
     """Without `variant`, the run's pick. Unless `untested`, the folder has to give the measured words. Returns it."""
     decision = decide(load(run).results)
     entry = choose(decision, variant)
+    files = cache.measured_files(entry.variant)  # Before the model, which may have to be downloaded.
     model, max_seconds = _measured_model(entry), entry.settings.max_seconds
     assert max_seconds
     with claim(out, "shipment") as output:
         with output.staging() as scratch:
-            constants = _write_app(entry.variant, model, max_seconds, scratch)
+            constants = _write_app(entry.variant, files, model, max_seconds, scratch)
             if not untested:
                 try_folder(scratch, entry.results, entry.variant)
             write_pages(decision, entry, model, constants, not untested, scratch)
@@ -50,17 +52,23 @@ def ship(run: Folder, variant: str | None = None, *, out: Folder, untested: bool
 def _measured_model(entry: Entry) -> ModelFiles:
     measured = entry.model
     assert measured
+    if folder_label(measured.name):
+        raise BadInput(
+            f"Shipping needs the model's tokenizer, and this copy of the run does not say where {measured.name} is."
+        )
     model = resolve_model(measured.name)
     if model.info.fingerprint != measured.fingerprint:
         raise BadInput(f"The model {measured.name} has changed since the run, so its tokenizer may not fit. Run again.")
     return model
 
 
-def _write_app(variant: VariantResult, model: ModelFiles, max_seconds: float, folder: Path) -> dict[str, Any]:
+def _write_app(
+    variant: VariantResult, files: list[Path], model: ModelFiles, max_seconds: float, folder: Path
+) -> dict[str, Any]:
     """All that `transcribe.py` needs. Returns what decoding.json holds."""
     backend, own = backend_named(variant.backend), model.config.constants()
     assert variant.export and backend.app_engine
-    program, weights = _copy_export(variant, folder)
+    program, weights = _copy_export(variant, files, folder)
     write_tokenizer(model.tokenizer_file, folder / "tokenizer.json")
     engine = f"{module_of(backend, backend.app_engine)}:{backend.app_engine.partition(':')[2]}"
     constants: dict[str, Any] = {
@@ -87,9 +95,9 @@ def _write_hashes(folder: Path) -> None:
     write_text(folder / "SHA256SUMS", "".join(f"{sha256_of(file)}  {file.relative_to(folder)}\n" for file in files))
 
 
-def _copy_export(variant: VariantResult, folder: Path) -> tuple[str, str | None]:
+def _copy_export(variant: VariantResult, files: list[Path], folder: Path) -> tuple[str, str | None]:
     """The names of the program and of its weights. ExecuTorch's get fixed names, and other files name each other."""
-    program, *others = cache.measured_files(variant)
+    program, *others = files
     name = backend_named(variant.backend).files[0]
     weights = Path(name).with_suffix(DATA_SUFFIX).name if others and runs_on_executorch(variant.backend) else None
     shutil.copyfile(program, folder / name)
