@@ -71,7 +71,7 @@ def misheard_clip(entry: Entry) -> Clip | None:
     expected = other.variant.transcripts if other and other is not entry else {}
     wrong = [
         clip
-        for clip in entry.groups[0].clips
+        for clip in entry.recorded.clips
         if clip.id in entry.variant.non_finite_clips or (clip.id in heard and heard[clip.id] != expected.get(clip.id))
     ]
     return min(wrong, key=lambda clip: clip.samples, default=None)

@@ -14,7 +14,6 @@ from reporting.analysis.groups import Group
 from reporting.analysis.rates import Rate
 from reporting.analysis.wer import normalise
 from reporting.measure.stats.race import took_turns
-from reporting.measure.stats.speed import speed_of
 
 GROSS_WER = 0.5
 """Beyond this the model, the audio or the human transcripts are broken, whatever the reference does."""
@@ -24,15 +23,13 @@ _CLAIMS: dict[str, Measure] = {"max_wer": "wer", "max_wer_increase": "wer_increa
 
 
 def findings_of(entry: Entry) -> list[Finding]:
-    first = measurement(entry)
-    return (
-        [first, *_faults(entry), *_breakage(entry), *_claims(entry), *_gate(entry)]
-        if first.outcome == "holds"
-        else [first]
-    )
+    first = _measurement(entry)
+    if first.outcome != "holds":
+        return [first]
+    return [first, *_faults(entry), *_breakage(entry), *_claims(entry), *_gate(entry)]
 
 
-def measurement(entry: Entry) -> Measured:
+def _measurement(entry: Entry) -> Measured:
     results, variant = entry.results, entry.variant
     if variant.error is not None or variant.status == "skipped":
         # What stopped the run is one failure, and not one more for each variant that it kept from running.
@@ -43,7 +40,7 @@ def measurement(entry: Entry) -> Measured:
         return Measured("fails", "crashed", variant.error or "")
     # A run that stops once it has decided leaves clips unheard.
     deciding = entry.settings.decide_seconds is not None and bool(variant.transcripts)
-    if speed_of(results, variant) is None and not variant.simulated:
+    if entry.speed is None and not variant.simulated:
         return Measured("undecided", "untimed")
     unheard = sum(clip.id not in variant.transcripts for clip in results.clips)
     if unheard and entry.weights != "random" and not deciding:
@@ -52,7 +49,7 @@ def measurement(entry: Entry) -> Measured:
 
 
 def gross_wer(entry: Entry) -> Limit | None:
-    rate = entry.rate_in(entry.groups[0], entry.labelled)
+    rate = entry.rate_in(entry.recorded, entry.labelled)
     applies = (entry.settings.accuracy.max_wer or 0) < GROSS_WER
     return _by_count(entry, "wer", rate, GROSS_WER) if rate and applies else None
 
@@ -69,14 +66,13 @@ def _faults(entry: Entry) -> Iterator[Faults]:
         yield found("order" if after_long else "repeat", [change.clip for change in variant.changes])
     if entry.words_are_checked and entry.reference and not entry.is_reference:
         expected = entry.reference.variant.transcripts
-        empty = [clip for clip in entry.groups[0].clips if not variant.transcripts.get(clip.id, "unheard").strip()]
-        yield found(
-            "empty", [c.id for c in empty if c.reference != "" and normalise(expected.get(c.id, ""), c.language)]
-        )
+        blank = {clip for clip, text in variant.transcripts.items() if not text.strip()}
+        empty = [clip for clip in entry.recorded.clips if clip.id in blank and clip.reference != ""]
+        yield found("empty", [clip.id for clip in empty if normalise(expected.get(clip.id, ""), clip.language)])
 
 
 def _breakage(entry: Entry) -> Iterator[Finding]:
-    limits, whole = entry.settings.accuracy, entry.groups[0]
+    limits, whole = entry.settings.accuracy, entry.recorded
     compared = entry.reference is not None and not entry.is_reference
     if not entry.words_are_checked:
         differing = entry.rate_in(whole, entry.agreement) if entry.computes_in_fp32 and entry.options.edit else None
@@ -148,4 +144,4 @@ def _rate(entry: Entry, measure: Measure, group: Group) -> Rate | None:
 
 def _by_count(entry: Entry, measure: Measure, rate: Rate, limit: float) -> Limit:
     outcome, rule = rate.by_count(limit, entry.settings.accuracy.floor_words)
-    return Limit(outcome, measure, entry.groups[0], rate, limit, rule)
+    return Limit(outcome, measure, entry.recorded, rate, limit, rule)

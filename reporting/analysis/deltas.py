@@ -74,8 +74,8 @@ def _times(delta: Delta, base: Speed, new: Speed) -> Delta:
 
 def _changed_words(base: Entry, new: Entry) -> Iterator[Delta]:
     """Where no human transcript exists, only the base run can show that a new run's reference has broken too."""
-    before = {clip.sha256: base.variant.transcripts.get(clip.id) for clip in base.groups[0].clips}
-    whole, limits = new.groups[0], new.settings.accuracy
+    before = {clip.sha256: base.variant.transcripts.get(clip.id) for clip in base.recorded.clips}
+    whole, limits = new.recorded, new.settings.accuracy
     unlabelled = (clip for clip in whole.clips if clip.id not in new.labelled)
     expected = {clip.id: text for clip in unlabelled if (text := before.get(clip.sha256)) is not None}
     if rate := new.rate_in(whole, score(whole.clips, expected, new.variant.transcripts)):

@@ -1,45 +1,31 @@
-"""A variant as the analysis sees it: its measurements, and the reference that it answers to."""
+"""A variant beside the others of its run, and its words scored against the human transcripts and its reference."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
 
 from reporting.analysis import speech
 from reporting.analysis.divergence import Pooled, pooled
 from reporting.analysis.findings import Finding, Measured, worst
 from reporting.analysis.groups import Group
+from reporting.analysis.identity import Hardware as Hardware
+from reporting.analysis.identity import Identity
 from reporting.analysis.rates import INTERIM_SHARE, RISK_ABOVE, RISK_OF_THE_PICK, Rate
 from reporting.analysis.wer import Errors, Score, count_errors, labels_of, normalise, score
-from reporting.backends.contract.variant import Options, options_of
 from reporting.measure.stats.intervals import Estimate
-from reporting.measure.stats.speed import Speed, corpus_rtfx, first_call_of, speed_of, weights_of
 from reporting.parakeet.transcriber.speech import wordless
 from reporting.results.parameters import Settings
-from reporting.results.schema import Clip, Machine, Model, Outcome, Results, Span, VariantResult
+from reporting.results.schema import Clip, Outcome, Span
 
-Counts = Mapping[str, tuple[int, int]]
-"""Errors and words, by clip id."""
-T = TypeVar("T")
-
-
-class Hardware(NamedTuple):
-    """Two variants' times compare only if this is the same."""
-
-    device: str | None
-    software: bool
-    cpu: str | None
-    cores: int
+_QUIET_CONDITIONS = ("pause", "no-speech")
 
 
 @dataclass(eq=False)
-class Entry:
+class Entry(Identity):
     """One column of the report. `overview_of` fills in the fields that depend on other variants."""
 
-    results: Results = field(repr=False)
     settings: Settings = field(repr=False)
     groups: list[Group] = field(repr=False)
-    index: int
     is_interim: bool = False
     """The run is still transcribing, and stops if this look settles its pick."""
     label: str = ""
@@ -53,38 +39,6 @@ class Entry:
     """How many of its machine's exports change words and fail no check. Each is a chance to pick a bad one."""
     findings: list[Finding] = field(default_factory=list, repr=False)
     """The first says whether it was measured at all."""
-
-    @property
-    def variant(self) -> VariantResult:
-        return self.results.variants[self.index]
-
-    @cached_property
-    def options(self) -> Options:
-        return options_of(self.variant)
-
-    @property
-    def model(self) -> Model | None:
-        return self.variant.model or self.results.model
-
-    @property
-    def weights(self) -> str:
-        return weights_of(self.results)
-
-    @property
-    def machine(self) -> Machine | None:
-        machines = self.results.machines
-        return machines[self.variant.machine] if self.variant.machine < len(machines) else None
-
-    @property
-    def hardware(self) -> Hardware:
-        device, host = self.variant.device, self.machine
-        return Hardware(device.name if device else None, self.software, *(host.cpu, host.cores) if host else (None, 0))
-
-    @property
-    def place(self) -> str:
-        if self.variant.device:
-            return self.variant.device.name
-        return self.machine.cpu if self.machine and self.options.api == "cpu" else "No device"
 
     @property
     def outcome(self) -> Outcome:
@@ -103,47 +57,9 @@ class Entry:
         return self.reference is self
 
     @property
-    def is_eager(self) -> bool:
-        return self.options.is_eager
-
-    @property
-    def computes_in_fp32(self) -> bool:
-        return self.variant.precision == "fp32" and not self.options.force_fp16 and self.options.embedding == "float"
-
-    @property
-    def is_fp32(self) -> bool:
-        """It is the model as published."""
-        return self.computes_in_fp32 and not self.options.edit and not self.variant.simulated
-
-    @property
-    def words_are_checked(self) -> bool:
-        """Any rounding changes the words of a tiny model, so only its fp32 variants have to agree."""
-        return self.weights == "real" or (self.weights == "tiny" and self.is_fp32)
-
-    @property
-    def is_experiment(self) -> bool:
-        return self.options.experiment
-
-    @property
-    def software(self) -> bool:
-        return self.variant.device is not None and self.variant.device.kind == "software"
-
-    @cached_property
-    def speed(self) -> Speed | None:
-        return None if self.variant.simulated else speed_of(self.results, self.variant)
-
-    @property
-    def busy(self) -> bool:
-        """Other processes spoilt its times."""
-        return self.speed is not None and self.speed.busy
-
-    @cached_property
-    def first_call(self) -> Speed | None:
-        return first_call_of(self.results, self.variant) if self.speed else None
-
-    @cached_property
-    def corpus_rtfx(self) -> float | None:
-        return corpus_rtfx(self.results, self.variant) if self.speed else None
+    def recorded(self) -> Group:
+        """All the speech as it was recorded, without the conditions' copies."""
+        return self.groups[0]
 
     @cached_property
     def evidence(self) -> list[Clip]:
@@ -157,7 +73,7 @@ class Entry:
     def stopped_early(self) -> bool:
         """It, or its reference, has not heard all the recorded speech."""
         sides = (self.variant.transcripts, (self.reference or self).variant.transcripts)
-        return any(clip.id not in heard for heard in sides for clip in self.groups[0].clips)
+        return any(clip.id not in heard for heard in sides for clip in self.recorded.clips)
 
     @cached_property
     def labelled(self) -> Score:
@@ -174,7 +90,7 @@ class Entry:
     @cached_property
     def errors(self) -> Errors | None:
         """Against the human transcripts, over all the recorded speech."""
-        found = self.over_recorded(lambda clip: self.labelled.get(clip.id))
+        found = [self.labelled[clip.id] for clip in self.recorded.clips if clip.id in self.labelled]
         return sum(found, Errors()) if found else None
 
     @property
@@ -183,20 +99,20 @@ class Entry:
 
     @cached_property
     def disagreement(self) -> float | None:
-        rate = self.rate_in(self.groups[0], self.agreement)
+        rate = self.rate_in(self.recorded, self.agreement)
         return rate.value if rate else None
 
     @cached_property
     def divergence(self) -> Pooled | None:
         """Over every recorded clip that it is scored on, or not at all."""
         found = self.variant.divergence
-        scored = self.over_recorded(lambda clip: clip.id if clip.id in self.agreement else None)
+        scored = [clip.id for clip in self.recorded.clips if clip.id in self.agreement]
         return pooled([found[clip] for clip in scored]) if found.keys() >= set(scored) else None
 
     @cached_property
     def lost_speech(self) -> dict[str, list[Span]]:
         """By the id of each recorded clip in which it can be told."""
-        clips = self.groups[0].clips if self.weights == "real" and self.variant.error is None else []
+        clips = self.recorded.clips if self.weights == "real" and self.variant.error is None else []
         return {clip.id: spans for clip in clips if (spans := speech.lost_speech(clip, self.variant)) is not None}
 
     @property
@@ -209,15 +125,12 @@ class Entry:
     @cached_property
     def invented_words(self) -> dict[str, list[str]]:
         """In the recorded clips, and in the conditions that add no other voices and leave the speech audible."""
-        groups = [
-            self.groups[0],
-            *(g for g in self.groups if g.kind == "condition" and g.name in ("pause", "no-speech")),
-        ]
+        groups = [self.recorded, *(g for g in self.groups if g.kind == "condition" and g.name in _QUIET_CONDITIONS)]
         clips = [clip for group in groups for clip in group.clips] if self.weights == "real" else []
         return {clip.id: words for clip in clips if (words := speech.invented_words(clip, self.variant)) is not None}
 
     @cached_property
-    def punctuation(self) -> Counts:
+    def punctuation(self) -> Score:
         """Words whose case or punctuation is not the reference's."""
         expected, heard = (self.reference or self).variant.transcripts, self.variant.transcripts
         clips = self.agreement if self.weights == "real" else {}
@@ -226,12 +139,12 @@ class Entry:
     @cached_property
     def word_time_shifts(self) -> list[float]:
         expected, heard = (self.reference or self).variant.words, self.variant.words
-        clips = self.over_recorded(lambda clip: clip.id if clip.id in self.punctuation else None)
-        timed = (clip for clip in clips if clip in expected and clip in heard)
+        known = self.punctuation.keys() & expected.keys() & heard.keys()
+        timed = (clip.id for clip in self.recorded.clips if clip.id in known)
         return [shift for clip in timed for shift in speech.word_time_shifts(expected[clip], heard[clip])]
 
     @cached_property
-    def best_score(self) -> Counts:
+    def best_score(self) -> Score:
         """Against the best text that there is for each clip, which its reference is scored against too."""
         reference, heard = (self.reference or self).variant.transcripts, self.variant.transcripts
         labels = labels_of(self.results.clips) if self.weights == "real" else {}
@@ -241,29 +154,26 @@ class Entry:
             source = clip.source or clip.id
             text = labels.get(clip.id, labels.get(source, reference.get(source)))
             if text is not None:
-                counts[clip.id] = _errors_and_words(clip, text, heard[clip.id], reference[clip.id])
+                counts[clip.id] = _errors_in(clip, text, heard[clip.id], reference[clip.id])
         return counts
 
-    def over_recorded(self, read: Callable[[Clip], T | None]) -> list[T]:
-        return [value for clip in self.groups[0].clips if (value := read(clip)) is not None]
-
-    def rate_in(self, group: Group, scored: Score | Counts) -> Rate | None:
-        found = [_pair(scored[clip.id]) for clip in group.clips if clip.id in scored]
+    def rate_in(self, group: Group, scored: Score) -> Rate | None:
+        found = [(errors.count, errors.words) for clip in group.clips if (errors := scored.get(clip.id))]
         rate = Rate(found, is_early=self.stopped_early, risk=self._risk)
         return rate if rate.words else None
 
-    def rise_in(self, group: Group, base: "Entry | None", scores: Callable[["Entry"], Score | Counts]) -> Rate | None:
+    def rise_in(self, group: Group, base: "Entry | None", scores: Callable[["Entry"], Score]) -> Rate | None:
         """Its errors less `base`'s. Clips pair by their content, since two runs may name one recording differently."""
         if base is None or base is self:
             return None
         ours, theirs = scores(self), scores(base)
         pairs = [
-            (_pair(ours[clip.id]), _pair(theirs[name]))
+            (ours[clip.id], theirs[name])
             for clip in group.clips
             if clip.id in ours and (name := base._names.get((clip.sha256, clip.reference), "")) in theirs
         ]
-        rises = [(after - before, words) for (after, words), (before, _) in pairs]
-        can_fall = any(before for _, (before, _) in pairs)
+        rises = [(after.count - before.count, after.words) for after, before in pairs]
+        can_fall = any(before.count for _, before in pairs)
         rate = Rate(rises, can_fall, self.stopped_early or base.stopped_early, self._risk)
         return rate if rate.words else None
 
@@ -285,17 +195,14 @@ class Entry:
         return {(clip.sha256, clip.reference): clip.id for group in self.groups[::-1] for clip in group.clips}
 
 
-def _pair(scored: Errors | tuple[int, int]) -> tuple[int, int]:
-    return (scored.count, scored.words) if isinstance(scored, Errors) else scored
-
-
-def _errors_and_words(clip: Clip, text: str, heard: str, by_reference: str) -> tuple[int, int]:
+def _errors_in(clip: Clip, text: str, heard: str, by_reference: str) -> Errors:
     if clip.condition == "no-speech":
-        return int(bool(speech.written_words(heard))), 1
+        # The whole clip counts as one word, which is wrong if anything was written.
+        return Errors(words=1, insertions=min(1, len(speech.written_words(heard))))
     words = normalise(heard, clip.language)
     errors = count_errors(normalise(text, clip.language), words)
     if clip.condition == "short" and clip.reference is None:
         # It is an excerpt of `text`, so only the reference shows how many words it holds.
         length = len(normalise(by_reference, clip.language))
-        return errors.substitutions + errors.insertions + max(0, length - len(words)), length
-    return errors.count, errors.words
+        return replace(errors, words=length, deletions=max(0, length - len(words)))
+    return errors

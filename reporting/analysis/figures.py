@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Literal
 
-from reporting.analysis.entries import Counts, Entry
+from reporting.analysis.entries import Entry
 from reporting.analysis.speech import seconds_of
 from reporting.analysis.wer import Score
 from reporting.measure.stats.speed import Speed
@@ -22,7 +22,7 @@ class Gating:
     limit: str
     """The key of `gate` that holds its threshold."""
     rise: Literal["relative", "absolute"] = "relative"
-    scores: Callable[[Entry], Score | Counts] | None = None
+    scores: Callable[[Entry], Score] | None = None
     """For a rate of words: its counts by clip."""
     expected: bool = False
     """Every measured variant has it, so its absence from both sides is a gap, not a figure that does not apply."""
@@ -63,7 +63,7 @@ def _peak(field: str) -> Reading:
 
 
 def _lost_share(entry: Entry) -> float | None:
-    clips = [clip for clip in entry.groups[0].clips if clip.speech and clip.id in entry.variant.transcripts]
+    clips = [clip for clip in entry.recorded.clips if clip.speech and clip.id in entry.variant.transcripts]
     if any(clip.id not in entry.lost_speech for clip in clips):
         return None  # Without word times only the clips that lost everything are known, which is no share of all.
     spoken = sum(seconds_of(clip.speech or []) for clip in clips)
@@ -71,12 +71,13 @@ def _lost_share(entry: Entry) -> float | None:
 
 
 def _punctuation(entry: Entry) -> float | None:
-    rate = entry.rate_in(entry.groups[0], entry.punctuation)
+    rate = entry.rate_in(entry.recorded, entry.punctuation)
     return rate.value if rate else None
 
 
 def _unknown_letters(entry: Entry) -> float | None:
-    texts = entry.over_recorded(lambda clip: entry.variant.transcripts.get(clip.id))
+    heard = entry.variant.transcripts
+    texts = [heard[clip.id] for clip in entry.recorded.clips if clip.id in heard]
     return sum(text.count(UNKNOWN) for text in texts) if texts and entry.weights == "real" else None
 
 

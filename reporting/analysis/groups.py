@@ -1,12 +1,14 @@
 """The sets of clips over which errors are pooled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from operator import attrgetter
+from typing import Literal, TypeVar
 
 from reporting.results.schema import Clip
 
 Kind = Literal["all", "language", "set", "condition"]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,18 @@ def groups_of(clips: Sequence[Clip]) -> list[Group]:
     recorded = [clip for clip in clips if not clip.condition]
     groups = [Group("all", "all", _distinct(recorded))]
     for kind in ("language", "set"):
-        members: dict[str, list[Clip]] = {}
-        for clip in recorded:
-            members.setdefault(getattr(clip, kind), []).append(clip)
-        groups += [Group(kind, name, _distinct(each)) for name, each in members.items() if len(members) > 1]
-    copies: dict[tuple[str, float | None], list[Clip]] = {}
-    for clip in (clip for clip in clips if clip.condition):
-        copies.setdefault((clip.condition, clip.level), []).append(clip)
-    return groups + [Group("condition", name, _distinct(each), level) for (name, level), each in copies.items()]
+        if len(parts := split_by(recorded, attrgetter(kind))) > 1:
+            groups += [Group(kind, getattr(part[0], kind), _distinct(part)) for part in parts]
+    copies = split_by((clip for clip in clips if clip.condition), attrgetter("condition", "level"))
+    return groups + [Group("condition", part[0].condition, _distinct(part), part[0].level) for part in copies]
+
+
+def split_by(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    """In the order in which each key first appears."""
+    parts: dict[Hashable, list[T]] = {}
+    for item in items:
+        parts.setdefault(key(item), []).append(item)
+    return list(parts.values())
 
 
 def _distinct(clips: list[Clip]) -> list[Clip]:

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain
 
 from reporting.analysis.checks import findings_of, gross_wer
 from reporting.analysis.entries import Entry
-from reporting.analysis.groups import Group, groups_of
+from reporting.analysis.groups import Group, groups_of, split_by
 from reporting.measure.stats.race import time_ratio, took_turns
 from reporting.measure.stats.speed import Speed, weights_of
 from reporting.results.parameters import Settings
@@ -37,20 +38,12 @@ class Overview:
     def busy(self) -> bool:
         return any(entry.busy for entry in self.entries)
 
-    @property
-    def by_machine(self) -> list[list[Entry]]:
-        machines = dict.fromkeys(entry.variant.machine for entry in self.entries)
-        return [[entry for entry in self.entries if entry.variant.machine == machine] for machine in machines]
-
 
 def overview_of(results: Results, *, is_interim: bool = False) -> Overview:
     settings, groups = Settings.model_validate(results.params), groups_of(results.clips)
-    entries = [Entry(results, settings, groups, index, is_interim) for index in range(len(results.variants))]
+    entries = [Entry(results, index, settings, groups, is_interim) for index in range(len(results.variants))]
     _label(entries)
-    by_model: dict[str, list[Entry]] = {}
-    for entry in entries:
-        by_model.setdefault(entry.model.fingerprint if entry.model else "", []).append(entry)
-    for siblings in by_model.values():
+    for siblings in split_by(entries, lambda entry: entry.model and entry.model.fingerprint):
         reference = _reference_among(siblings)
         for entry in siblings:
             entry.reference = reference
@@ -61,9 +54,8 @@ def overview_of(results: Results, *, is_interim: bool = False) -> Overview:
     lossy = Counter(e.variant.machine for e in entries if e.variant.export and e.outcome != "fails" and e.disagreement)
     for entry in entries:
         entry.lossy_exports = lossy[entry.variant.machine]
-    places = list(dict.fromkeys((entry.variant.machine, entry.place) for entry in entries))
-    entries.sort(key=lambda entry: (entry.variant.machine, places.index((entry.variant.machine, entry.place))))
-    return Overview(results, settings, groups, entries)
+    by_place = chain.from_iterable(split_by(entries, lambda entry: (entry.variant.machine, entry.place)))
+    return Overview(results, settings, groups, sorted(by_place, key=lambda entry: entry.variant.machine))
 
 
 def _label(entries: list[Entry]) -> None:

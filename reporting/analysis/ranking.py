@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from reporting.analysis.entries import Entry
+from reporting.analysis.groups import split_by
 from reporting.analysis.overview import Overview
 from reporting.measure.stats.intervals import Estimate
 from reporting.measure.stats.race import Place, can_compete, place_behind, time_ratio, took_turns
@@ -45,7 +46,7 @@ def contenders(overview: Overview) -> list[list[Entry]]:
     """For each machine: the variants that failed no check on real hardware, fastest first, and first calls last."""
     if overview.weights != "real" or overview.results.failure:
         return []
-    machines = overview.by_machine
+    machines = split_by(overview.entries, lambda entry: entry.variant.machine)
     # A machine that only supplied the reference has no contest.
     machines = [entries for entries in machines if not all(entry.is_reference for entry in entries)] or machines
     times = {e: (s.cold, s.time.value) for e, s in overview.timed if e.outcome != "fails" and can_compete(e.variant)}

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from reporting.analysis.wer import align
+from reporting.analysis.wer import Errors, align
 from reporting.parakeet.transcriber.speech import wordless
 from reporting.results.schema import Clip, Span, TimedWord, VariantResult
 
@@ -40,11 +40,11 @@ def invented_words(clip: Clip, variant: VariantResult) -> list[str] | None:
     return far if clip.reference is None else far[: max(0, len(written) - len(written_words(clip.reference)))]
 
 
-def punctuation_changes(expected: str, heard: str) -> tuple[int, int]:
-    """Of the words that both have, those that differ in case or in the punctuation around them, and all."""
+def punctuation_changes(expected: str, heard: str) -> Errors:
+    """Of the words that both have, those that differ in case or in the punctuation around them."""
     ours, theirs = written_words(expected), written_words(heard)
     pairs = list(_matches(ours, theirs))
-    return sum(ours[one] != theirs[other] for one, other in pairs), len(pairs)
+    return Errors(words=len(pairs), substitutions=sum(ours[one] != theirs[other] for one, other in pairs))
 
 
 def word_time_shifts(expected: list[TimedWord], heard: list[TimedWord]) -> list[float]:
