@@ -1,12 +1,15 @@
 """What a variant's keys may hold, and which keys apply to which variants."""
 
+import re
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator
 
 from reporting.backends.contract.backend import Backend
-from reporting.backends.contract.options import QUANTIZATION
 from reporting.backends.registry import backend_named, built_in, installed
 from reporting.parakeet.quantization.widths import Part
+from reporting.system.environments.releases import OLDEST, is_wheel, numbers_of
 
 DEFAULT_BACKEND = "xnnpack"
 REFERENCE = "torch-fp32"
@@ -17,12 +20,24 @@ ALL_PARTS: tuple[Part, ...] = get_args(Part)
 # NeMo holds the pointwise convolutions as convolutions, so upstream's script leaves them float.
 UPSTREAM_PARTS: tuple[Part, ...] = ("feed_forward", "attention", "projections", "decoder")
 PART_SETS = {"all": ALL_PARTS, "upstream": UPSTREAM_PARTS}
-GROUP_SIZES = QUANTIZATION["group_size"].values
 
 BACKEND_OPTIONS = {key: option for backend in built_in() for key, option in backend.options.items()}
 """The keys of a variant that apply only where its backend lists them."""
 OWN_OPTIONS = {key: option for key, option in BACKEND_OPTIONS.items() if option.meaning}
 """Those that a backend declares in its own folder."""
+
+
+def _release_or_wheel(text: str) -> str:
+    if is_wheel(text):
+        return text
+    if not re.fullmatch(r"\d+\.\d+\.\d+((a|b|rc|\.post|\.dev)\d+)?", text):
+        raise ValueError(f"must be a release with three numbers, such as 1.6.0, or a .whl file, not {text[:80]!r}.")
+    if numbers_of(text) < numbers_of(OLDEST):
+        raise ValueError(f"{text} is too old: {OLDEST} is the oldest release that exports this model.")
+    return text
+
+
+ExecuTorch = Annotated[str, AfterValidator(_release_or_wheel)]
 
 
 def applies(key: str, variant: Mapping[str, Any]) -> bool:

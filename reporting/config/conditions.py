@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, model_validator
 
@@ -20,7 +20,6 @@ class Scale(NamedTuple):
     hardest: float
 
 
-Name = Literal["noise", "babble", "reverb", "telephone", "quiet", "pause", "short", "no-speech"]
 SCALES: dict[str, Scale | None] = {
     "noise": Scale("dB signal-to-noise ratio", 5, 60, -20),
     "babble": Scale("dB signal-to-noise ratio", 5, 60, -20),
@@ -34,7 +33,7 @@ SCALES: dict[str, Scale | None] = {
 
 
 class Condition(Schema):
-    name: Name
+    name: str
     levels: tuple[float, ...] = ()
     """From easiest to hardest. Empty for a condition that has no level."""
 

@@ -6,11 +6,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reporting.config.executorch import swept_over
 from reporting.config.layers import Layer, file_layers, override_layers
 from reporting.config.locations import IS_A_URL, missing_paths
-from reporting.config.models import repeated_for
 from reporting.config.problems import explain
+from reporting.config.repeats import over_releases
 from reporting.config.run import Params
 from reporting.config.yaml_file import dump_yaml
 from reporting.results.limits import Accuracy, Gate
@@ -30,7 +29,7 @@ def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[st
     problems = [problem for layer in layers for problem in layer.problems]
     faults = list(missing_paths(values))
     try:
-        params = _over_releases(values)
+        params = over_releases(values)
     except ValidationError as error:
         faults += [(key, message) for key, message in explain(error, Params) if (key, IS_A_URL) not in faults]
     placed = sorted((_origin(key, layers), _spell(key), message) for key, message in faults)
@@ -49,31 +48,6 @@ def _merged(key: str, earlier: Any, later: Any) -> Any:
     if key in _PROVABLE and "prove" in earlier:
         earlier = {**earlier, "prove": [*as_list(earlier["prove"]), *(later.keys() & _PROVABLE[key])]}
     return {**earlier, **later}
-
-
-def _over_releases(values: dict[str, Any]) -> Params:
-    """A list of ExecuTorch releases becomes variants that each name their own."""
-    listed = values.get("executorch")
-    if not isinstance(listed, list | tuple) or not listed:
-        return _validate(values)
-    releases = dict.fromkeys(Params.model_validate({"executorch": each}).executorch for each in listed)
-    params = _validate(values | {"executorch": None})
-    free = {each.name for each in params.variants if params.takes_executorch(each) and not each.executorch}
-    dumped = params.model_dump(mode="json")
-    variants = list(swept_over(list(filter(None, releases)), dumped["variants"], free))
-    return Params.model_validate(dumped | {"variants": variants})
-
-
-def _validate(values: dict[str, Any]) -> Params:
-    """The first of a list of models is the run's, and the others become variants' own."""
-    models = values.get("model")
-    if not isinstance(models, list) or not models:
-        return Params.model_validate(values)
-    first, *others = dict.fromkeys(models) if all(isinstance(model, str) for model in models) else [models]
-    values = values | {"model": first}
-    variants = Params.model_validate(values).variants
-    entries = [*(variant.model_dump(mode="json") for variant in variants), *repeated_for(others, variants)]
-    return Params.model_validate(values | {"variants": entries})
 
 
 def dump_params(params: Params) -> str:

@@ -111,8 +111,7 @@ def _fault(key: str, path: str) -> str | None:
 
 
 def _anchor(key: str, value: Any, folder: Path) -> Any:
-    if isinstance(value, BaseModel):
-        value = value.model_dump(mode="json")
+    # Before any splitting at commas, which a password may hold.
     if key in _PATH_KEYS and isinstance(value, str) and "://" in value:
         return _URL
     if key == "notebooks" and isinstance(value, str):

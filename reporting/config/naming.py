@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, OWN_OPTIONS, UPSTREAM_PARTS, pairs
-from reporting.config.executorch import label_of
 from reporting.config.partitioners import takes_a_list
 from reporting.parakeet.names import short_name
+from reporting.system.environments.releases import is_wheel
 from reporting.system.schema import suggest
 
 if TYPE_CHECKING:
@@ -53,11 +53,16 @@ def name_of(variant: "Variant") -> str:
         *(word for word, value in own.items() if value is not True),
         not variant.stamp and "nostamp",
         *(f"{key}={_spell(value)}" for key, value in variant.partitioner.items()),
-        variant.executorch and label_of(variant.executorch),
+        variant.executorch and release_word(variant.executorch),
         *(word for key, word in _OWN_FILES.items() if getattr(variant, key) is not None),
         variant.model and short_name(variant.model),
     ]
     return "-".join([variant.backend, variant.precision, *(str(suffix) for suffix in suffixes if suffix)])
+
+
+def release_word(executorch: str) -> str:
+    """Paths stay out of names."""
+    return "wheel" if is_wheel(executorch) else f"et{executorch}"
 
 
 def parse_name(name: str) -> dict[str, Any]:

@@ -10,14 +10,13 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 from reporting.backends.contract.runtime import runtime_from_environment
 from reporting.backends.registry import runs_on_executorch
 from reporting.config.audio_sets import Audio
-from reporting.config.choices import REFERENCE
+from reporting.config.choices import REFERENCE, ExecuTorch
 from reporting.config.conditions import Conditions
-from reporting.config.executorch import ExecuTorch
 from reporting.config.locations import absolute
-from reporting.config.models import require_one_kind
 from reporting.config.pairing import Pair, paired
 from reporting.config.sweep import expand_variants
 from reporting.config.variant import Runtime, Variant
+from reporting.parakeet.names import weights_of
 from reporting.results.limits import Accuracy, Gate
 from reporting.system.schema import Schema, language_code, refusal
 
@@ -57,10 +56,7 @@ class Params(Schema):
     """What a GPU variant may run on."""
     gpu: str | None = None
     """Selects one of several devices, by index or by part of its name."""
-    variants: tuple[Variant, ...] = (
-        Variant(name=REFERENCE),
-        Variant(precision="8da4w"),
-    )
+    variants: tuple[Variant, ...] = (Variant(name=REFERENCE), Variant(precision="8da4w"))
     """Names, or mappings of the keys below. A list in a mapping sweeps."""
     executorch: ExecuTorch | None = None
     """A release such as 1.6.0, or a wheel's path, which the tool installs to export and run with. A list sweeps."""
@@ -97,9 +93,9 @@ class Params(Schema):
     gate: Gate = Gate()
     """Regression thresholds."""
     max_size_mb: float | None = Field(default=None, gt=0)
-    """An export whose files are larger is not recommended."""
+    """An export whose files are larger is never the pick."""
     max_memory_mb: float | None = Field(default=None, gt=0)
-    """An export whose peak memory is higher is not recommended."""
+    """An export whose peak memory is higher is never the pick."""
     notebooks: tuple[Path, ...] = ()
     """Your own notebooks, each run after measuring and added as a section of the report."""
 
@@ -107,7 +103,12 @@ class Params(Schema):
     @classmethod
     def _expanded(cls, entries: Any, info: ValidationInfo) -> tuple[Variant, ...]:
         variants = tuple(expand_variants(entries))
-        require_one_kind(filter(None, (variant.model or info.data.get("model") for variant in variants)))
+        models = filter(None, (variant.model or info.data.get("model") for variant in variants))
+        if len(kinds := {weights_of(model): model for model in models}) > 1:
+            raise ValueError(
+                f"use the models {' and '.join(kinds.values())}, whose figures cannot be compared: "
+                "a run's weights are all real, all tiny or all random."
+            )
         return variants
 
     def model_of(self, variant: Variant) -> str:

@@ -72,13 +72,12 @@ def _values(key: str, value: Any) -> list[Any]:
 
 def _validate_all(combinations: list[Any]) -> tuple[list[Variant], list[tuple[Key, str]]]:
     """An option is dropped where it does not apply, provided that it applies somewhere in the sweep."""
-    applicable = [_applicable(combination) for combination in combinations]
-    used = {key for options in applicable if isinstance(options, Mapping) for key in _keys(options)}
+    mappings = [each for each in combinations if isinstance(each, Mapping)]
+    used = {key for each in mappings for key in _keys(each) - _inapplicable(each)}
     variants: list[Variant] = []
     problems: list[tuple[Key, str]] = []
-    for written, reduced in zip(combinations, applicable, strict=True):
-        if reduced is not written:
-            reduced = _without(written, (set(_keys(written)) - set(_keys(reduced))) & used)
+    for written in combinations:
+        reduced = _without(written, _inapplicable(written) & used) if isinstance(written, Mapping) else written
         try:
             variant = Variant.model_validate(reduced)
         except ValidationError as error:
@@ -89,12 +88,11 @@ def _validate_all(combinations: list[Any]) -> tuple[list[Variant], list[tuple[Ke
     return variants, problems
 
 
-def _keys(options: Mapping[str, Any]) -> Iterator[Key]:
-    for key, value in options.items():
-        if key == "partitioner" and isinstance(value, Mapping):
-            yield from ((key, option) for option in value)
-        else:
-            yield (key,)
+def _keys(options: Mapping[str, Any]) -> set[Key]:
+    """A partitioner's options count one by one."""
+    if not isinstance(partitioner := options.get("partitioner"), Mapping):
+        return {(key,) for key in options}
+    return {(key,) for key in options if key != "partitioner"} | {("partitioner", key) for key in partitioner}
 
 
 def _without(options: Mapping[str, Any], dropped: set[Key]) -> dict[str, Any]:
@@ -104,14 +102,11 @@ def _without(options: Mapping[str, Any], dropped: set[Key]) -> dict[str, Any]:
     return kept
 
 
-def _applicable(options: Any) -> Any:
-    if not isinstance(options, Mapping):
-        return options
+def _inapplicable(options: Mapping[str, Any]) -> set[Key]:
     context = {"backend": DEFAULT_BACKEND, "precision": "fp32", **options}
     context |= {key: str(context[key]).strip().lower() for key in ("backend", "precision", "graph") if key in context}
     dropped: set[Key] = {(key,) for key in BACKEND_OPTIONS if not applies(key, context)}
-    dropped |= {key for key in _keys(options) if len(key) == 2 and key[1] not in options_of(context["backend"])}
-    return _without(options, dropped)
+    return dropped | {key for key in _keys(options) if len(key) == 2 and key[1] not in options_of(context["backend"])}
 
 
 def _number_own_files(found: list[tuple[int, Variant]]) -> Iterator[tuple[int, Variant]]:

@@ -18,10 +18,10 @@ from reporting.config.choices import (
     OWN_OPTIONS,
     PART_SETS,
     DecoderBackend,
+    ExecuTorch,
     applies,
     scope_of,
 )
-from reporting.config.executorch import ExecuTorch
 from reporting.config.functions import Function
 from reporting.config.naming import name_of, with_named_options
 from reporting.config.partitioners import validate_options

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reporting.config.choices import ALL_PARTS, GROUP_SIZES, PRECISIONS, applies
+from reporting.config.choices import ALL_PARTS, BACKEND_OPTIONS, PRECISIONS, applies
 from reporting.config.load import dump_params, load_params
 from reporting.config.run import Params
 from reporting.config.variant import Variant
@@ -11,7 +11,7 @@ from reporting.system.errors import BadInput
 seeded = settings(derandomize=True, deadline=None, max_examples=100, suppress_health_check=list(HealthCheck))
 OPTIONS = {
     "force_fp16": st.booleans(),
-    "group_size": st.sampled_from(GROUP_SIZES),
+    "group_size": st.sampled_from(BACKEND_OPTIONS["group_size"].values),
     "quantize": st.lists(st.sampled_from(ALL_PARTS), min_size=1),
     "embedding": st.sampled_from(["float", "8w", "4w"]),
     "keep_float": st.lists(st.integers(0, 23), max_size=3),
