@@ -7,22 +7,33 @@ from pathlib import Path
 
 from reporting.config.audio_sets import is_named_set
 from reporting.config.run import Params
-from reporting.corpus.audio import count_samples, decode_to_cache, pcm_path, remove_abandoned, store_excerpt
+from reporting.corpus.audio import (
+    count_samples,
+    decode_to_cache,
+    pcm_path,
+    read_samples,
+    remove_abandoned,
+    store_excerpt,
+)
 from reporting.corpus.decode import read_headers
 from reporting.corpus.entries import Entry, printable
 from reporting.corpus.languages import detect_languages
 from reporting.corpus.layouts.parquet import as_files
 from reporting.corpus.listing import Listing, rank
 from reporting.corpus.times import span_of
-from reporting.corpus.windows import divide
+from reporting.parakeet.transcriber.windows import windows
 from reporting.results.schema import SAMPLE_RATE, Clip
 from reporting.system.errors import BadInput
 from reporting.system.progress import Progress, Step
 
 
 def clip_of(pcm: Path, max_seconds: float) -> Clip:
-    cuts, overlaps = divide(pcm, max_seconds)
-    return Clip(id="", path=str(pcm), sha256=pcm.stem, samples=count_samples(pcm), cuts=cuts, overlaps=overlaps)
+    """Divided where the transcriber would divide it, so that a run scores the windows that an app gets."""
+    total, longest = count_samples(pcm), int(max_seconds * SAMPLE_RATE)
+    blocks = (read_samples(pcm, start, min(start + longest, total)) for start in range(0, total, longest))
+    seams = [(window.cut, window.overlap) for window in windows(blocks, longest)][:-1]
+    cuts, overlaps = [cut for cut, _ in seams], [overlap for _, overlap in seams]
+    return Clip(id="", path=str(pcm), sha256=pcm.stem, samples=total, cuts=cuts, overlaps=overlaps)
 
 
 def clips_of(listing: Listing, params: Params, progress: Progress) -> list[Clip]:

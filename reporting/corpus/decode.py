@@ -1,7 +1,7 @@
-"""Reads a corpus's recordings, within what the cache of decoded audio should hold."""
+"""Reads a corpus's recordings and their lengths, within what the cache of decoded audio should hold."""
 
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,12 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporting.corpus.entries import Entry, Problems
+from reporting.corpus.layouts.parquet import as_files
+from reporting.corpus.times import span_of
 from reporting.parakeet.transcriber import audio
 from reporting.results.schema import SAMPLE_RATE
 from reporting.system.errors import BadInput
 
 MAX_HOURS = 12
 MAX_BYTES = 32 * 10**9
+# Opening a recording takes about a millisecond, and a corpus may have millions.
+MAX_OPENED = 300
 
 
 class Header(NamedTuple):
@@ -22,6 +26,7 @@ class Header(NamedTuple):
     seconds: float
     """0 where the file does not say."""
     exact: bool
+    """Other formats' headers may only estimate the length."""
 
 
 def read_header(path: Path) -> Header:
@@ -37,12 +42,28 @@ def read_headers(entries: list[Entry]) -> dict[Path, Header]:
     """Most bad files show in their header, so they are all named before the slow decoding starts."""
     headers, problems = {}, Problems()
     for entry in {entry.path: entry for entry in entries}.values():
-        try:
+        with problems.at(entry.origin):
             headers[entry.path] = read_header(entry.path)
-        except BadInput as error:
-            problems.add(f"{entry.origin}{error}")
     problems.refuse()
     return headers
+
+
+def lengths_of(entries: list[Entry]) -> list[float | None]:
+    """Seconds, from the manifest and from some of the headers. Raises BadInput for times that a run would refuse."""
+    lengths, problems = [entry.stated_seconds for entry in entries], Problems()
+    # Rows from all over a Parquet file would mean reading all of it.
+    step = 1 if entries[0].embedded else -(-len(entries) // MAX_OPENED)
+    opened = range(0, len(entries), step)[:MAX_OPENED]
+    with as_files([entries[at] for at in opened]) as filed:
+        headers = read_headers(filed)
+    for at, entry in zip(opened, filed, strict=True):
+        header = headers[entry.path]
+        if header.seconds:
+            with problems.at(entry.origin) if header.exact else suppress(BadInput):
+                start, stop = span_of(entry, round(header.seconds * SAMPLE_RATE), header.rate)
+                lengths[at] = (stop - start) / SAMPLE_RATE
+    problems.refuse()
+    return lengths
 
 
 def read_blocks(path: Path) -> Generator[NDArray[np.float32], None, None]:

@@ -1,6 +1,7 @@
 """A corpus as listed, before any decoding: a manifest's rows, the entries made of them, and what is wrong with them."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -91,6 +92,14 @@ class Problems(list[str]):
         if len(self) >= MAX_PROBLEMS:
             self.append(f"Stopped after {MAX_PROBLEMS} problems.")
             self.refuse()
+
+    @contextmanager
+    def at(self, origin: str) -> Iterator[None]:
+        """What the block refuses becomes one problem, under the file and line that caused it."""
+        try:
+            yield
+        except (ValueError, BadInput) as error:
+            self.add(f"{origin}{error}")
 
     def refuse(self) -> None:
         if self:

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -29,6 +29,11 @@ def read_lines(file: Path, max_bytes: int = MAX_MANIFEST_BYTES) -> Generator[str
         raise BadInput(f"{file} is cut short or is not a gzip file ({error}).") from error
     except OSError as error:
         raise BadInput(f"{file} cannot be read: {error.strerror}.") from error
+
+
+def filled_lines(file: Path) -> Iterator[tuple[str, str]]:
+    """Each line that is not blank, after its file and number as a prefix for messages."""
+    return ((f"{file}, line {number}: ", line) for number, line in enumerate(read_lines(file), 1) if line.strip())
 
 
 def refuse_lfs_pointer(file: Path, start: bytes) -> None:

@@ -20,7 +20,6 @@ from reporting.corpus import librispeech
 from reporting.corpus.columns import plain
 from reporting.corpus.discovery import entries_of
 from reporting.corpus.entries import MAX_PROBLEMS, Entry, printable
-from reporting.corpus.lengths import lengths_of
 from reporting.corpus.manifest import Reading
 from reporting.system.errors import BadInput
 from reporting.system.progress import Progress
@@ -43,8 +42,12 @@ class Listing:
 
     def summary(self) -> str:
         entries = list(self.entries.values())
+        lengths = [entry.stated_seconds for entry in entries]
         # The bundled sample is known to be sound, and opening it would import the decoder.
-        lengths = [entry.stated_seconds for entry in entries] if self.source == "sample" else lengths_of(entries)
+        if self.source != "sample":
+            from reporting.corpus.decode import lengths_of
+
+            lengths = lengths_of(entries)
         time = "of unknown length"
         if known := list(filter(None, lengths)):
             seconds = fmean(known) * len(entries)
@@ -194,6 +197,8 @@ def _first_minutes(listings: dict[str, Listing], minutes: float, seed: int) -> d
 
 def _timeline(entries: dict[str, Entry], seed: int) -> Iterator[tuple[float, float, str]]:
     """The start, length and id of each clip, were they played in seeded order."""
+    from reporting.corpus.decode import lengths_of
+
     lengths = dict(zip(entries, lengths_of(list(entries.values())), strict=True))
     typical = fmean(list(filter(None, lengths.values())) or [_ASSUMED_SECONDS])
     recordings: dict[object, list[str]] = {}

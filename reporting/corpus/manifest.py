@@ -44,10 +44,8 @@ def manifest_entries(file: Path, layout: Layout, reading: Reading, recording: Pa
             reading.found_column |= shapes[keys].has_chosen
             reading.columns |= dict.fromkeys(filter(None, keys))
         known = file if row.embedded else recording if row.of_named_recording else None
-        try:
+        with problems.at(row.origin):
             entries.append(_entry(row, shapes[keys], times, known or locator))
-        except ValueError as error:
-            problems.add(f"{row.origin}{error}")
     if unclear := times.unit_problem():
         problems.add(f"{file}: {unclear}")
     problems.notes += [f"{file}: {note}" for note in unused_columns(examined, reading.reference_column)]
@@ -63,10 +61,7 @@ def _entry(row: Row, columns: Columns, times: Times, source: Path | Locator) -> 
     fields = row.fields
 
     def first(keys: list[str]) -> str:
-        for key in keys:
-            if text := text_in(fields, key):
-                return text
-        return ""
+        return next(filter(None, (text_in(fields, key) for key in keys)), "")
 
     split = first(columns.splits)
     if isinstance(source, Locator):

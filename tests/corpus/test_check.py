@@ -9,7 +9,7 @@ from reporting.cli.main import app
 from reporting.commands.runs.run_folder import new_results
 from reporting.commands.stages import read_audio
 from reporting.config.run import Params
-from reporting.corpus import lengths
+from reporting.corpus import decode
 from reporting.corpus.load import check_corpus, load_corpus
 from reporting.system.errors import BadInput
 from reporting.system.progress import silent
@@ -88,7 +88,7 @@ def test_an_id_is_not_taken_for_a_reference(dataset):
 
 
 def test_hours_that_are_estimated_say_so(dataset, monkeypatch):
-    monkeypatch.setattr(lengths, "MAX_OPENED", 2)
+    monkeypatch.setattr(decode, "MAX_OPENED", 2)
     (line,) = check_corpus(Params(audio=dataset({f"{n}.wav": 0.5 for n in range(6)})))
     assert "6 clips, about 0.00 hours (3.0 s), going by 2 of them" in line
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reporting.corpus.windows import divide
+from reporting.corpus.clips import clip_of
 from reporting.parakeet.transcriber.joining import join, join_texts, text_of
 from reporting.parakeet.transcriber.speech import speech_spans
 from reporting.parakeet.transcriber.windows import bounds, windows
@@ -52,7 +52,8 @@ def test_windows_overlap_only_where_speech_has_no_pause_and_a_run_records_the_sa
     audio.tofile(tmp_path / "pcm")
     *ended, _ = windows([audio], 12 * RATE)
     assert {window.overlap for window in ended} == {overlap}
-    assert divide(tmp_path / "pcm", 12) == ([window.cut for window in ended], [overlap] * len(ended))
+    clip = clip_of(tmp_path / "pcm", 12)
+    assert (clip.cuts, clip.overlaps) == ([window.cut for window in ended], [overlap] * len(ended))
 
 
 def test_a_long_recording_is_cut_between_its_speakers_and_one_that_fits_is_not(speech):

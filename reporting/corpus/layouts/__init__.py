@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from reporting.corpus.entries import Problems, Rows
-from reporting.corpus.layouts import fleurs, jsonl, kaldi, lhotse, ljspeech, parquet, stm, subtitles, table
+from reporting.corpus.layouts import headerless, jsonl, kaldi, lhotse, parquet, stm, subtitles, table
 from reporting.corpus.lines import read_lines
 from reporting.corpus.names import plain_name
 
@@ -37,8 +37,8 @@ LAYOUTS = (
     Layout("subtitles", subtitles.SUFFIXES, subtitles.read),
     Layout("lhotse", jsonl.SUFFIXES, lhotse.read, lambda file: lhotse.matches(file, _head(file)), True),
     Layout("JSON lines", jsonl.SUFFIXES, jsonl.read),
-    Layout("FLEURS", table.SUFFIXES, fleurs.read, lambda file: fleurs.matches(_head(file))),
-    Layout("LJSpeech", table.SUFFIXES, ljspeech.read, lambda file: ljspeech.matches(_head(file))),
+    Layout("FLEURS", table.SUFFIXES, headerless.read_fleurs, lambda file: headerless.is_fleurs(_head(file))),
+    Layout("LJSpeech", table.SUFFIXES, headerless.read_ljspeech, lambda file: headerless.is_ljspeech(_head(file))),
     Layout("table", table.SUFFIXES, table.read),
 )
 

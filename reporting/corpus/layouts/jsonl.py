@@ -9,7 +9,7 @@ from typing import Any
 
 from reporting.corpus.columns import refuse_repeats
 from reporting.corpus.entries import Problems, Row, Rows, flattened
-from reporting.corpus.lines import MAX_LINE_BYTES, read_lines
+from reporting.corpus.lines import MAX_LINE_BYTES, filled_lines, read_lines
 from reporting.system.errors import BadInput
 from reporting.system.schema import NO_BREAK_SPACES
 
@@ -25,18 +25,18 @@ def read(file: Path, problems: Problems) -> Rows:
 def objects(file: Path, problems: Problems) -> Iterator[tuple[str, dict[str, Any]]]:
     """Objects on lines of their own, or in one array."""
     decoder = json.JSONDecoder(object_pairs_hook=_keyed)
-    lines = ((number, text) for number, line in enumerate(read_lines(file), 1) if (text := line.strip()))
-    for position, (number, text) in enumerate(lines):
+    for position, (origin, line) in enumerate(filled_lines(file)):
+        text = line.strip()
         if position == 0 and (text.startswith("[") or text == "{"):
             yield from _array(file, decoder, problems)
             return
         try:
             if not text.startswith("{"):
                 raise ValueError("it does not start with {")
-            yield f"{file}, line {number}: ", decoder.decode(_plainly_spaced(text))
+            yield origin, decoder.decode(_plainly_spaced(text))
         except (ValueError, RecursionError) as error:
             cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-            problems.add(f"{file}, line {number}: expected one JSON object on each line ({cause}).")
+            problems.add(f"{origin}expected one JSON object on each line ({cause}).")
 
 
 def _array(file: Path, decoder: json.JSONDecoder, problems: Problems) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from reporting.corpus.entries import Problems, Row, Rows
-from reporting.corpus.lines import read_lines
+from reporting.corpus.lines import filled_lines
 from reporting.corpus.names import names_in
 
 _FILES = ("wav.scp", "text", "segments")
@@ -24,12 +24,10 @@ def read(file: Path, problems: Problems) -> Rows:
     recordings, texts, segments = (_by_id(files[name], problems) if name in files else {} for name in _FILES)
     sources = {}
     for name, (origin, source) in recordings.items():
-        try:
+        with problems.at(origin):
             if re.search(r"\.ark:\d+$", source):
                 raise ValueError("the recording is inside a Kaldi archive. Write it to a file, and name that.")
             sources[name] = decoded_by(source) if source.endswith("|") else (source, None)
-        except ValueError as error:
-            problems.add(f"{origin}{error}")
     clips = segments if "segments" in files else recordings
     for name, (origin, rest) in clips.items():
         recording, times = name, {}
@@ -69,9 +67,9 @@ def _files_beside(file: Path) -> dict[str, Path]:
 def _by_id(file: Path, problems: Problems) -> dict[str, tuple[str, str]]:
     """Each line's origin and what follows its id."""
     lines: dict[str, tuple[str, str]] = {}
-    for number, line in enumerate(read_lines(file), 1):
-        if cells := line.strip().split(maxsplit=1):
-            if cells[0] in lines:
-                problems.add(f"{file}, line {number}: the id {cells[0][:80]} appears twice.")
-            lines[cells[0]] = f"{file}, line {number}: ", "".join(cells[1:])
+    for origin, line in filled_lines(file):
+        name, *rest = line.strip().split(maxsplit=1)
+        if name in lines:
+            problems.add(f"{origin}the id {name[:80]} appears twice.")
+        lines[name] = origin, "".join(rest)
     return lines

@@ -37,9 +37,8 @@ def read(file: Path, problems: Problems) -> Rows:
             if audio is None:
                 yield Row(origin, fields)
                 continue
-            columns = columns_of(tuple(fields))
-            names_given = [PurePath(str(fields[key])).stem for key in columns.paths if fields[key]]
-            name = names_given[0] if names_given else f"{file.stem}-{index + 1}"
+            stems = (PurePath(str(fields[key])).stem for key in columns_of(tuple(fields)).paths if fields[key])
+            name = next(stems, f"{file.stem}-{index + 1}")
             yield Row(origin, fields, name, embedded=Embedded(audio, index))
 
 
@@ -56,13 +55,11 @@ def as_files(entries: list[Entry]) -> Iterator[list[Entry]]:
             locator = Locator(file)
             for row, content in _recordings(file, column, positions):
                 entry, path = entries[positions[row]], Path(scratch, f"recording-{positions[row] + 1}")
-                try:
+                with problems.at(entry.origin):
                     if isinstance(content, str):
                         path = locator.find([content])
                     else:
                         path.write_bytes(content or b"")
-                except ValueError as error:
-                    problems.add(f"{entry.origin}{error}")
                 filed[positions[row]] = entry._replace(path=path)
         problems.refuse()
         yield filed

@@ -40,7 +40,7 @@ def read(file: Path, problems: Problems) -> Rows:
     try:
         refuse_repeats(header)
         for raw in reader:
-            cells = [unquote(cell) if delimiter == "\t" else cell.strip() for cell in raw]
+            cells = [_unquote(cell) if delimiter == "\t" else cell.strip() for cell in raw]
             if any(cells[len(header) :]):
                 remedy = (
                     "Remove tabs from text" if delimiter == "\t" else f"Put text with {delimiter!r} in double quotes"
@@ -59,9 +59,7 @@ def find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     """The first line with a column of recordings, and the delimiter that reveals it. A title may come before."""
     for number, line in enumerate(lines, 1):
         for delimiter in sorted(",;\t|", key=line.count, reverse=True):
-            cells = [unquote(cell) for cell in line.split(delimiter)]
-            while cells and not cells[-1]:
-                cells.pop()
+            cells = cells_of(line, delimiter)
             # A sentence in a row of another table may have the word "path" between two commas.
             if not any("|" in cell or "\t" in cell for cell in cells):
                 columns = columns_of(tuple(cells))
@@ -70,6 +68,14 @@ def find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     return None
 
 
-def unquote(cell: str) -> str:
+def cells_of(line: str, delimiter: str) -> list[str]:
+    """Without the empty ones that a spreadsheet leaves at the end."""
+    cells = [_unquote(cell) for cell in line.split(delimiter)]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _unquote(cell: str) -> str:
     cell = cell.strip()
     return cell[1:-1].replace('""', '"') if cell.startswith('"') and _QUOTED.fullmatch(cell) else cell
