@@ -21,9 +21,10 @@ from reporting.analysis.figures import TIME
 from reporting.analysis.findings import Delta
 from reporting.analysis.overview import overview_of
 from reporting.config.load import load_params
-from reporting.measure import cpu_load, processes, recorder, scheduler, stopping
+from reporting.measure import cpu_load, processes, recorder, scheduler
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Call, Identity, Runner
+from reporting.measure.stats import race
 from reporting.results.store import load_results, save_results
 
 VARIANTS = "variants=[{name: base, precision: 8da4w}, {name: head, precision: 8da4w, base: base}]"
@@ -93,7 +94,7 @@ def replay_trial(recorded, recording, slow_down, threshold, rng):
         patch.object(recorder, "time", clock),
         patch.object(processes, "time", clock),
         patch.object(cpu_load.CpuWatch, "end_spell", lambda watch: 0.0),
-        patch.object(stopping, "MOST_ROUNDS", recording.rounds),
+        patch.object(race, "MOST_ROUNDS", recording.rounds),
     ):
         scheduler.Scheduler(results, plan, start).run()
     return outcome_of(results), clock.now

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from reporting.backends.contract.requirements import require_packages
-from reporting.backends.contract.variant import options_of
+from reporting.backends.contract.variant import for_each_in_play, options_of
 from reporting.backends.registry import backend_named
 from reporting.config.run import Params
 from reporting.results.schema import Results, VariantResult
@@ -40,7 +40,7 @@ def check_devices(params: Params, results: Results, progress: Progress = silent)
 def check_exporters(params: Params, results: Results, progress: Progress = silent) -> None:
     from reporting.export.installation import Requirements
     from reporting.export.versions import require_exporter
-    from reporting.measure.setup import for_each_in_play, leave_out
+    from reporting.measure.setup import leave_out
 
     requirements, require_once = Requirements(params, progress), cache(require_exporter)
 
@@ -51,7 +51,7 @@ def check_exporters(params: Params, results: Results, progress: Progress = silen
             require_packages(backend.title, backend.export_packages)
             require_once(requirements.exporter(variant))
 
-    for_each_in_play(params, results, check)
+    for_each_in_play(results.variants, check)
     leave_out(params, results)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.contract.variant import options_of
+from reporting.backends.contract.variant import for_each_in_play, options_of
 from reporting.backends.devices.machine import available_memory
 from reporting.backends.registry import backend_named, finding
 from reporting.config.run import Params
@@ -26,7 +26,7 @@ from reporting.parakeet.source import ModelFiles
 from reporting.results.from_json import revive
 from reporting.results.schema import Export, Method, Results, VariantResult
 from reporting.system.cores import usable_cores
-from reporting.system.errors import MissingRequirement, ReportError
+from reporting.system.errors import ReportError
 from reporting.system.paths import cache_folder
 from reporting.system.progress import Progress, Step
 
@@ -55,27 +55,19 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
         variant.simulated = options_of(variant).is_simulated
     prepare_calibration(params, results, models, progress)
     tasks = []
-    for variant in results.variants:
-        options = options_of(variant)
-        if variant.status != "ok" or options.is_eager:
-            continue
-        model = models[variant.name]
+
+    def prepare(variant: VariantResult) -> None:
+        options, model = options_of(variant), models[variant.name]
         if options.program:
             adopt_program(variant, model.config, params.export_timeout)
-            continue
-        recipe = recipe_of(variant, params.max_seconds)
-        python = requirements.exporter(variant)
-        exporter = exporter_of(python, recipe.backends)
-        try:
+        elif not options.is_eager:
+            recipe, python = recipe_of(variant, params.max_seconds), requirements.exporter(variant)
+            exporter = exporter_of(python, recipe.backends)
             gpu = backend_named(recipe.backend).export_gpu(params.gpu, recipe.precision)
             key = _key_of(variant, recipe, model, exporter | (gpu.made_for if gpu else {}))
-        except MissingRequirement as error:
-            variant.fail(str(error))
-            variant.status = "skipped"
-            if not options.optional:
-                raise
-            continue
-        tasks.append(_Task(variant, model, recipe, python, exporter, gpu, key, estimate(recipe, model.config)))
+            tasks.append(_Task(variant, model, recipe, python, exporter, gpu, key, estimate(recipe, model.config)))
+
+    for_each_in_play(results.variants, prepare)
     _check_disk(tasks)
     try:
         _Queue(tasks, params, progress).run()

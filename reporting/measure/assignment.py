@@ -6,7 +6,7 @@ from pathlib import Path
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
-from reporting.backends.contract.variant import check_variant
+from reporting.backends.contract.variant import check_variant, for_each_in_play
 from reporting.backends.devices.adb import choose_phone
 from reporting.backends.devices.android import phone_target
 from reporting.backends.devices.survey import Survey
@@ -27,46 +27,21 @@ def assign_devices(results: Results, plan: Plan, scratch: Path, check_runtimes: 
     """By variant name. This machine and any phones join `results.machines`. The targets need `scratch`."""
     survey = Survey(scratch, plan.device)
     results.machines.append(survey.machine)
-    here = len(results.machines) - 1
-    checker = RuntimeChecker() if check_runtimes else None
-    variants = {variant.name: variant for variant in results.variants}
-    targets, lacking = {}, []
-    for job in plan.jobs:
-        variant = variants[job.name]
-        if variant.status != "ok":
-            continue
+    here, checker = len(results.machines) - 1, RuntimeChecker() if check_runtimes else None
+    jobs, targets = {job.name: job for job in plan.jobs}, dict[str, Target]()
+
+    def assign(variant: VariantResult) -> None:
         variant.machine = here
-        try:
-            target = _first_fit(variant, _targets(job, plan, survey, checker), plan.max_seconds)
-        except MissingRequirement as error:
-            variant.fail(str(error))
-            lacking.append(variant)
+        target = _first_fit(variant, _targets(jobs[variant.name], plan, survey, checker), plan.max_seconds)
         if variant.status == "ok":
-            variant.device, targets[job.name] = target.device, target
+            targets[variant.name] = target
             if target.machine:
                 if target.machine not in results.machines:
                     results.machines.append(target.machine)
                 variant.machine = results.machines.index(target.machine)
-    refuse_or_skip(lacking, plan)
+
+    for_each_in_play((variant for variant in results.variants if variant.name in jobs), assign)
     return targets
-
-
-def refuse_or_skip(lacking: list[VariantResult], plan: Plan) -> None:
-    """`lacking` have failed for want of a device or runtime."""
-    optional = {job.name for job in plan.jobs if job.optional}
-    for variant in lacking:
-        variant.status = "skipped"
-    if causes := causes_of([variant for variant in lacking if variant.name not in optional]):
-        raise MissingRequirement("\n\n".join(causes))
-
-
-def causes_of(variants: list[VariantResult]) -> list[str]:
-    """Each once, after the variants that it stops. An error with several causes has a paragraph for each."""
-    stopped: dict[str, list[str]] = {}
-    for variant in variants:
-        for cause in str(variant.error).split("\n\n"):
-            stopped.setdefault(cause, []).append(variant.name)
-    return [f"{', '.join(names)}: {cause}" for cause, names in stopped.items()]
 
 
 def _first_fit(variant: VariantResult, targets: list[Target], max_seconds: float) -> Target:

@@ -24,7 +24,7 @@ def outline_plan(params: Params, results: Results) -> Plan:
     ordered = sorted(params.variants, key=lambda each: names.index(each.base if each.base in names else each.name))
     jobs = [
         Job(
-            **variant.model_dump(include={"name", "backend", "precision", "optional"}),
+            **variant.model_dump(include={"name", "backend", "precision"}),
             api=variant.options.api,
             runtime=RuntimePaths(**runtime_of(params, variant).model_dump(mode="json")),
         )

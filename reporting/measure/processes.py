@@ -9,8 +9,8 @@ from typing import TypeVar
 from reporting.backends.devices.nvml import gauge_of
 from reporting.measure.cpu_load import CpuWatch, is_busy
 from reporting.measure.recorder import Recorder
-from reporting.measure.runner import Runner
-from reporting.results.schema import Clip, Process, VariantResult
+from reporting.measure.runner import Fault, Runner
+from reporting.results.schema import Clip, VariantResult
 from reporting.system.progress import Progress, Step
 
 T = TypeVar("T")
@@ -36,15 +36,18 @@ class Processes:
         for starting in [[each] for each in order] if alone else [order]:
             began = time.monotonic()
             for recorder in starting:
-                with recorder.faults():
+                try:
                     recorder.process, recorder.runner = number, self._open_runner(recorder.variant, number)
                     self._running.append(recorder)
+                except Fault as fault:
+                    recorder.fail(fault)
             for recorder in running(starting):
-                with self.guarded(recorder):
+                with recorder.guarded():
                     recorder.runner.ready()
             for recorder in running(starting):
-                with self.guarded(recorder):
-                    self._load(recorder, round_index, began if alone else None)
+                self._progress(Step(f"{recorder.variant.name}: loading", note=f"process {number + 1}"))
+                with recorder.guarded():
+                    recorder.load(self._clip, round_index, began if alone else None)
 
     def provide(self, group: Group) -> Group:
         """Those that have not failed, each with a process. Starts none if all of them have one."""
@@ -52,38 +55,30 @@ class Processes:
             self.start(group, self.next_number)
         return running(group)
 
-    @contextmanager
-    def guarded(self, recorder: Recorder) -> Iterator[None]:
-        """A fault fails this variant and ends its process. The others go on."""
-        with recorder.faults():
-            yield
-        if not recorder.is_ok:
-            recorder.runner.kill()
-
-    def watch_cpu(self) -> CpuWatch:
+    def _watch_cpu(self) -> CpuWatch:
         return CpuWatch([pid for recorder in running(self._running) if (pid := recorder.runner.pid)])
 
     @contextmanager
     def watching(self, group: Group) -> Iterator[CpuWatch]:
         """Spoils the timings that it surrounds if the GPU is busy before or after them, and watches the CPU."""
         firsts, crowded = {each: len(each.variant.timings) for each in group}, self._on_a_busy_gpu(group)
-        yield (cpu := self.watch_cpu())
+        yield (cpu := self._watch_cpu())
         cpu.finish()
         for recorder in crowded | self._on_a_busy_gpu(group):
             for timing in recorder.variant.timings[firsts[recorder] :]:
                 recorder.spoil(timing, "gpu")
 
     def are_undisturbed(self, group: Group) -> bool:
-        taken = self.watch_cpu().end_spell()
+        taken = self._watch_cpu().end_spell()
         for recorder in running(group):
-            with self.guarded(recorder):
+            with recorder.guarded():
                 if is_busy(taken, recorder.cores_needed) or (recorder in self._running and recorder.runner.rest()):
                     return False
         return not self._on_a_busy_gpu(group)
 
     def read_peak_memory(self) -> None:
         for recorder in running(self._running):
-            with self.guarded(recorder):
+            with recorder.guarded():
                 recorder.variant.processes[-1].peak_memory_bytes = recorder.runner.peak_memory()
 
     def _on_a_busy_gpu(self, group: Group) -> set[Recorder]:
@@ -108,32 +103,10 @@ class Processes:
         while self._running:
             self._running.pop().runner.kill()
 
-    def _load(self, recorder: Recorder, round_index: int, began: float | None) -> None:
-        variant, runner = recorder.variant, recorder.runner
-        self._progress(Step(f"{variant.name}: loading", note=f"process {recorder.process + 1}"))
-        gauge = gauge_of(variant.device)
-        used_before = gauge.used_bytes() if gauge else None
-        runner.load()
-        recorder.run_clip(self._clip, "first", round_index)
-        transcribed = time.monotonic()
-        identity = runner.identify()
-        recorder.note_identity(identity)
-        if recorder.is_reference and not variant.processes and not self._clip.cuts:
-            variant.steps = runner.decoding_steps()
-        process = Process(index=recorder.process, load_s=identity.load_s)
-        variant.processes.append(process)
-        if began is not None:
-            process.cold_start_s = identity.cold_start_s or transcribed - began
-        if gauge and used_before is not None and runner.pid:
-            # Where NVML knows the worker by another id, what the GPU gained during the load stands in.
-            gained = max(0, (gauge.used_bytes() or 0) - used_before)
-            process.gpu_memory_bytes = gauge.processes().get(runner.pid) or gained or None
-        runner.rest()
-
 
 def running(group: Group) -> Group:
     """Those that have not failed."""
-    return [recorder for recorder in group if recorder.is_ok]
+    return [recorder for recorder in group if recorder.variant.status == "ok"]
 
 
 def rotated(items: Sequence[T], turn: int) -> list[T]:

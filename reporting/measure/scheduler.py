@@ -2,33 +2,23 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from math import inf
 from pathlib import Path
 
-from reporting.measure import cpu_load, passes
+from reporting.measure import cpu_load
 from reporting.measure.batches import BATCH_SECONDS, Batches, Judge
 from reporting.measure.plan import Plan
 from reporting.measure.processes import Group, OpenRunner, Processes, rotated, running
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Trace
+from reporting.measure.stats.race import MOST_PROCESSES, rounds_for, undecided
 from reporting.measure.stats.speed import speed_of, weights_of
-from reporting.measure.stopping import MOST_PROCESSES, rounds_for, undecided
 from reporting.results.schema import Clip, Phase, Results, Timing, VariantResult
 from reporting.system.progress import Progress, Step, silent
 
 RETAKING_SHARE = 1 / 4
 """Of `sampling_seconds`: for waiting until the machine is quiet, and timing the spoilt rounds again."""
-
-
-@dataclass(kw_only=True)
-class Outcome:
-    """By variant name."""
-
-    traces: dict[str, Trace] = field(default_factory=dict)
-    missing: list[str] = field(default_factory=list)
-    """These failed for want of a device or runtime."""
 
 
 class Scheduler:
@@ -54,27 +44,26 @@ class Scheduler:
         self._is_real = weights_of(results) == "real"
         self._retakes, self._retaking_s = self._is_real and cpu_load.can_watch(), 0.0
 
-    def run(self, variant_groups: Sequence[Sequence[VariantResult]] | None = None) -> Outcome:
-        """The variants of a group are loaded at once. By default they are all one group."""
+    def run(self, variant_groups: Sequence[Sequence[VariantResult]] | None = None) -> dict[str, Trace]:
+        """The variants of a group are loaded at once. By default they are all one group. Traces are by name."""
         everyone = [
             [Recorder(variant, self.plan, self._began) for variant in group]
             for group in variant_groups or [self.results.variants]
         ]
-        recorders = [recorder for group in everyone for recorder in group]
         # The references go first, since the others follow their paths.
         groups = [timed for group in everyone if (timed := [each for each in group if not each.variant.simulated])]
-        groups.sort(key=lambda group: not any(each.is_reference for each in group))
+        groups.sort(key=lambda group: not any(each.job.leads for each in group))
         try:
             self._time_as_planned(groups)
             clips, contenders = self._transcribe(groups)
             traces = self._trace(groups) if self.plan.profile else {}
-            for simulation in (each for each in recorders if each.variant.simulated):
+            for simulation in (each for group in everyone for each in group if each.variant.simulated):
                 self._transcribe_clips([simulation], clips)
             self._sample_until_decided(groups, contenders)
             self._processes.close()
         finally:
             self._processes.kill()
-        return Outcome(traces=traces, missing=[each.variant.name for each in recorders if each.missing])
+        return traces
 
     def _time_as_planned(self, groups: list[Group]) -> None:
         shares = self.plan.shares()
@@ -132,7 +121,7 @@ class Scheduler:
                 for recorder in running(rotated(group, round_index)):
                     if recorder.runner.cold and phase == "warmup":
                         continue
-                    with self._processes.guarded(recorder):
+                    with recorder.guarded():
                         recorder.run_clip(clip, "first" if recorder.runner.cold else phase, round_index)
                         samples.append(timing := recorder.variant.timings[-1])
                         cpu.add(partial(recorder.spoil, timing), recorder.cores_needed)
@@ -166,23 +155,23 @@ class Scheduler:
 
     def _transcribe_clips(self, group: Group, clips: list[Clip]) -> None:
         """A variant's first clips are followed by the checks that it gets once."""
-        for recorder in sorted(self._processes.provide(group), key=lambda each: not each.is_reference):
+        for recorder in sorted(self._processes.provide(group), key=lambda each: not each.job.leads):
             variant = recorder.variant
             before = sum(timing.phase == "corpus" for timing in variant.timings)
-            with self._processes.watching([recorder]) as cpu, self._processes.guarded(recorder):
+            with self._processes.watching([recorder]) as cpu, recorder.guarded():
                 for number, clip in enumerate(clips, before + 1):
                     self.progress(Step(f"{variant.name}: clip", number, len(self.results.clips)))
-                    passes.transcribe(recorder, clip)
+                    recorder.transcribe(clip)
                     cpu.add(partial(recorder.spoil, variant.timings[-1]), recorder.cores_needed)
                     cpu.end_spell_if_due()
                 if recorder.runner.rest():
                     for timing in variant.timings[-len(clips) :]:
                         recorder.spoil(timing, "heat")
                 if not before and not variant.simulated:
-                    passes.check_order(recorder, self.results.clips)
-                    passes.measure_energy(recorder, self._timed[0])
+                    recorder.check_order(self.results.clips)
+                    recorder.measure_energy(self._timed[0])
                     if self._is_real:
-                        passes.check_long_input(recorder)
+                        recorder.check_long_input()
                     recorder.runner.rest()
 
     def _trace(self, groups: list[Group]) -> dict[str, Trace]:
@@ -191,7 +180,7 @@ class Scheduler:
             for recorder in self._processes.provide(group):
                 self.progress(Step(f"{recorder.variant.name}: profiling"))
                 etdump = self._traces / f"{self.results.variants.index(recorder.variant)}.etdump"
-                traces[recorder.variant.name] = passes.trace(recorder, self._timed[0], etdump)
+                traces[recorder.variant.name] = recorder.trace(self._timed[0], etdump)
         return traces
 
 

@@ -1,23 +1,29 @@
 """Measures a plan on this machine. Local runs and bundles both come through here."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
-from reporting.measure.assignment import assign_devices, refuse_or_skip
+from reporting.backends.contract.variant import stop_if_any_is_skipped
+from reporting.backends.devices.machine import available_memory
+from reporting.backends.devices.nvml import gauge_of
+from reporting.measure.assignment import assign_devices
 from reporting.measure.batches import Judge
-from reporting.measure.memory import group_by_memory
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Runner, Trace
-from reporting.measure.runners.host import Host
-from reporting.measure.runners.phone import PhoneHost
+from reporting.measure.runners.hosts import Host, PhoneHost
 from reporting.measure.runners.python import PythonRunner
 from reporting.measure.runners.upstream import UpstreamRunner, require_upstream_methods
 from reporting.measure.scheduler import Scheduler
 from reporting.results.schema import Results, VariantResult
 from reporting.system.progress import Progress
+
+# A delegate repacks the weights while the file is still in memory; the rest is the interpreter and activations.
+_COPIES, _OVERHEAD_BYTES = 2, 500 * 2**20
+_HOST = "host"
 
 
 def open_runner(job: Job, plan: Plan, target: Target, log: Path, scratch: Path) -> Runner:
@@ -55,7 +61,7 @@ def measure_plan(
             log.unlink(missing_ok=True)
             return open_runner(jobs[variant.name], plan, targets[variant.name], log, Path(scratch))
 
-        groups = group_by_memory([jobs[name] for name in targets], targets)
+        groups = _group_by_memory([job for job in plan.jobs if job.name in targets], targets)
         if len(groups) > 1:
             listed = "; ".join(", ".join(job.name for job in group) for group in groups)
             results.warnings.append(
@@ -63,7 +69,37 @@ def measure_plan(
                 f"({listed}). Drift can bias a comparison between groups."
             )
         scheduler = Scheduler(results, plan, start, progress, traces, judge)
-        outcome = scheduler.run([[variants[job.name] for job in group] for group in groups])
+        traced = scheduler.run([[variants[job.name] for job in group] for group in groups])
 
-    refuse_or_skip([variants[name] for name in outcome.missing], plan)
-    return outcome.traces
+    stop_if_any_is_skipped(variants[name] for name in targets)
+    return traced
+
+
+def _group_by_memory(jobs: list[Job], targets: dict[str, Target]) -> list[list[Job]]:
+    """Those that fit in memory together, in order. A variant that fits nowhere still gets its try, alone."""
+    free = {_HOST: available_memory()}
+    groups: list[list[Job]] = []
+    used: Counter[str] = Counter()
+    for job in jobs:
+        target, size = targets[job.name], _weights_bytes(job)
+        needs = Counter({_HOST: _COPIES * size + _OVERHEAD_BYTES})
+        if target.serial and target.machine:
+            # Android keeps about half for itself.
+            free[target.serial] = target.machine.memory_bytes // 2
+            needs = Counter({target.serial: needs[_HOST]})
+        elif (gauge := gauge_of(target.device)) and (gpu_bytes := gauge.free_bytes()):
+            free[target.device.details["uuid"]] = gpu_bytes
+            needs[target.device.details["uuid"]] = size + _OVERHEAD_BYTES
+        if not groups or any(used[pool] + need > free[pool] for pool, need in needs.items()):
+            groups.append([])
+            used.clear()
+        groups[-1].append(job)
+        used += needs
+    return groups
+
+
+def _weights_bytes(job: Job) -> int:
+    if job.model_folder:
+        # Eager weights are not repacked.
+        return sum(file.stat().st_size for file in Path(job.model_folder).glob("*.safetensors")) // _COPIES
+    return sum(Path(file).stat().st_size for file in (job.program, job.data, *job.companions) if file)

@@ -1,17 +1,16 @@
 """The device stage."""
 
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reporting.backends.contract.variant import options_of
+from reporting.backends.contract.variant import causes_of, for_each_in_play, options_of
 from reporting.backends.registry import backend_named
 from reporting.config.run import Params
 from reporting.config.variant import Runtime
 from reporting.export.installation import Requirements
-from reporting.measure.assignment import assign_devices, causes_of, refuse_or_skip
+from reporting.measure.assignment import assign_devices
 from reporting.measure.from_params import outline_plan
-from reporting.results.schema import Results, VariantResult
+from reporting.results.schema import Results
 from reporting.system.errors import MissingRequirement
 from reporting.system.progress import Progress, Step, announce, silent
 
@@ -36,19 +35,7 @@ def provide_runtimes(params: Params, results: Results, progress: Progress) -> No
         find_devices(params, results)
         # An extra can bring a torch that spares an environment, so the extras come first.
         for step in (requirements.extra, requirements.runtime):
-            for_each_in_play(params, results, step)
-
-
-def for_each_in_play(params: Params, results: Results, step: Callable[[VariantResult], object]) -> None:
-    """A variant for which `step` finds a requirement missing is skipped if it is optional, and else stops the run."""
-    plan, lacking = outline_plan(params, results), []
-    for variant in filter(lambda variant: variant.status == "ok", results.variants):
-        try:
-            step(variant)
-        except MissingRequirement as error:
-            variant.fail(str(error))
-            lacking.append(variant)
-    refuse_or_skip(lacking, plan)
+            for_each_in_play(results.variants, step)
 
 
 def leave_out(params: Params, results: Results) -> None:

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from reporting.backends.devices.adb import choose_phone
-from reporting.measure.runners import phone as phone_runner
+from reporting.measure.runners import hosts
 from reporting.measure.stage import measure_variants
 from reporting.system.errors import MissingRequirement
 
@@ -29,7 +29,7 @@ def phone(tmp_path, standin, script, monkeypatch):
     standin("tools/adb", "adb.py", flags="-IS")
     monkeypatch.setenv("PATH", f"{tmp_path / 'tools'}:{os.environ['PATH']}")
     monkeypatch.setenv("PHONE", str(folder))
-    monkeypatch.setattr(phone_runner, "COOL_POLL_SECONDS", 0)
+    monkeypatch.setattr(hosts, "COOL_POLL_SECONDS", 0)
     return folder
 
 
@@ -87,7 +87,7 @@ def test_an_emulators_renderer_is_not_hardware(phone, on_phone):
 def test_it_cools_down_between_rounds_or_its_times_do_not_count(phone, on_phone, monkeypatch):
     (phone / "heat").write_text("0\n0\n" + "2\n" * 8)
     assert "heat" not in on_phone().disturbances and not (phone / "heat").read_text()
-    monkeypatch.setattr(phone_runner, "COOL_SECONDS", 0)
+    monkeypatch.setattr(hosts, "COOL_SECONDS", 0)
     (phone / "heat").write_text("2\n" * 50)
     variant = on_phone()
     assert variant.disturbances == ["heat"] and all(each.busy for each in variant.timings if each.phase == "warm")

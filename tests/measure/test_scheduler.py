@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from reporting.backends.devices import nvml
-from reporting.measure import cpu_load, passes
+from reporting.measure import cpu_load, recorder
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.scheduler import Scheduler
 from reporting.measure.stats.speed import speed_of
@@ -133,7 +133,7 @@ def test_nvml_gives_memory_and_energy_and_tells_a_display_from_real_load(strange
     monkeypatch.setattr(nvml, "_library", lambda: library)
     monkeypatch.setattr(nvml, "SETTLING_SECONDS", 0)
     monkeypatch.setattr(cpu_load, "_others_seconds", lambda pids: 0)
-    monkeypatch.setattr(passes, "BURST_SECONDS", 0.02)
+    monkeypatch.setattr(recorder, "BURST_SECONDS", 0.02)
     monkeypatch.setattr(Echo, "pid", 2**30)
     monkeypatch.setattr(Echo, "infer", lambda self, window: calls.append(window) or infer(self, window))
     results, plan = sketch(["a", "b"], seconds=(2,))

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from reporting.backends.devices.vulkan.drivers import software_manifests
-from reporting.measure import memory
+from reporting.measure import session
 from reporting.measure.stage import measure_variants
 from reporting.parakeet.transcriber.joining import text_of
 from reporting.system.errors import MissingRequirement
@@ -60,7 +60,7 @@ def test_random_weights_are_not_decoded(sketch, rehearse):
 
 
 def test_variants_that_do_not_fit_together_get_a_warning(sketch, rehearse, monkeypatch):
-    monkeypatch.setattr(memory, "available_memory", lambda: 1200 * 2**20)
+    monkeypatch.setattr(session, "available_memory", lambda: 1200 * 2**20)
     results, plan = sketch(["a", "b", "c"])
     assert {variant.status for variant in rehearse(results, plan).values()} == {"ok"}
     assert any("2 groups (a, b; c)" in warning for warning in results.warnings)
@@ -69,7 +69,7 @@ def test_variants_that_do_not_fit_together_get_a_warning(sketch, rehearse, monke
 @pytest.mark.skipif(not software_manifests(), reason="no software Vulkan driver")
 def test_a_worker_that_never_touched_the_driver_does_not_pass_as_vulkan(sketch, rehearse):
     results, plan = sketch(["needed", "optional"], backend="vulkan", device="software")
-    plan.jobs[1].optional = True
+    results.variants[1].options = {"optional": True}
     with pytest.raises(MissingRequirement, match=r"^needed: .*had not mapped"):
         rehearse(results, plan)
     assert [(variant.status, variant.device) for variant in results.variants] == [("skipped", None)] * 2

@@ -16,7 +16,6 @@ class Job:
     precision: str
     api: str = ""
     """The kind of device that it runs on. By default, its backend's."""
-    optional: bool = False
     runtime: RuntimePaths = field(default_factory=RuntimePaths)
     program: str | None = None
     data: str | None = None

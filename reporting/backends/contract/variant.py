@@ -1,6 +1,6 @@
-"""A variant's keys as typed values, and its backend's checks of it."""
+"""A variant's keys as typed values, its backend's checks of it, and what follows when it lacks something."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -63,3 +63,29 @@ def check_variant(variant: VariantResult, max_seconds: float) -> None:
         variant.fail(str(error))
     else:
         variant.warnings += [note for note in notes if note not in variant.warnings]
+
+
+def for_each_in_play(variants: Iterable[VariantResult], step: Callable[[VariantResult], object]) -> None:
+    """A variant for which `step` raises MissingRequirement is skipped. The run stops only after the last one."""
+    in_play = [variant for variant in variants if variant.status == "ok"]
+    for variant in in_play:
+        try:
+            step(variant)
+        except MissingRequirement as error:
+            variant.status, variant.error = "skipped", str(error)
+    stop_if_any_is_skipped(in_play)
+
+
+def stop_if_any_is_skipped(variants: Iterable[VariantResult]) -> None:
+    """Unless it is optional."""
+    if causes := causes_of(each for each in variants if each.status == "skipped" and not options_of(each).optional):
+        raise MissingRequirement("\n\n".join(causes))
+
+
+def causes_of(variants: Iterable[VariantResult]) -> list[str]:
+    """Each once, after the variants that it stops. An error with several causes has a paragraph for each."""
+    stopped: dict[str, list[str]] = {}
+    for variant in variants:
+        for cause in str(variant.error).split("\n\n"):
+            stopped.setdefault(cause, []).append(variant.name)
+    return [f"{', '.join(names)}: {cause}" for cause, names in stopped.items()]

@@ -23,12 +23,8 @@ class PythonRunner(Runner):
         """`command` starts another program that serves as the worker, such as a benchmark's."""
         command = command or module_command("reporting.measure.worker", job.runtime.python)
         self._channel = Channel("The worker", command, _SETTINGS | target.environment, log, plan.timeout)
-        opening = {
-            "job": asdict(job),
-            "plan": asdict(replace(plan, jobs=[], audio={}, paths={})),
-            "target": asdict(target),
-        }
-        self._channel.send(json.dumps(opening).encode() + b"\n")
+        bare = replace(plan, jobs=[], audio={}, paths={})
+        self._channel.send(_line(job=job, plan=bare, target=target))
 
     @property
     def pid(self) -> int:
@@ -42,7 +38,7 @@ class PythonRunner(Runner):
 
     def infer(self, window: Window) -> Call:
         doing = f"transcribing {window.seconds:.1f} s of audio"
-        return revive(Call, self._call("infer", doing, window=asdict(window)))
+        return revive(Call, self._call("infer", doing, window=window))
 
     def identify(self) -> Identity:
         return revive(Identity, self._call("identify", "proving its device"))
@@ -59,14 +55,13 @@ class PythonRunner(Runner):
         return revive(list[DecodingStep], self._call("decoding_steps", "listing its decoding steps"))
 
     def divergence_from(self, path: str) -> Divergence | None:
-        found = self._call("divergence_from", "following the reference's path", path=path)
-        return Divergence(**found) if found else None
+        return revive(Divergence, self._call("divergence_from", "following the reference's path", path=path))
 
     def peak_memory(self) -> int:
         return int(self._call("peak_memory", "reading its peak memory"))
 
     def trace(self, window: Window, etdump: Path) -> Trace:
-        return Trace(**self._call("trace", "profiling", window=asdict(window), etdump=str(etdump)))
+        return Trace(**self._call("trace", "profiling", window=window, etdump=str(etdump)))
 
     def close(self) -> list[str]:
         ending = self._channel.close()
@@ -76,10 +71,14 @@ class PythonRunner(Runner):
         self._channel.kill()
 
     def _call(self, call: str, doing: str, **arguments: Any) -> Any:
-        return self._answer(self._channel.ask(json.dumps({"call": call, **arguments}).encode() + b"\n", doing), doing)
+        return self._answer(self._channel.ask(_line(call=call, **arguments), doing), doing)
 
     def _answer(self, message: dict[str, Any], doing: str) -> Any:
         if message["type"] == "error":
             failure = f"The worker failed while {doing}. {message['message']}"
             raise Fault(failure, log_tail(self._channel.log), missing=message["missing"])
         return message["value"]
+
+
+def _line(**message: Any) -> bytes:
+    return json.dumps(message, default=asdict).encode() + b"\n"

@@ -12,7 +12,7 @@ from reporting.measure.channel import Channel, log_tail
 from reporting.measure.plan import Plan, Window, wav_header
 from reporting.measure.runner import Call, Fault, Identity, Runner
 from reporting.measure.runners import upstream_formats as formats
-from reporting.measure.runners.host import Host
+from reporting.measure.runners.hosts import Host
 from reporting.parakeet.tdt import Tdt
 from reporting.parakeet.text import UNKNOWN
 from reporting.results.schema import VariantResult

@@ -8,6 +8,7 @@ from statistics import median
 import numpy as np
 
 from reporting.measure.stats.intervals import Estimate, Samples, median_estimate, process_count, robust_deviation
+from reporting.parakeet import names
 from reporting.results.schema import Clip, Results, Timing, VariantResult
 
 FEWEST_QUIET = 1 / 3
@@ -89,10 +90,7 @@ class Speed:
 
 
 def weights_of(results: Results) -> str:
-    if results.model:
-        return results.model.weights
-    asked = str(results.params.get("model")).removesuffix("-ctc")
-    return asked if asked in ("tiny", "random") else "real"
+    return results.model.weights if results.model else names.weights_of(str(results.params.get("model")))
 
 
 def table_clip(results: Results) -> Clip | None:
