@@ -20,13 +20,21 @@ from matplotlib.transforms import Bbox
 
 from reporting.analysis.entries import Entry
 from reporting.present.escaping import one_line
-from reporting.present.palette import colour_of, marker_of
+from reporting.present.palette import marker_of, variant_colour
 from reporting.present.wording import caveat
 
 # Narrow, so that the labels can still be read when a phone scales it down.
 WIDTH_INCHES = 4.3
 LINE_INCHES, LINE_LETTERS, MOST_LINES = 0.19, 46, 3
 INK, MUTED, RULE, WASH = "#1c2127", "#5b6570", "#e3e6ea", "#f1f3f5"
+AMBER = "#8a5a00"
+# matplotlib writes each colour into a style attribute, where these rules find it.
+_DARK = {"#ffffff": "#14171b", INK: "#e6e9ed", MUTED: "#a3adb8", RULE: "#2e343c", WASH: "#242a31", AMBER: "#e8b84f"}
+_DARK_RULES = "".join(
+    f'[style*="{paint}: {light}"]{{{paint}:{dark}!important}}'
+    for light, dark in _DARK.items()
+    for paint in ("fill", "stroke")
+)
 STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "parakeet-report",
@@ -95,13 +103,16 @@ def new_figure(height: float, legend: list[Entry] | None = None) -> Figure:
 
 def finish(figure: Figure, title: str, caption: str, alt: str, stand_in: str = "") -> Plot:
     if stand_in:
-        figure.suptitle(stand_in.capitalize(), x=0.99, ha="right", fontsize="medium", color="#8a5a00")
+        figure.suptitle(stand_in.capitalize(), x=0.99, ha="right", fontsize="medium", color=AMBER)
     _fix_layout(figure)
     stream = io.BytesIO()
     figure.savefig(
         stream, format="svg", dpi=160, metadata={"Date": None, "Creator": None, "Format": None, "Type": None}
     )
-    return Plot(title, caption, one_line(f"{title}. {alt}"), stream.getvalue(), figure)
+    svg = stream.getvalue().replace(
+        b"</style>", f"@media(prefers-color-scheme:dark){{{_DARK_RULES}}}</style>".encode(), 1
+    )
+    return Plot(title, caption, one_line(f"{title}. {alt}"), svg, figure)
 
 
 def _fix_layout(figure: Figure) -> None:
@@ -114,7 +125,7 @@ def _fix_layout(figure: Figure) -> None:
 
 def mark_of(entry: Entry) -> dict[str, Any]:
     """A failed variant's marker is hollow."""
-    colour = colour_of(entry.index)
+    colour = variant_colour(entry.variant.name)
     face = "white" if entry.outcome == "fails" else colour
     return {"color": colour, "marker": marker_of(entry.index), "markerfacecolor": face}
 

@@ -10,7 +10,6 @@ from reporting.present.wording import count, listing, milliseconds, percent
 from reporting.results.schema import Diagnosis
 
 MOST_NAMED = 4
-LOOK_CLOSER = "To see every layer, run:"
 
 
 @dataclass(frozen=True)
@@ -23,9 +22,12 @@ class Explanation:
     command: str
     """The `diagnose` command, where the words are wrong."""
 
+    @property
+    def closer(self) -> list[str]:
+        return [f"To see every layer, run `{self.command}`."] if self.command else []
+
     def __str__(self) -> str:
-        closer = [LOOK_CLOSER, self.command] if self.command else []
-        return " ".join([f"{self.subject}:", *self.sentences, *self.details, *closer])
+        return " ".join([f"{self.subject}:", *self.sentences, *self.details, *self.closer])
 
 
 def explain(cause: Cause) -> Explanation | None:

@@ -3,15 +3,15 @@
 from math import ceil
 
 from reporting.analysis import findings as found
-from reporting.analysis.checks import AGAINST_BASE
 from reporting.analysis.entries import Entry
 from reporting.analysis.figures import CHANGED_WORDS, TIME
 from reporting.analysis.rates import Rate
 from reporting.config.choices import REFERENCE
-from reporting.present.commands import Command, rerun
+from reporting.present.commands import Command, deciding, doctor, rerun
 from reporting.present.figures import metric_of, show, show_change, spread_of
 from reporting.present.wording import (
     count,
+    disturbance,
     hardware,
     interval,
     listing,
@@ -24,12 +24,11 @@ from reporting.present.wording import (
 from reporting.results.schema import Check, Failure, Results
 from reporting.system.errors import BadInput, MissingRequirement
 
+LONGER_SAMPLING, MORE_PROCESSES = 900, 10
 STOPPED = "Not measured, because the run stopped."
 ADD_REFERENCE = f"Add {REFERENCE} to the variants."
 ADD_TRANSCRIPTS = "Name audio that has human transcripts."
 _LOGS = "The run folder's `logs` and `notebooks` show how far it got."
-_DOCTOR = "`parakeet-report doctor` shows what this machine has."
-_NEXT_STEPS = {1: _LOGS, BadInput.exit_code: "Correct that, and run it again.", MissingRequirement.exit_code: _DOCTOR}
 _FAULTS = {
     "non-finite": ("finite outputs", "No NaN or infinity", "NaN or infinity on"),
     "repeat": ("repeatable", "No transcript changed", "The transcript changed between repeats, on"),
@@ -84,7 +83,7 @@ def delta_note(delta: found.Delta) -> str:
     if delta.change and delta.change.low is None:
         return "one process gives no interval"
     notes = {"cold and warm": "one side made only first calls", "cold": "first calls"}
-    return "other processes were using the CPU" if delta.note == "busy" else notes.get(delta.note, "")
+    return "its times were disturbed" if delta.note == "busy" else notes.get(delta.note, "")
 
 
 def difference(finding: found.Incomparable) -> str:
@@ -129,13 +128,18 @@ def _stoppage(failure: Failure, results: Results) -> tuple[str, str]:
         cause = shared
     # A missing requirement's message says what is missing, and then how to get it.
     cause, step = split_first_sentence(cause) if failure.exit_code == MissingRequirement.exit_code else (cause, "")
-    return f"{cause}\n{rest}".strip(), step or _NEXT_STEPS.get(failure.exit_code, "")
+    steps = {
+        1: _LOGS,
+        BadInput.exit_code: "Correct that, and run it again.",
+        MissingRequirement.exit_code: doctor(results),
+    }
+    return f"{cause}\n{rest}".strip(), step or steps.get(failure.exit_code, "")
 
 
 def _of_variant(finding: found.Finding, entry: Entry) -> tuple[str, str, str]:
     match finding:
         case found.Measured():
-            return "measured", *_measured(finding)
+            return "measured", *_measured(finding, entry.results)
         case found.Faults(_, kind, clips):
             name, fine, problem = _FAULTS[kind]
             detail = f"{problem} {count(len(clips), 'clip')}: {listing(clips)}" if clips else fine
@@ -149,24 +153,25 @@ def _of_variant(finding: found.Finding, entry: Entry) -> tuple[str, str, str]:
         case found.Ungated(_, base, why):
             cause = "was not measured" if why == "unmeasured" else "ran on another machine"
             detail = f"It could not be gated: its base, {base}, {cause}"
-            return f"gate {AGAINST_BASE}", detail, "Measure both on one machine, in one run."
+            return "gate against base", detail, "Measure both on one machine, in one run."
         case found.Delta(paired=True):
             detail = f"Against {entry.options.base}, {_delta(finding)}"
-            return f"{metric_of(finding)} {AGAINST_BASE}", detail, _for_delta(finding, entry)
+            return f"{metric_of(finding)} against base", detail, _for_delta(finding, entry)
         case found.Delta():
             return metric_of(finding), _delta(finding), _for_delta(finding, entry)
     assert isinstance(finding, found.Standing)
     return "compared", *_standing(finding, entry)
 
 
-def _measured(finding: found.Measured) -> tuple[str, str]:
+def _measured(finding: found.Measured, results: Results) -> tuple[str, str]:
+    again = f"To measure it, run {rerun(results, {})}."
     return {
         "measured": ("Measured", ""),
         "stopped": (STOPPED, ""),
         "skipped": (finding.message or "Skipped.", "Measure it, or take it out of `variants`."),
-        "crashed": (finding.message, f"Its whole log is in the run folder's `logs`, and {_DOCTOR}"),
-        "untimed": ("Not timed.", "Measure it."),
-        "unheard": (f"No transcript for {count(finding.unheard, 'clip')}.", "Measure it."),
+        "crashed": (finding.message, f"Its whole log is in the run folder's `logs`. {doctor(results)}"),
+        "untimed": ("Not timed.", again),
+        "unheard": (f"No transcript for {count(finding.unheard, 'clip')}.", again),
     }[finding.state]
 
 
@@ -187,8 +192,8 @@ def _limit(finding: found.Limit, entry: Entry) -> tuple[str, str, str]:
         remedy = more_words(rate, limit)
     elif finding.measure == "wer" and entry.reference and (entry.reference.wer or 0) > limit:
         remedy = (
-            "The fp32 model itself is that far off. Check the model, the language and the human transcripts: "
-            f"`{Command.of(entry.results).line('check')}` shows what was read."
+            "The fp32 model itself is that far off. Check the model, the language and the human transcripts. "
+            f"To see what was read, run `{Command.of(entry.results).line('check')}`."
         )
     else:
         remedy = _for_wrong_words(entry)
@@ -198,13 +203,13 @@ def _limit(finding: found.Limit, entry: Entry) -> tuple[str, str, str]:
 
 def _for_wrong_words(entry: Entry) -> str:
     if entry.is_fp32 or entry.weights != "real":
-        return f"Rounding cannot explain that, so suspect the export or its runtime: {_DOCTOR}"
-    return "Choose a higher precision. `parakeet-report run decide` finds the fastest export that keeps its accuracy."
+        return f"Rounding cannot explain that, so suspect the export or its runtime. {doctor(entry.results)}"
+    return f"To find the fastest export that keeps its accuracy, run `{deciding(entry.results)}`."
 
 
 def _to_check(why: str, results: Results) -> str:
     if why in ("stand-in", "edited stand-in"):
-        return f"Use real weights: {rerun(results, {'model': 'nvidia/parakeet-tdt-0.6b-v3'})}."
+        return f"To use real weights, run {rerun(results, {'model': 'nvidia/parakeet-tdt-0.6b-v3'})}."
     return {
         "no reference": ADD_REFERENCE,
         "no words": ADD_TRANSCRIPTS,
@@ -229,18 +234,20 @@ def _for_delta(delta: found.Delta, entry: Entry) -> str:
             return f"To see the time by operator, run {rerun(entry.results, {'profile': 'true'})}."
         key = f"{'accuracy' if delta.figure is CHANGED_WORDS else 'gate'}.{delta.figure.gating.limit}"
         allowed = delta.change.value if delta.figure.unit == "count" else ceil(100 * delta.change.value + 0.01) / 100
-        return f"If that is intended, allow it: {rerun(entry.results, {key: f'{allowed:g}'})}."
+        return f"If that is intended, run {rerun(entry.results, {key: f'{allowed:g}'})}."
     if delta.rate:
         return more_words(delta.rate, delta.threshold)
     if delta.note == "absent":
         return ADD_TRANSCRIPTS if delta.figure.gating.scores else "Measure both again."
-    if delta.note in ("busy", "cold and warm"):
-        return (
-            "Measure again on an idle machine." if delta.note == "busy" else "Name the same kind of runtime for both."
-        )
+    if delta.note == "busy":
+        return disturbance([entry]).remedy or "Measure the base again, on an idle machine."
+    if delta.note == "cold and warm":
+        return "Name the same kind of runtime for both."
     if delta.paired:
-        return "Raise `sampling_seconds`, or measure on a quieter machine."
-    return "Measure both in one run, with `base`, which samples until it is decided; or raise `processes`."
+        longer = max(LONGER_SAMPLING, 3 * entry.results.params.get("sampling_seconds", 0))
+        return f"To sample for longer, run {rerun(entry.results, {'sampling_seconds': round(longer)})}."
+    more = rerun(entry.results, {"processes": MORE_PROCESSES, "repeats": 3 * MORE_PROCESSES})
+    return f"Measure both in one run, with `base`, which samples until it is decided. Or, for each side, run {more}."
 
 
 def _standing(finding: found.Standing, entry: Entry) -> tuple[str, str]:

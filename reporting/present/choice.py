@@ -1,27 +1,51 @@
 """The pick in words: its grade, what was seen, and the command that would settle it."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
 
-from reporting.analysis.choice import Candidate, Choice, Loss
+from reporting.analysis.choice import Candidate, Choice, Loss, Pick
 from reporting.analysis.decision import Decision
 from reporting.analysis.entries import Entry
-from reporting.present.checks import ADD_REFERENCE, checks_of, more_words
-from reporting.present.commands import Command
+from reporting.present.checks import ADD_REFERENCE, checks_of
+from reporting.present.commands import Command, deciding
 from reporting.present.figures import show
-from reporting.present.wording import count, group_name, listing, megabytes, milliseconds, percent, points
+from reporting.present.wording import (
+    count,
+    group_name,
+    listing,
+    megabytes,
+    milliseconds,
+    number,
+    percent,
+    points,
+    signed,
+)
 
 PUBLIC_SPEECH = "librispeech:test-clean"
 DECIDE_SECONDS = 1200
-_AUDIO_KEYS = ("audio", "audio_split", "reference_column", "language")
+PASSED_OVER = {
+    "open": "is not yet proven",
+    "looks beyond": "looks beyond the budget",
+    "beyond": "loses too much",
+    "over limit": "is too large",
+}
 
 
 def pick_text(decision: Decision) -> str:
-    several = len(decision.choices) > 1
+    return _of_each_machine(decision, _sentences)
+
+
+def pick_answer(decision: Decision) -> str:
+    """For the first screen. Where a check has failed, the pick is only named."""
+    if decision.outcome == "fails":
+        return _of_each_machine(decision, lambda choice: [_named(choice.pick)] if choice.pick else [])
+    return pick_text(decision) or ("This run has no export to pick." if decision.rankings else "")
+
+
+def _of_each_machine(decision: Decision, say: Callable[[Choice], Iterable[str]]) -> str:
     said = [
-        f"On {choice.candidates[0].entry.place}: {sentences}" if several else sentences
+        f"On {choice.candidates[0].entry.place}: {sentences}" if decision.choices[1:] else sentences
         for choice in decision.choices
-        if (sentences := " ".join(_sentences(choice)))
+        if (sentences := " ".join(say(choice)))
     ]
     return " ".join([*said, *_between_models(decision.overview.references)]) if said else ""
 
@@ -36,8 +60,7 @@ def settling_command(decision: Decision) -> str:
     if own.profile != "decide" and (own.profile == "quick" or pick is None or pick.candidate.is_out):
         # Its exports may be proven on the user's own speech, unless there is too little of it.
         loss = decision.choices[0].candidates[0].loss
-        audio = _AUDIO_KEYS if limits or (loss and not loss.is_thin) else ()
-        return replace(own.only("model", "max_size_mb", "max_memory_mb", *audio), profile="decide").line()
+        return deciding(decision.overview.results, own_audio=bool(limits or (loss and not loss.is_thin)))
     if pick is None or pick.entry.reference in (None, pick.entry):
         return ""
     if pick.loss and pick.loss.at_most(settings.accuracy.budget) == "holds":
@@ -52,7 +75,7 @@ def settling_command(decision: Decision) -> str:
 
 def standing_text(candidate: Candidate) -> str:
     """Why it is or is not proven, as what follows its name in a sentence."""
-    entry, loss, budget = candidate.entry, candidate.loss, budget_text(candidate.entry)
+    entry, loss, budget = candidate.entry, candidate.loss, _budget(candidate.entry)
     if candidate.excess:
         figure, limit = candidate.excess
         value = "not measured" if figure.read(entry) is None else show(figure, figure.read(entry))
@@ -66,18 +89,18 @@ def standing_text(candidate: Candidate) -> str:
         return "was scored on no words."
     high = loss.rate.estimate.high
     if candidate.standing == "proven":
-        return f"is within {budget}: {_seen(loss)}, and at most {points(high or 0)}."
+        return f"is within {budget}: {_seen(loss)}, and at most {signed(100 * (high or 0), 2)}."
     if candidate.standing == "looks beyond":
-        return f"looks beyond {budget}: {_seen(loss)}. {more_words(loss.rate, loss.allowed)}"
+        return f"looks beyond {budget}: {_seen(loss)}."
     if high is not None and high <= loss.allowed:
         check = next(check for check in checks_of(entry) if check.outcome != "holds")
         return f"is within {budget}, but its check “{check.name}” is undecided."
-    worst = "" if high is None else f", but {points(high)} cannot be ruled out"
-    return f"is not yet proven within {budget}: {_seen(loss)}{worst}. {more_words(loss.rate, loss.allowed)}"
+    worst = "" if high is None else f", and may be up to {signed(100 * high, 2)}"
+    return f"is not yet proven within {budget}: {_seen(loss)}{worst}."
 
 
-def budget_text(entry: Entry) -> str:
-    return f"the accuracy budget of {entry.settings.accuracy.budget * 100:g} points"
+def _budget(entry: Entry) -> str:
+    return f"the accuracy budget of {entry.settings.accuracy.budget * 100:g} WER points"
 
 
 def _seen(loss: Loss) -> str:
@@ -87,25 +110,26 @@ def _seen(loss: Loss) -> str:
     return f"its loss is {points(rate.value)} on {count(rate.words, 'word')}"
 
 
+def _named(pick: Pick) -> str:
+    entry, facts = pick.entry, [megabytes(pick.entry.variant.size_bytes)]
+    if entry.speed and not entry.busy:
+        facts.append(milliseconds(entry.speed.time.value))
+    if entry.baseline and entry.speed_up and entry.speed_up.above(1):
+        facts.append(f"{number(entry.speed_up.value)}× as fast as {entry.baseline.label}")
+    return f"{entry.label} is the {pick.grade} pick: {', '.join(facts)}."
+
+
 def _sentences(choice: Choice) -> Iterator[str]:
     fastest = choice.candidates[0]
     if (pick := choice.pick) is None:
         yield f"No export can be picked. {fastest.entry.label} {standing_text(fastest)}"
         return
-    entry = pick.entry
-    time = [milliseconds(entry.speed.time.value)] if entry.speed and not entry.busy else []
-    yield f"{entry.label} is the {pick.grade} pick ({', '.join([*time, megabytes(entry.variant.size_bytes)])})."
-    yield f"It {standing_text(pick.candidate)}"
-    if len(choice.eligible) > 1 and any(each.entry.busy for each in choice.eligible):
-        yield "The CPU was busy, so another export may be faster."
-    elif fastest is not pick.candidate:
-        yield f"{fastest.entry.label} took less time, but {standing_text(fastest)}"
-    if thin := [group_name(loss.group) for loss in pick.candidate.parts if loss.is_thin]:
-        yield f"Thinly tested: {listing(thin)}."
-    if (smallest := choice.smallest) and smallest is not pick.candidate:
-        yield f"The smallest is {smallest.entry.label} ({megabytes(smallest.entry.variant.size_bytes)})."
-    if (faithful := choice.most_faithful) and faithful is not pick.candidate:
-        yield f"The most faithful is {faithful.entry.label} ({percent(faithful.entry.disagreement)} of words changed)."
+    yield f"{_named(pick)} It {standing_text(pick.candidate)}"
+    if fastest is not pick.candidate and not fastest.entry.busy:
+        yield f"{fastest.entry.label} took less time, but {PASSED_OVER[fastest.standing]}."
+    if pick.grade == "proven" and (thin := [loss.group for loss in pick.candidate.parts if loss.is_thin]):
+        kinds = {group.name if group.kind == "condition" else group_name(group): None for group in thin}
+        yield f"Thinly tested: {listing(list(kinds), 2)}."
 
 
 def _between_models(references: list[Entry]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The sentences that follow a verdict's reason: how much speech it rests on, and which variant is fastest."""
+"""What a run shows besides its verdict: how much speech that rests on, and which variant is fastest."""
 
 from collections.abc import Iterator
 
@@ -6,28 +6,30 @@ from reporting.analysis.decision import Decision
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.analysis.ranking import Ranking
-from reporting.present.wording import count, group_name, listing, milliseconds, number, percent
+from reporting.present.wording import count, disturbance, group_name, listing, milliseconds, number, percent
 
 # One pass over a corpus is noisy, so only a large gap is worth the first line.
 CORPUS_GAP = 2
 
 
+def speech_heard(overview: Overview) -> str:
+    """How much speech the checks rest on. A run that stops early scores some variants on less."""
+    whole, words = overview.groups[0], []
+    for entry in overview.entries if overview.weights == "real" else ():
+        rates = [rate.words for scored in (entry.labelled, entry.agreement) if (rate := entry.rate_in(whole, scored))]
+        words += [rates[0] if len(entry.labelled) >= len(entry.agreement) else rates[-1]] if rates else []
+    if not words:
+        return ""
+    least = f"{min(words):,} to " if min(words) < 0.9 * max(words) else ""
+    return f"{least}{count(max(words) if least else min(words), 'word')}"
+
+
 def speech_sentences(overview: Overview) -> Iterator[str]:
-    heard = [entry for entry in overview.entries if entry.variant.transcripts and entry.variant.error is None]
-    if unchecked := [entry.label for entry in heard if not entry.words_are_checked]:
-        yield f"The words of {listing(unchecked)} were not checked, because any rounding changes a stand-in model's."
-    whole = overview.groups[0]
-    rates = [rate for e in heard for scored in (e.labelled, e.agreement) if (rate := e.rate_in(whole, scored))]
-    if overview.weights == "real" and rates:
-        most, kinds = max(rates, key=lambda rate: len(rate.clips)), [group.kind for group in overview.groups]
-        speech = f"{count(most.words, 'word')} in {count(len(most.clips), 'clip')}"
-        if spread := [count(kinds.count(kind), kind) for kind in ("language", "set") if kind in kinds]:
-            speech += f" ({listing(spread)})"
-        yield f"Accuracy rests on {speech}."
-        yield from _hidden_loss(overview)
-    for reference in overview.references:
-        if clips := [clip for clip, spans in reference.lost_speech.items() if spans]:
-            yield f"The model itself gave no words for some speech in {listing(clips, 2)}."
+    if heard := speech_heard(overview):
+        kinds = [group.kind for group in overview.groups]
+        spread = [count(kinds.count(kind), kind) for kind in ("language", "set") if kind in kinds]
+        yield f"Accuracy rests on {heard}, in {listing(spread)}." if spread else f"Accuracy rests on {heard}."
+    yield from _speech_doubts(overview)
 
 
 def speed_sentences(decision: Decision) -> Iterator[str]:
@@ -42,9 +44,29 @@ def speed_sentences(decision: Decision) -> Iterator[str]:
         on_software = any(entry.software and entry.outcome != "fails" for entry in overview.entries)
         yield "No winner: a software renderer's times say nothing of a GPU." if on_software else "No winner."
     for ranking in decision.rankings:
-        standing = _busy(ranking) if ranking.busy else _standing(ranking)
-        yield f"On {ranking.leader.place}: {standing}" if len(decision.rankings) > 1 else standing
-        yield from () if ranking.busy else _corpus_upset(ranking)
+        yield f"On {ranking.leader.place}: {_standing(ranking)}" if decision.rankings[1:] else _standing(ranking)
+        yield from _corpus_upset(ranking)
+
+
+def doubts(decision: Decision) -> Iterator[str]:
+    """Those of the sentences above that belong on the first screen."""
+    yield from _speech_doubts(decision.overview)
+    picked = [pick.entry for pick in decision.picks]
+    for ranking in decision.rankings:
+        unclear = ranking.placed("undecided")
+        if ranking.busy or not picked or (unclear and ranking.leader in picked):
+            yield _standing(ranking)
+        yield from _corpus_upset(ranking)
+
+
+def _speech_doubts(overview: Overview) -> Iterator[str]:
+    heard = [entry for entry in overview.entries if entry.variant.transcripts and entry.variant.error is None]
+    if unchecked := [entry.label for entry in heard if not entry.words_are_checked]:
+        yield f"The words of {listing(unchecked)} were not checked: only fp32 has to agree on a stand-in model."
+    yield from _hidden_loss(overview)
+    for reference in overview.references:
+        if clips := [clip for clip, spans in reference.lost_speech.items() if spans]:
+            yield f"The model itself gave no words for some speech in {listing(clips, 2)}."
 
 
 def _hidden_loss(overview: Overview) -> Iterator[str]:
@@ -65,14 +87,12 @@ def _hidden_loss(overview: Overview) -> Iterator[str]:
         )
 
 
-def _busy(ranking: Ranking) -> str:
-    said = "No winner: other processes were using the CPU, and runtimes do not suffer alike from that."
-    if ranking.rivals and ranking.led_every_round:
-        said += f" {ranking.leader.label} was fastest in every round."
-    return f"{said} Run it again on an idle machine."
-
-
 def _standing(ranking: Ranking) -> str:
+    if ranking.busy:
+        led = f", though {ranking.leader.label} was fastest in every round"
+        led = led if ranking.rivals and ranking.led_every_round else ""
+        _, cause, remedy = disturbance([ranking.leader, *(rival.entry for rival in ranking.rivals)])
+        return f"{cause}, so there is no winner{led}. {remedy}"
     name, time = ranking.leader.label, milliseconds(ranking.speed.time.value)
     time = f"{time} cold" if ranking.speed.cold else time
     if not ranking.rivals:
@@ -89,7 +109,7 @@ def _standing(ranking: Ranking) -> str:
 def _corpus_upset(ranking: Ranking) -> Iterator[str]:
     front = [ranking.leader, *(rival.entry for rival in ranking.rivals if rival.place != "slower")]
     rates = {e: e.corpus_rtfx for e in (ranking.leader, *(r.entry for r in ranking.rivals)) if e.corpus_rtfx}
-    if timed := [entry for entry in front if entry in rates]:
+    if not ranking.busy and (timed := [entry for entry in front if entry in rates]):
         slow, quick = min(timed, key=rates.__getitem__), max(rates, key=rates.__getitem__)
         if (gap := rates[quick] / rates[slow]) >= CORPUS_GAP:
             yield f"Over the whole corpus, though, {slow.label} took {number(gap)}× as long as {quick.label}."

@@ -1,5 +1,6 @@
 """The report's sections, each as HTML. A section with nothing to say is empty."""
 
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -16,7 +17,7 @@ from reporting.present.sections.plots import plots_of
 from reporting.present.sections.provenance import provenance_of, started_text
 from reporting.present.sections.published import published_table
 from reporting.present.sections.shipping import candidates_table
-from reporting.present.sections.speech import speech_tables
+from reporting.present.sections.speech import beyond_wer_table, clip_tables
 from reporting.present.sections.transcripts import transcripts_of
 from reporting.present.sections.variants import key_of
 from reporting.present.tables import Table
@@ -26,10 +27,24 @@ from reporting.present.warnings import warnings_of
 from reporting.present.wording import stand_in
 from reporting.results.schema import Results
 
-SECTIONS = (
-    "verdict", "figures", "problems", "base_against_head", "recommendation", "published",
-    "speed", "accuracy", "checks", "execution", "profile", "notebooks", "provenance",
-)  # fmt: skip
+SECTIONS = {
+    "verdict": "",
+    "contents": "",
+    "problems": "Problems",
+    "figures": "Variants",
+    "recommendation": "Which to ship",
+    "published": "Published figures",
+    "speed": "Speed",
+    "accuracy": "Accuracy",
+    "transcripts": "Transcripts",
+    "execution": "What ran",
+    "base_against_head": "Base against head",
+    "checks": "Checks",
+    "profile": "Profile",
+    "notebooks": "Your notebooks",
+    "provenance": "Provenance",
+}
+"""Each is a method of `Report` and an id on the page, with its name in the table of contents."""
 
 
 class Report:
@@ -42,7 +57,18 @@ class Report:
         model = self.results.model
         facts = [model.name if model else "", started_text(self.results), (self.results.commit or "")[:10]]
         facts = list(filter(None, [*facts, self.results.shard and f"shard {self.results.shard}"]))
-        return self._render("verdict", verdict=self.said, facts=facts)
+        return self._render("verdict", facts=facts)
+
+    def contents(self) -> str:
+        return self._render("contents", links={name: SECTIONS[name] for name, html in self._details.items() if html})
+
+    def html(self, section: str) -> str:
+        """Without drawing its plots a second time."""
+        return str(self._details[section] if SECTIONS[section] else getattr(self, section)())
+
+    @cached_property
+    def _details(self) -> dict[str, str]:
+        return {name: getattr(self, name)() for name, title in SECTIONS.items() if title}
 
     def figures(self) -> str:
         table, warnings = headline_table(self.decision), warnings_of(self.overview)
@@ -64,7 +90,7 @@ class Report:
         )
 
     def base_against_head(self) -> str:
-        return self._tables("base", "Base against head", [base_table(self.overview)])
+        return self._tables("base_against_head", "Base against head", [base_table(self.overview)])
 
     def recommendation(self) -> str:
         return self._tables("recommendation", "Which to ship", list(map(candidates_table, self.decision.choices)))
@@ -81,15 +107,18 @@ class Report:
         return self._render("speed", plots=plots_of(self.overview), tables=tables) if self.overview.timed else ""
 
     def accuracy(self) -> str:
-        overview, heard = self.overview, transcripts_of(self.overview)
-        if not heard.diffs and not heard.matches:
+        overview = self.overview
+        tables = [accuracy_table(overview), *group_tables(overview), beyond_wer_table(overview), *clip_tables(overview)]
+        if not any(table.rows for table in tables):
             return ""
-        errors = [accuracy_table(overview), *group_tables(overview), *speech_tables(overview)]
-        return self._render("accuracy", errors=errors, conditions=conditions_plot(overview), transcripts=heard)
+        return self._render("accuracy", tables=tables, conditions=conditions_plot(overview))
+
+    def transcripts(self) -> str:
+        heard = transcripts_of(self.overview)
+        return self._render("transcripts", transcripts=heard) if heard.diffs or heard.matches else ""
 
     def checks(self) -> str:
-        table = checks_table(self.overview)
-        return self._render("checks", checks=table) if table.rows else ""
+        return self._tables("checks", "Checks", [checks_table(self.overview)])
 
     def execution(self) -> str:
         partitions, devices = what_ran.partition_table(self.overview), what_ran.device_table(self.overview)
@@ -124,5 +153,5 @@ class Report:
         return self._render("tables", anchor=anchor, heading=heading, tables=tables) if has_rows else ""
 
     def _render(self, section: str, **context: Any) -> str:
-        context |= {"results": self.results, "overview": self.overview, "stand_in": stand_in(self.overview.weights)}
+        context |= {"results": self.results, "verdict": self.said, "stand_in": stand_in(self.overview.weights)}
         return render(f"{section}.html.j2", **context).strip()

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reporting.analysis.entries import Entry
-from reporting.present.escaping import markdown
-from reporting.present.palette import colour_of
+from reporting.present.escaping import markdown, markdown_with_code
+from reporting.present.palette import variant_colour
 from reporting.present.wording import ABSENT, caveat
 from reporting.results.schema import Outcome
 
@@ -19,6 +19,15 @@ LETTER_PIXELS, SMALL_LETTER_PIXELS, PROSE_PIXELS, PADDING_PIXELS = 8, 6.5, 160, 
 _NO_FIGURE = ("", ABSENT, "reference")
 
 
+class Gauge(NamedTuple):
+    """A bar, or with an interval a point against a limit. Each is in percent of the gauge's width."""
+
+    value: float
+    interval: tuple[float, float] | None = None
+    zero: float = 0
+    limit: float = 0
+
+
 @dataclass(frozen=True)
 class Cell:
     text: str
@@ -27,9 +36,14 @@ class Cell:
     tone: Tone = ""
     colour: str = ""
     span: int = 1
-    link: str = ""
+    gauge: Gauge | None = None
     hint: str = ""
-    """What it means. Only the page shows it."""
+    """A third line."""
+
+    @property
+    def in_full(self) -> str:
+        remarks = ", ".join(filter(None, [self.hint, self.note]))
+        return f"{self.text} ({remarks})" if remarks else self.text
 
     @property
     def least_width(self) -> float:
@@ -41,7 +55,7 @@ class Cell:
 
     @property
     def is_number(self) -> bool:
-        return bool(re.fullmatch(r"[+−]?\d[\d,.]*[%×]?( \w+)?", self.text))
+        return bool(re.fullmatch(r"[+−<]?\d[\d,.]*[%×]?( \w+)?", self.text))
 
 
 @dataclass
@@ -72,11 +86,6 @@ class Table:
         return round(sum(widths) + PADDING_PIXELS * len(widths))
 
     @property
-    def card_columns(self) -> int:
-        """Three figures stand side by side, or four where one would otherwise stand alone."""
-        return 4 if len(self.header) - len({0, *self.prose}) == 4 else 3
-
-    @property
     def is_by_variant(self) -> bool:
         return any(cell.colour for cell in self.header)
 
@@ -105,7 +114,7 @@ def without_empty_columns(source: Table) -> Table:
 
 
 def name_cell(entry: Entry) -> Cell:
-    return Cell(entry.label, caveat(entry), colour=colour_of(entry.index))
+    return Cell(entry.label, caveat(entry), colour=variant_colour(entry.variant.name))
 
 
 def outcome_cell(outcome: Outcome, note: str = "") -> Cell:
@@ -114,7 +123,7 @@ def outcome_cell(outcome: Outcome, note: str = "") -> Cell:
 
 def table_markdown(source: Table) -> str:
     def line(row: list[Cell]) -> str:
-        texts = [markdown(cell.text) + (f" ({markdown(cell.note)})" if cell.note else "") for cell in row]
+        texts = [markdown(cell.text) + (f" ({_coded(cell.note)})" if cell.note else "") for cell in row]
         strong = [
             f"**{text}**" if cell.tone in ("best", "bad") else text for cell, text in zip(row, texts, strict=True)
         ]
@@ -125,6 +134,11 @@ def table_markdown(source: Table) -> str:
     rows = [devices, *source.rows] if source.groups else source.rows
     lines = [line(source.header), f"| {' | '.join(rule)} |", *map(line, rows)]
     return "\n".join([*lines, "", markdown(source.caption)]).rstrip()
+
+
+def _coded(note: str) -> str:
+    """In a table, even a bar inside code has to be escaped."""
+    return markdown(note) if "|" in note else markdown_with_code(note)
 
 
 def _longest_word(text: str) -> int:

@@ -10,17 +10,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from reporting.present.escaping import printable
-from reporting.present.palette import colour_of
-from reporting.present.wording import DEVICE_KINDS, caveat, count, split_first_sentence
+from reporting.present.palette import variant_colour
+from reporting.present.wording import caveat, count, split_first_sentence
 from reporting.system.files import PACKAGE
+from reporting.system.privacy import folder_label
 
 TEMPLATES = PACKAGE / "present" / "templates"
-ONE_PLAYER = Markup(
-    'addEventListener("play", event => document.querySelectorAll("audio")'
-    ".forEach(other => other === event.target || other.pause()), true)"
-)
-"""The only script that a page's security policy lets run."""
-_ONE_PLAYER_HASH = Markup(b64encode(sha256(ONE_PLAYER.encode()).digest()).decode())
+_SCRIPT = Markup((TEMPLATES / "page.js").read_text(encoding="utf-8"))
+# The only script that a page's security policy lets run.
+_SCRIPT_HASH = Markup(b64encode(sha256(_SCRIPT.encode()).digest()).decode())
 
 
 def render(template: str, **context: Any) -> str:
@@ -34,7 +32,7 @@ def stylesheet() -> str:
 def _with_lead(text: str) -> Markup:
     """The first sentence holds the answer, and the others its grounds."""
     lead, grounds = split_first_sentence(text)
-    return Markup("{} <span>{}</span>").format(_with_code(lead), _with_code(grounds))
+    return Markup("<b>{}</b> {}").format(_with_code(lead), _with_code(grounds))
 
 
 def _with_code(text: str) -> Markup:
@@ -54,7 +52,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(count=count, caveat=caveat, colour_of=colour_of, device_kinds=DEVICE_KINDS)
-    environment.globals.update(stylesheet=stylesheet, one_player=ONE_PLAYER, one_player_hash=_ONE_PLAYER_HASH)
+    environment.globals.update(count=count, folder_label=folder_label, caveat=caveat, variant_colour=variant_colour)
+    environment.globals.update(stylesheet=stylesheet, script=_SCRIPT, script_hash=_SCRIPT_HASH)
     environment.filters.update(with_code=_with_code, with_lead=_with_lead)
     return environment

@@ -1,5 +1,6 @@
 """A decision in words. Every output shows the `Verdict` made here."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,12 +12,20 @@ from reporting.analysis.overview import Overview
 from reporting.analysis.two_runs import Comparison
 from reporting.present.causes import Explanation, explain
 from reporting.present.checks import check_of
-from reporting.present.choice import pick_text, settling_command
-from reporting.present.conclusions import speech_sentences, speed_sentences
-from reporting.present.wording import DEVICE_KINDS, brief, count, listing, sentence
-from reporting.results.schema import Check, Device, Outcome, Results, Word
+from reporting.present.choice import pick_answer, pick_text, settling_command
+from reporting.present.conclusions import doubts, speech_heard, speech_sentences, speed_sentences
+from reporting.present.sections.glance import changes_at_a_glance, figures_at_a_glance
+from reporting.present.tables import Table
+from reporting.present.wording import DEVICE_KINDS, brief, count, disturbance, listing, sentence
+from reporting.results.schema import Check, Outcome, Results, Word
 
-TO_SETTLE = "To settle it, run:"
+
+class Answer(NamedTuple):
+    """A row of the first screen."""
+
+    label: str
+    text: str
+    command: str = ""
 
 
 class Line(NamedTuple):
@@ -39,6 +48,9 @@ class Verdict:
     """What a pass means."""
     scope: str
     caveats: list[str]
+    notes: list[str]
+    """What could change a reader's decision, and is neither the reason nor the pick."""
+    picture: Table
     winner: str = ""
 
     @property
@@ -94,10 +106,10 @@ class Verdict:
         return f"{self.statement} {self.next_step}".strip()
 
     @property
-    def devices(self) -> list[Device]:
+    def devices(self) -> list[str]:
         """A device that was chosen for a run that then stopped is not one that anything ran on."""
-        reached = [entry for entry in self.decision.overview.entries if entry.state != "stopped"]
-        return list({entry.place: entry.variant.device for entry in reached if entry.variant.device}.values())
+        used = (entry.variant.device for entry in self.decision.overview.entries if entry.state != "stopped")
+        return list(dict.fromkeys(f"{device.name} ({DEVICE_KINDS[device.kind]})" for device in used if device))
 
     @cached_property
     def pick(self) -> str:
@@ -108,38 +120,78 @@ class Verdict:
         """The command that would prove a pick."""
         return settling_command(self.decision)
 
+    @cached_property
+    def answers(self) -> list[Answer]:
+        """What stands under the verdict, on the page, in the summary and in the terminal."""
+        cause = next((each for each in self.causes if each.subject == self.deciding.subject), None)
+        step = _with_its_command_apart(self.next_step)
+        pick = Answer("Pick", pick_answer(self.decision))
+        notes = [] if self.outcome == "fails" else self.notes
+        found = [Answer("Cause", " ".join(cause.sentences[:2]) if cause else "")]
+        if cause and cause.command:
+            found += [
+                Answer("Next", "To find the layer at fault, run", cause.command),
+                step._replace(label="Then"),
+                pick,
+            ]
+        elif self.outcome == "fails" or step.command or not self.settle:
+            found += [step, pick]
+        else:
+            found += [step, pick, Answer("Then" if step.text else "Next", "To settle the pick, run", self.settle)]
+        found += [Answer("Note", " ".join(notes)), Answer("Device", "; ".join(self.devices) or self._machine)]
+        return [answer for answer in found if answer.text]
+
+    @property
+    def _machine(self) -> str:
+        cpus = [machine.cpu for machine in self.decision.overview.results.machines]
+        return f"None was used. The machine has: {listing(cpus)}." if cpus else ""
+
     @property
     def shipping(self) -> str:
-        return f"{self.pick} {TO_SETTLE}\n  {self.settle}" if self.settle else self.pick
+        return self.pick
 
     @property
     def line(self) -> str:
-        devices = [f"{device.name} ({DEVICE_KINDS[device.kind]})" for device in self.devices]
-        where = f"On {listing(devices)}." if devices else ""
-        return " ".join(f"{self.word}: {self.reason} {self.scope} {self.winner} {where}".split())
+        where = f"On {listing(self.devices)}." if self.devices else ""
+        return " ".join(f"{self.word}: {self.reason} {' '.join(self.notes)} {where}".split())
 
 
 def verdict_on(results: Results) -> Verdict:
     decision = decide(results)
-    overview = decision.overview
-    scope, winner = " ".join(speech_sentences(overview)), " ".join(speed_sentences(decision))
-    return Verdict(decision, _assurance(overview), scope, list(_caveats(overview)), winner)
+    overview, changes = decision.overview, changes_at_a_glance(decision)
+    return Verdict(
+        decision,
+        _assurance(overview),
+        scope=" ".join(speech_sentences(overview)),
+        caveats=list(_caveats(overview)),
+        notes=list(doubts(decision)),
+        picture=changes if changes.rows else figures_at_a_glance(decision),
+        winner=" ".join(speed_sentences(decision)),
+    )
 
 
 def comparison_verdict(comparison: Comparison) -> Verdict:
-    scope = []
+    notes = []
     if unlike := list(dict.fromkeys(key for key, _, _ in comparison.differences)):
-        scope.append(f"The runs differ in {listing(unlike, 5)}.")
-    if busy := [side for side, overview in comparison.overviews.items() if overview.busy]:
-        scope.append(f"Other processes were using the machine during the {' and the '.join(busy)} run.")
+        notes.append(f"The runs differ in {listing(unlike, 5)}.")
+    for side, overview in comparison.overviews.items():
+        if overview.busy:
+            notes.append(f"{disturbance(overview.entries).cause} during the {side} run.")
     caveats = dict.fromkeys(caveat for overview in comparison.overviews.values() for caveat in _caveats(overview))
-    assurance = f"No regression in {count(len(comparison.pairs), 'variant')}."
-    return Verdict(comparison.decision, assurance, " ".join(scope), list(caveats))
+    assurance = f"No regression beyond the thresholds, in {count(len(comparison.pairs), 'variant')}."
+    decision = comparison.decision
+    return Verdict(decision, assurance, " ".join(notes), list(caveats), notes, changes_at_a_glance(decision))
 
 
 def stamp_of(verdict: Verdict) -> str:
     """A page carries it, so that the site can tell whether a stored page still says what the results do."""
-    return sha256(f"{verdict.line} {verdict.shipping}".encode(errors="replace")).hexdigest()[:16]
+    return sha256(f"{verdict.line} {verdict.pick} {verdict.answers}".encode(errors="replace")).hexdigest()[:16]
+
+
+def _with_its_command_apart(step: str) -> Answer:
+    """A command that ends a sentence gets a line of its own, from which it can be copied."""
+    found = re.fullmatch(r"(.*\brun) `([^`]+)`\.", step)
+    return Answer("Next", *found.groups()) if found else Answer("Next", step)
 
 
 def _caveats(overview: Overview) -> Iterator[str]:
@@ -157,6 +209,7 @@ def _assurance(overview: Overview) -> str:
     who = {1: "".join(binding), 2: "Both variants"}.get(len(binding), f"All {len(binding)} variants")
     if 1 < len(binding) < len(overview.entries):
         who += " besides the experiments"
-    said = f"{who} passed every check{'' if overview.weights == 'real' else ' that stand-in weights allow'}."
+    scope = f", on {heard}" if (heard := speech_heard(overview)) else ""
+    said = f"{who} passed every check{scope if overview.weights == 'real' else ' that stand-in weights allow'}."
     unsound = [entry.label for entry in overview.entries if entry.is_experiment and entry.outcome != "holds"]
     return f"{said} Among the experiments, {listing(unsound)} did not." if unsound else said

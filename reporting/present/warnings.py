@@ -46,7 +46,7 @@ def variant_warnings(entry: Entry) -> Iterator[str]:
     if (speed := entry.speed) is None:
         return
     if any(process.gpu_shared for process in entry.variant.processes):
-        yield "Another process was using the GPU, as a desktop always does."
+        yield "Another process had the GPU open, as a desktop always does."
     if speed.processes < 2:
         yield "Timed in one process, so there is no interval. Raise `processes` and `repeats`."
     if speed.scatter > UNSTABLE_SCATTER:

@@ -1,24 +1,35 @@
 """Numbers, lists and names as the checks and the report write them."""
 
 import re
-from collections.abc import Callable, Sequence
-from math import ceil, floor, log10
+from collections.abc import Callable, Iterable, Sequence
+from math import ceil, floor, isclose, log10
+from typing import NamedTuple
 
-from reporting.analysis.entries import Entry, Hardware
+from reporting.analysis.entries import Entry
 from reporting.analysis.groups import Group
+from reporting.analysis.identity import Hardware
 from reporting.config.conditions import SCALES
-from reporting.measure.stats.intervals import Estimate
+from reporting.measure.stats.intervals import CONFIDENCE, Estimate
+from reporting.results.schema import Disturbance
 
 ABSENT = "–"
+INTERVALS = "Intervals are 95%, unless they name another level."
 REASON_LENGTH = 220
 # When one end of a ratio's interval is this many times the other, its numbers only mislead.
 TOO_WIDE = 5
 STAND_INS = {"tiny": "tiny stand-in model", "random": "random weights, encoder only"}
 DEVICE_KINDS = {
-    "cpu": "CPU, hardware",
+    "cpu": "CPU",
     "gpu": "hardware GPU",
     "software": "software renderer, not a GPU",
     "unproven": "device unproven",
+}
+# A label, the cause, and what to do about it.
+_DISTURBANCES: dict[Disturbance, tuple[str, str, str]] = {
+    "cpu": ("busy CPU", "other processes were using the machine", "Run it again on an idle machine."),
+    "gpu": ("busy GPU", "another process was computing on the GPU", "Run it again on an idle GPU."),
+    "heat": ("throttled", "the phone was throttled by heat", "Let the phone cool down, and run it again."),
+    "unwatched": ("load unknown", "other load could not be watched", "Install psutil there, and measure again."),
 }
 
 
@@ -26,6 +37,8 @@ def number(value: float | None) -> str:
     """Three significant digits, and never an exponent."""
     if value is None:
         return ABSENT
+    if 0 < value < 0.0001:
+        return "<0.0001"
     rounded = float(f"{value:.3g}")
     decimals = max(0, 2 - floor(log10(abs(rounded)))) if 0 < abs(rounded) < 100 else 0
     return f"{value:,.{min(decimals, 4)}f}"
@@ -79,14 +92,19 @@ def count(amount: int, noun: str, *, signed: bool = False) -> str:
 def interval(estimate: Estimate, show: Callable[[float], str], joiner: str = "–") -> str:
     if estimate.low is None or estimate.high is None:
         return "no interval"
-    return f"{show(estimate.low)}{joiner}{show(estimate.high)}"
+    return f"{show(estimate.low)}{joiner}{show(estimate.high)}{_level(estimate)}"
+
+
+def _level(estimate: Estimate) -> str:
+    """An interval that was looked at more than once is wider, and says so."""
+    return "" if isclose(estimate.confidence, CONFIDENCE) else f" at {100 * estimate.confidence:.3g}%"
 
 
 def ratio_interval(ratio: Estimate, show: Callable[[float], str], joiner: str = "–") -> str:
     if ratio.low is None or ratio.high is None or ratio.high <= TOO_WIDE * ratio.low:
         return interval(ratio, show, joiner)
     if ratio.excludes(1):
-        return f"at least {show(ratio.low)}" if ratio.above(1) else f"at most {show(ratio.high)}"
+        return (f"at least {show(ratio.low)}" if ratio.above(1) else f"at most {show(ratio.high)}") + _level(ratio)
     return "too noisy to tell"
 
 
@@ -126,12 +144,28 @@ def stand_in(weights: str) -> str:
     return STAND_INS.get(weights, "")
 
 
+class Disturbed(NamedTuple):
+    label: str
+    cause: str
+    remedy: str
+
+
+def disturbance(entries: Iterable[Entry]) -> Disturbed:
+    """What spoilt their times. Empty if nothing did."""
+    kinds: dict[Disturbance, None] = {
+        kind: None for e in entries if e.busy for kind in e.variant.disturbances or ["cpu"]
+    }
+    labels, causes, remedies = ([_DISTURBANCES[kind][part] for kind in kinds] for part in range(3))
+    cause = " and ".join(causes)
+    return Disturbed(", ".join(labels), cause[:1].upper() + cause[1:], " ".join(remedies))
+
+
 def caveat(entry: Entry) -> str:
     """What has to be said wherever a variant's figures appear."""
     labels = {
         "software renderer": entry.software,
         "cold": entry.speed and entry.speed.cold,
-        "busy CPU": entry.busy,
+        disturbance([entry]).label: entry.busy,
         "simulation": entry.variant.simulated,
         "experiment": entry.is_experiment,
     }

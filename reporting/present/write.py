@@ -1,12 +1,14 @@
 """Writes a run's or a comparison's files."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from reporting.analysis.two_runs import Comparison
-from reporting.present.formats.files import comparison_files, report_files
+from reporting.present.formats.files import comparison_files, page_of_run, report_files
 from reporting.present.sections.transcripts import PLAYER_SECONDS
+from reporting.present.verdict import verdict_on
 from reporting.results.schema import Clip, Results
 from reporting.results.store import RECORDINGS, shareable
 from reporting.system.errors import BadInput
@@ -22,8 +24,11 @@ def write_report(results: Results, folder: Path) -> None:
     _write_recordings(files["report.html"], results.clips, folder)
 
 
-def write_comparison(comparison: Comparison, folder: Path) -> None:
-    _write(comparison_files(comparison), folder)
+def write_comparison(comparison: Comparison, folder: Path, sources: Sequence[Path] = ()) -> None:
+    """`sources` are the two runs. Their pages are copied, since the next run replaces a run folder's own."""
+    sides = zip(sources, comparison.overviews.items(), strict=False)
+    pages = {f"{side}.html": page_of_run(source, verdict_on(overview.results)) for source, (side, overview) in sides}
+    _write(pages | comparison_files(comparison, list(pages)), folder)
 
 
 def _write(files: dict[str, str], folder: Path) -> None:

@@ -29,12 +29,12 @@ def sentences(results):
     return [*cause.sentences, *cause.details]
 
 
-def first_lines(summary):
+def as_text(summary):
     page = BeautifulSoup(MarkdownIt().enable("table").render(summary), "html.parser")
-    return "\n".join(page.text.strip().splitlines()[:8])
+    return page.text
 
 
-def test_operators_that_left_the_delegate_lead_the_summary():
+def test_operators_that_left_the_delegate_are_named_in_the_summary():
     results, _, head = gated(2)
     undelegate(head)
     moved, stage, operators = sentences(results)
@@ -44,7 +44,7 @@ def test_operators_that_left_the_delegate_lead_the_summary():
         "delegate; it makes 13 delegate calls where the base makes 1."
     )
     assert stage.startswith("The added time is in the encoder (26")
-    assert "aten::bmm ×9, aten::_softmax ×3" in first_lines(summary_markdown(results))
+    assert "aten::bmm ×9, aten::_softmax ×3" in as_text(summary_markdown(results))
 
 
 def test_operators_that_entered_it_are_named_too():
@@ -57,7 +57,7 @@ def test_a_comparison_of_two_runs_says_what_changed():
     base, new = (make_results({"torch-fp32": 1.6, "xnnpack-8da4w": seconds}) for seconds in (0.3, 0.6))
     new.variants[1].export.sha256 = "another"
     undelegate(new.variants[1])
-    assert "aten::bmm ×9" in first_lines(comparison_markdown(compare_results(judge(base), judge(new))))
+    assert "aten::bmm ×9" in as_text(comparison_markdown(compare_results(judge(base), judge(new))))
 
 
 def test_a_slower_runtime_is_told_from_a_changed_export_and_the_tracer_names_its_operator():
@@ -88,7 +88,7 @@ def test_wrong_words_name_the_layer_and_the_command_that_repeats_the_diagnosis()
         *("parakeet-report", "diagnose", "quick", "-p", "title=A b", "-p", "pair.head=new/python"),
         *("--variant", head.name, "--clip", shortest),
     ]
-    shown = first_lines(summary_markdown(results))
+    shown = as_text(summary_markdown(results))
     assert "layer 3" in shown and cause.command in shown
 
 
@@ -105,6 +105,8 @@ def test_a_changed_setting_leads_the_cause():
     head.backend = head.options["backend"] = "portable"
     undelegate(head)
     assert sentences(results)[0] == "It differs from its base in `backend` (xnnpack to portable)."
+    cause = verdict_on(results).answers[0]
+    assert cause.label == "Cause" and "`backend`" in cause.text and "aten::" not in cause.text
 
 
 def test_a_pass_has_no_cause():

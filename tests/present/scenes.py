@@ -2,10 +2,23 @@
 
 import wave
 from copy import deepcopy
+from dataclasses import replace
+from random import Random
 
+from reporting.analysis.two_runs import compare_results
 from reporting.present.judge import judge
 from reporting.results.schema import DriverAttempt, Failure, Model
-from tests.synthetic import SOFTWARE, corrupt, judged, make_results, twelve_variants
+from tests.synthetic import (
+    DEFAULT_TIMES,
+    SOFTWARE,
+    add_a_word,
+    corrupt,
+    digest,
+    judged,
+    make_results,
+    mishear,
+    twelve_variants,
+)
 
 GPU_TIMES = {
     "torch-fp32": 1.6,
@@ -15,13 +28,59 @@ GPU_TIMES = {
     "vulkan-8da4w-forcefp16": 0.059,
     "vulkan-8da4w-forcefp16-decoder-xnnpack": 0.043,
 }
+DECIDE_TIMES = {"torch-fp32": 1.6, "xnnpack-8da4w-g0-calibrated-400mb": 0.3, "xnnpack-8da8w": 0.35, "xnnpack-fp32": 0.8}
 NO_GPU = """No hardware Vulkan device was found. Use a machine with a GPU.
 Manifests tried:
   radeon_icd.json: No usable device."""
 
 
-def plain():
-    return judged()
+def provisional():
+    results = make_results({"torch-fp32": 1.6, "xnnpack-8da4w": 0.3}, clips=4)
+    results.command = "parakeet-report run quick"
+    return judge(results)
+
+
+def wrong_words():
+    results = make_results()
+    corrupt(results.variants[2], 0.3)
+    return judge(results)
+
+
+def conditions():
+    results = make_results(DECIDE_TIMES, clips=90)
+    add_a_word(results.variants[1], results.clips[:20])
+    for level, rate in ((10, 0.1), (0, 0.5)):
+        for clip in results.clips[:12]:
+            name = f"{clip.id}-babble{level}"
+            results.clips.append(
+                replace(clip, id=name, sha256=digest(name), condition="babble", level=level, source=clip.id)
+            )
+            for variant in results.variants:
+                variant.transcripts[name] = mishear(variant.transcripts[clip.id], rate, Random(name))
+    return judge(results)
+
+
+def compared(slowdown=1.0, **sampling):
+    times = DEFAULT_TIMES | {"xnnpack-8da4w": DEFAULT_TIMES["xnnpack-8da4w"] * slowdown}
+    return judged(process_noise=0.001, sample_noise=0.005), judged(
+        times, seed=1, **{"process_noise": 0.001, "sample_noise": 0.005} | sampling
+    )
+
+
+def comparison_pass():
+    return compare_results(*compared())
+
+
+def comparison_undecided():
+    return compare_results(*compared(1.05, process_noise=0.05))
+
+
+def comparison_fail():
+    base, new = compared(2)
+    slow = new.variants[2]
+    slow.export.sha256, slow.options["graph"] = "another", "plain"
+    slow.export.methods[1].cpu_operators = {f"aten::operator_{index}": 9 for index in range(30)}
+    return compare_results(base, new)
 
 
 def twelve():
@@ -35,6 +94,7 @@ def gpu():
     for variant in results.variants:
         corrupt(variant, 0.02)
     results.variants[-1].transcripts["clip-3"] += " slip"
+    results.clips[3].public = False
     return judge(results)
 
 

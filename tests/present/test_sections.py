@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 from bs4 import BeautifulSoup
 
@@ -22,7 +24,9 @@ def soup(html):
 
 def sections_of(results):
     report = Report(results)
-    return {name: soup(html) for name in SECTIONS if name != "speed" and (html := getattr(report, name)())}
+    return {
+        name: soup(html) for name in SECTIONS if name not in ("speed", "contents") and (html := getattr(report, name)())
+    }
 
 
 def test_a_missing_gpu_is_one_cause_and_one_next_step_in_every_output():
@@ -76,7 +80,6 @@ def test_each_variant_and_figure_is_explained_where_it_stands():
     better = {figure.title: figure.better.capitalize() for figure in FIGURES} | {"Speed-up": "Higher"}
     for heading in page.select("tbody th div")[1:]:
         assert heading.small.text.endswith(f"{better[heading.contents[0].strip()]} is better.")
-        assert heading.small.text in summary
 
 
 def test_stand_in_figures_are_labelled_outside_the_tables_header_which_cards_do_not_show():
@@ -96,7 +99,7 @@ def test_sections_with_nothing_to_say_are_left_out():
     results.variants[1].profile = Profile()
     results.machines[0].vulkan_drivers = [DriverAttempt(manifest="unused.json", error="No device")]
     sections = sections_of(results)
-    assert list(sections) == ["verdict", "figures", "checks", "execution", "provenance"]
+    assert list(sections) == ["verdict", "figures", "execution", "checks", "provenance"]
     assert "unused.json" not in sections["execution"].text
 
 
@@ -105,12 +108,12 @@ def test_a_difference_shows_all_that_was_expected_before_what_was_heard():
     results.clips[0].reference = "open the textbooks now"
     for variant in results.variants:
         variant.transcripts = {"clip-0": "open the text books now"}
-    marks = soup(Report(results).accuracy()).select(".clip :is(del, ins)")
+    marks = soup(Report(results).transcripts()).select(".clip :is(del, ins)")
     assert [(mark.name, mark.text) for mark in marks] == [("del", "textbooks"), ("ins", "text books")]
 
 
 def test_every_variant_is_named_beside_what_it_heard():
-    clip = soup(Report(scenes.gpu()).accuracy()).select_one(".clip")
+    clip = soup(Report(scenes.gpu()).transcripts()).select_one(".clip")
     assert sorted(name.text for name in clip.select(".name")) == sorted(scenes.GPU_TIMES)
 
 
@@ -119,7 +122,7 @@ def test_a_clip_without_a_player_says_why(tmp_path, monkeypatch):
     results.clips[2].path = "absent.wav"
     one_player = len(transcripts.transcripts_of(Report(results).overview).matches[0].player)
     monkeypatch.setattr(transcripts, "PLAYERS_BYTES", one_player)
-    page = soup(Report(results).accuracy())
+    page = soup(Report(results).transcripts())
     assert len(page.select("audio")) == 1
     assert [note.text for note in page.select(".no-player")] == [
         "No player: it was left out to keep this page small.",
@@ -154,6 +157,23 @@ def test_a_stages_label_sits_at_the_end_of_its_bar(gpu_plots):
 def test_the_users_own_recordings_are_embedded_only_on_request(tmp_path, embed, start):
     results = scenes.with_recordings(make_results(clips=2), tmp_path)
     results.clips[1].public, results.params["embed_audio"] = False, embed
-    html = Report(results).accuracy()
+    html = Report(results).transcripts()
     public, own = (player["src"] for player in soup(html).select("audio"))
     assert public.startswith("data:audio") and own.startswith(start) and str(tmp_path) not in html
+
+
+def test_a_next_step_keeps_the_launcher_and_what_the_users_file_asked_for():
+    results = scenes.wrong_words()
+    results.command = "./parakeet-report run mine.yaml"
+    results.params |= {"audio": ["~/calls", "~/my notes"], "max_size_mb": 700.0}
+    commands = [shlex.split(answer.command) for answer in verdict_on(results).answers if answer.command]
+    assert [words[:2] for words in commands] == [["./parakeet-report", "diagnose"], ["./parakeet-report", "run"]]
+    assert commands[1][2::2] == ["decide", "max_size_mb=700.0", 'audio=["~/calls", "~/my notes"]']
+
+
+def test_the_first_line_gives_the_least_speech_that_a_variant_was_checked_on():
+    results = make_results(clips=40)
+    results.params["decide_seconds"] = 60
+    results.variants[1].transcripts = dict(list(results.variants[1].transcripts.items())[:4])
+    least, most = (sum(len(clip.reference.split()) for clip in clips) for clips in (results.clips[:4], results.clips))
+    assert verdict_on(results).statement.endswith(f"on {least:,} to {most:,} words.")

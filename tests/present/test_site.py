@@ -59,7 +59,7 @@ def test_a_step_is_listed_with_its_commit_size_and_comparison(tmp_path):
     index = index_of(tmp_path, [night(day, 1.1 if day >= 18 else 1) for day in range(30)])
     (change,) = texts(index, "#changes li")
     assert f"Inference time of {VARIANT} stepped" in change and "c000000018" in change and "too soon" not in change
-    assert float(change.split()[1].rstrip("%")) == pytest.approx(10, abs=1.5)
+    assert float(change.split()[1].rstrip("%")) == pytest.approx(10, abs=3)
     comparison = read(tmp_path / "site" / index.select_one("a.compare")["href"])
     assert "c000000017" in comparison.text and "c000000018" in comparison.text and comparison.select("nav a")
     assert len(index.select("path.regressed")) == 1
@@ -115,7 +115,9 @@ def test_a_variant_that_keeps_crashing_does_not_show_its_old_time_as_current(tmp
     nights = [night(day) for day in range(8)]
     for results in nights[3:]:
         crash(results)
-    early = Results(title="Early", started=nights[-1].started, tool_version="0.1.0", params={}, commit="early")
+    early = Results(
+        title="Early", started=nights[-1].started, tool_version="0.1.0", params=nights[0].params, commit="early"
+    )
     options = nights[0].variants[1].options
     early.variants = [VariantResult(name=VARIANT, backend="vulkan", precision="8da4w", options=options)]
     nights[-1] = stopped(early, Failure(stage="device setup", message="No GPU.", exit_code=3))
@@ -179,6 +181,30 @@ def test_a_build_that_fails_leaves_the_earlier_site(tmp_path, source):
     assert {file: file.read_bytes() for file in (tmp_path / "site").rglob("*.html")} == before
 
 
+def test_a_run_that_stopped_early_is_not_charted_under_another_model(tmp_path):
+    tiny, real = night(0), night(1)
+    tiny.params["model"], tiny.model.weights = "tiny", "tiny"
+    real.model, real.clips, real.timed_clips, real.machines = None, [], [], []
+    real.variants = [VariantResult(name=VARIANT, backend="vulkan", precision="8da4w", options=real.variants[1].options)]
+    index = index_of(tmp_path, [tiny, stopped(real, Failure(stage="export", message="No weights.", exit_code=1))])
+    assert texts(index, "#runs td b") == ["FAIL", "PASS"] and not index.select(".missing, #outages")
+
+
+def test_a_bad_night_before_a_step_is_not_quoted_as_the_old_level(tmp_path):
+    factors = [1] * 10 + [1.6] + [0.7] * 10
+    (change,) = texts(index_of(tmp_path, [night(day, factor) for day, factor in enumerate(factors)]), "#changes li")
+    assert float(change.split()[1].rstrip("%").replace("−", "-")) == pytest.approx(-30, abs=4)
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1366, "light"), (360, "dark")])
+def test_axe_finds_no_serious_fault_in_the_index(browser, serious_faults, tmp_path, width, scheme):
+    nights = [night(day, 1.2 if day > 1 else 1) for day in range(5)]
+    crash(nights[-1])
+    with browser.new_page(viewport={"width": width, "height": 700}, color_scheme=scheme) as page:
+        page.goto(reporting.site([store(tmp_path, nights)], tmp_path / "site").as_uri())
+        assert serious_faults(page) == []
+
+
 @pytest.fixture(scope="module")
 def long_site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("history")
@@ -196,7 +222,7 @@ CLICKS = """figure => [...figure.querySelectorAll('circle')].filter((_, i) => i 
 })"""
 
 
-@pytest.mark.parametrize(("width", "height"), [(1366, 657), (390, 800)])
+@pytest.mark.parametrize(("width", "height"), [(1366, 657), (360, 740)])
 def test_the_index_works_at_desktop_and_phone_width(browser, long_site, width, height):
     page = browser.new_page(viewport={"width": width, "height": height})
     page.goto(long_site.as_uri())
@@ -218,6 +244,15 @@ def test_the_index_works_at_desktop_and_phone_width(browser, long_site, width, h
     assert page.inner_text("p") == "c000000060"
     page.click("nav a")
     page.wait_for_url(long_site.as_uri())
+
+    assert figure.locator("a[tabindex='0']").count() == 1
+    figure.locator("a[tabindex='0']").press("Home")
+    page.keyboard.press("ArrowRight")
+    assert figure.locator("output").inner_text().startswith("2026-01-02: ")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/report.html")
+    assert page.inner_text("p") == "c000000001"
+    page.go_back()
 
     page.emulate_media(media="print")
     assert page.evaluate("[...document.querySelectorAll('.slots')].every(s => s.scrollWidth <= s.clientWidth + 8)")

@@ -60,7 +60,7 @@ def test_users_text_stays_text(tmp_path):
     summary = soup(MarkdownIt().enable("table").render((tmp_path / "summary.md").read_text()))
     assert page.title.text == page.h1.text == summary.h1.text == summary.select("th")[2].text == MARKUP
     assert all(image["src"].startswith("data:") for image in page.select("img"))
-    assert not summary.select("img, a, em") and not summary.find("code", string="e")
+    assert not summary.select("img, a, em, h1 code, th code")
     assert list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))[1]["name"] == f"'{MARKUP}"
     junit = ElementTree.parse(tmp_path / "junit.xml")
     assert MARKUP in [failure.get("message") for failure in junit.iter("failure")]
@@ -72,8 +72,8 @@ def test_the_worst_diff_comes_first():
     results = make_results()
     results.variants[2].transcripts["clip-1"] += " one"
     results.variants[2].transcripts["clip-5"] += " big bad slip"
-    first = soup(Report(judge(results)).accuracy()).select_one(".clip")
-    assert (first.h4.text.split()[0], first.ins.text) == ("clip-5", "big bad slip")
+    first = soup(Report(judge(results)).transcripts()).select_one(".clip")
+    assert (first.h3.text.split()[0], first.ins.text) == ("clip-5", "big bad slip")
 
 
 def test_random_weights_show_only_the_encoder():

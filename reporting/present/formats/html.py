@@ -6,7 +6,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from reporting.present.report import SECTIONS, Report
 from reporting.present.templating import TEMPLATES, render
-from reporting.present.verdict import stamp_of, verdict_on
+from reporting.present.verdict import stamp_of
 from reporting.results.schema import Results
 
 SETUP = """\
@@ -18,11 +18,10 @@ from reporting.results.store import load_results
 report = Report(load_results(Path("results.json")))"""
 
 
-def report_notebook(results: Results) -> NotebookNode:
-    report = Report(results)
+def report_notebook(report: Report) -> NotebookNode:
     cells = [new_code_cell(SETUP, id="setup")]
     for section in SECTIONS:
-        if html := getattr(report, section)():
+        if html := report.html(section):
             output = new_output("display_data", {"text/html": html})
             cells.append(new_code_cell(f"HTML(report.{section}())", id=section, outputs=[output]))
     notebook: NotebookNode = new_notebook(cells=cells)
@@ -30,7 +29,8 @@ def report_notebook(results: Results) -> NotebookNode:
 
 
 def report_html(results: Results) -> str:
+    report = Report(results)
     exporter = HTMLExporter(template_name="nbconvert", extra_template_basedirs=[str(TEMPLATES)])
-    resources = {"head": render("head.html.j2", title=results.title, stamp=stamp_of(verdict_on(results)))}
-    page: str = exporter.from_notebook_node(report_notebook(results), resources)[0]
+    resources = {"head": render("head.html.j2", title=results.title, stamp=stamp_of(report.said))}
+    page: str = exporter.from_notebook_node(report_notebook(report), resources)[0]
     return page

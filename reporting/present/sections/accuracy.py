@@ -9,19 +9,23 @@ from reporting.analysis.groups import Group
 from reporting.analysis.overview import Overview
 from reporting.analysis.rates import Rate
 from reporting.present.figures import explanation
-from reporting.present.tables import Cell, Table, name_cell, table, without_empty_columns
+from reporting.present.tables import Cell, Table, Tone, name_cell, table, without_empty_columns
 from reporting.present.wording import ABSENT, condition_name, count, interval, percent, points, signed
 
 RISE = "Change in WER"
 TERMS = {
     WER.title: explanation(WER),
-    RISE: "Against the fp32 reference on the same clips, with its 95% interval. Lower is better.",
+    RISE: "Against the fp32 reference on the same clips, with its interval. Lower is better.",
     DISAGREEMENT.title: explanation(DISAGREEMENT),
 }
+GROUPS = (
+    "The share of words that are wrong, then the loss in points against the fp32 reference, and its interval. Amber "
+    "looks like more than an export may lose, and red is shown to be. Without a human transcript, the reference's "
+    "counts as right."
+)
 CONDITIONS = (
-    "A clip without a human transcript is scored against what the reference heard before the condition was applied. "
-    "An export may lose the budget, and a tenth of the reference's own errors. In no-speech, an error is a clip with "
-    "any word."
+    "Here an export may lose the budget, and a tenth of the reference's own errors. In no-speech, an error is a clip "
+    "with any word."
 )
 
 
@@ -43,42 +47,43 @@ def accuracy_table(overview: Overview) -> Table:
 
 
 def group_tables(overview: Overview) -> Iterator[Table]:
-    for kind in ("language", "set", "condition"):
-        rows = [
-            ["" if position else Cell(condition_name(group), count(len(group.clips), "clip")), *_row(group, entry)]
-            for group in overview.groups
-            if group.kind == kind
-            for position, entry in enumerate(_scored(overview))
-        ]
-        if kind == "condition":
-            header, caption = ["Condition", "Variant", "Errors", "Loss", "Allowed"], CONDITIONS
-        else:
-            header, caption = [kind.capitalize(), "Variant", "WER", RISE, "Disagreement"], ""
-        yield without_empty_columns(table(f"By {kind}", header, rows, caption, prose=(1,)))
+    """A row for each group, and a column for each variant."""
+    scored = _scored(overview)
+    for kind, caption in (("language", GROUPS), ("set", GROUPS), ("condition", f"{GROUPS} {CONDITIONS}")):
+        groups = [group for group in overview.groups if group.kind == kind and scored]
+        rows = [[_heading(group, scored), *(_group_cell(group, entry) for entry in scored)] for group in groups]
+        yield Table([Cell(kind.capitalize()), *map(name_cell, scored)], rows, f"By {kind}", caption)
 
 
-def _row(group: Group, entry: Entry) -> list[Cell]:
-    if group.kind != "condition":
-        errors, rise = entry.rate_in(group, entry.labelled), entry.wer_rise_in(group)
-        return [name_cell(entry), _errors_cell(errors), _rise_cell(rise, entry), _disagreement_cell(group, entry)]
-    loss = loss_of(entry, group)
-    allowed = Cell(points(loss.allowed), *(("exceeded", "bad") if loss.is_shown else ())) if loss else Cell(ABSENT)
-    errors = entry.rate_in(group, entry.best_score)
-    return [name_cell(entry), _errors_cell(errors), _rise_cell(loss.rate if loss else None, entry), allowed]
+def _heading(group: Group, scored: list[Entry]) -> Cell:
+    loss = next(filter(None, (loss_of(entry, group) for entry in scored)), None)
+    return Cell(
+        condition_name(group), count(len(group.clips), "clip"), hint=f"may lose {points(loss.allowed)}" if loss else ""
+    )
+
+
+def _group_cell(group: Group, entry: Entry) -> Cell:
+    if (rate := entry.rate_in(group, entry.best_score) or entry.rate_in(group, entry.labelled)) is None:
+        return Cell(ABSENT)
+    errors = f"{percent(rate.value)} of {rate.words:,}"
+    if (loss := loss_of(entry, group)) is None:
+        return Cell(errors)
+    tone: Tone = "bad" if loss.is_shown else "warn" if loss.rate.value > loss.allowed else ""
+    return Cell(errors, f"loss {_points(loss.rate.value)}", tone, hint=interval(loss.rate.estimate, _points, " to "))
+
+
+def _points(fraction: float) -> str:
+    return signed(fraction * 100, 2)
 
 
 def _scored(overview: Overview) -> list[Entry]:
     return [entry for entry in overview.entries if entry.labelled or entry.agreement or entry.best_score]
 
 
-def _errors_cell(rate: Rate | None) -> Cell:
-    return Cell(percent(rate.value), f"{rate.errors:,} of {rate.words:,}") if rate else Cell(ABSENT)
-
-
 def _rise_cell(rise: Rate | None, entry: Entry) -> Cell:
     if rise is None:
         return Cell("reference" if entry.is_reference else ABSENT, tone="muted")
-    spread = interval(rise.estimate, lambda value: signed(value * 100, 2), " to ")
+    spread = interval(rise.estimate, _points, " to ")
     unclear = rise.estimate.low is not None and not rise.estimate.excludes(0)
     return Cell(points(rise.value), f"{spread}, no clear difference" if unclear else spread)
 

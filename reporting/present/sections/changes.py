@@ -8,7 +8,7 @@ from reporting.analysis.overview import Overview
 from reporting.present.checks import delta_note
 from reporting.present.figures import explanation, metric_of, show, show_change, spread_of
 from reporting.present.tables import TONES, Cell, Table, name_cell, table, without_empty_columns
-from reporting.present.wording import ABSENT
+from reporting.present.wording import ABSENT, INTERVALS
 
 DELTA_HEADER = ["Variant", "Measure", "Base", "New", "Change", "Threshold", "Outcome"]
 MOVEMENTS = {"regressed": "regression", "improved": "improved", "unchanged": "holds", "inconclusive": "undecided"}
@@ -37,7 +37,7 @@ def base_table(overview: Overview) -> Table:
         name, note = name_cell(entry), f"against {entry.options.base}"
         heading = Cell(name.text, ", ".join(filter(None, [note, name.note])), colour=name.colour)
         rows += delta_rows(heading, [finding for finding in entry.findings if isinstance(finding, Delta)])
-    return delta_table(rows, "Each pair took turns, so drift cancels. Intervals are 95%.")
+    return delta_table(rows, "Each pair took turns, so drift cancels.")
 
 
 def delta_table(rows: list[list[str | Cell]], caption: str) -> Table:
@@ -46,4 +46,6 @@ def delta_table(rows: list[list[str | Cell]], caption: str) -> Table:
         f.gating.metric: explanation(f) for f in (*FIGURES, CHANGED_WORDS) if f.gating and f.gating.metric in shown
     }
     terms = measures | TERMS if measures else {}
-    return without_empty_columns(table("", DELTA_HEADER, rows, caption, prose=(1, 6), terms=terms))
+    return without_empty_columns(
+        table("", DELTA_HEADER, rows, caption and f"{caption} {INTERVALS}", prose=(1, 6), terms=terms)
+    )

@@ -14,6 +14,7 @@ from reporting.present.figures import explanation, show, title_of
 from reporting.present.tables import TONES, Cell, Table, Tone, name_cell
 from reporting.present.wording import (
     ABSENT,
+    INTERVALS,
     count,
     interval,
     listing,
@@ -26,7 +27,7 @@ from reporting.present.wording import (
 
 STATUS = {"holds": "passed", "undecided": "undecided", "fails": "failed"}
 LIMITED = {"wer": WER, "wer_increase": WER, "disagreement": DISAGREEMENT}
-SPEED_UP = "The baseline's time over this one's, and its 95% interval. Higher is better."
+SPEED_UP = "The baseline's time over this one's, and its interval. Higher is better."
 ENCODER_TIME = "The encoder alone, on one clip: the median and its 95% interval. Lower is better."
 
 
@@ -88,7 +89,7 @@ def _honours(decision: Decision) -> dict[Entry, str]:
     for ranking in decision.rankings:
         if ranking.rivals and not ranking.placed("undecided"):
             tied = ranking.placed("tied")
-            honours |= dict.fromkeys([ranking.leader, *tied], "tie" if tied else "winner")
+            honours |= dict.fromkeys([ranking.leader, *tied], "tied as fastest" if tied else "fastest")
     return honours
 
 
@@ -127,4 +128,4 @@ def _caption(overview: Overview) -> str:
         references = listing([reference.label for reference in overview.references])
         own = ", each for its own model" if len(overview.references) > 1 else ""
         sentences.append(f"The fp32 reference is {references}{own}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, INTERVALS])

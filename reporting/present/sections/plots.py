@@ -26,7 +26,7 @@ from reporting.present.canvas import (
     scale_axis,
     styled,
 )
-from reporting.present.palette import colour_of
+from reporting.present.palette import variant_colour
 from reporting.present.sections.conditions import conditions_plot
 from reporting.present.wording import listing, megabytes, milliseconds, number, percent, stand_in
 from reporting.results.schema import Results
@@ -104,7 +104,7 @@ def _stages(overview: Overview, bands: list[Band]) -> Plot:
 def _bar(axes: Axes, entry: Entry, time: Estimate, length: float, height: float) -> bool:
     """Says whether it was cut short."""
     hatch, is_cut = "////" if entry.outcome == "fails" else None, length < time.value * 1000
-    axes.barh(height, length, 0.15, color=colour_of(entry.index), hatch=hatch, edgecolor="white", lw=0)
+    axes.barh(height, length, 0.15, color=variant_colour(entry.variant.name), hatch=hatch, edgecolor="white", lw=0)
     if is_cut:
         axes.plot([0.78 * length, 0.84 * length], [height + 0.08, height - 0.08], color="white", lw=3.5)
     else:
@@ -152,7 +152,7 @@ def _trade_off(overview: Overview, bands: list[Band]) -> Plot | None:
 
 
 def _point(axes: Axes, entry: Entry, time: Estimate, height: float, ringed: bool) -> None:
-    _whisker(axes, time, height, colour_of(entry.index))
+    _whisker(axes, time, height, variant_colour(entry.variant.name))
     axes.plot(time.value * 1000, height, markersize=7, alpha=0.85, clip_on=False, **mark_of(entry))
     if ringed:
         axes.plot(time.value * 1000, height, "o", markersize=14, color=MUTED, fillstyle="none", mew=0.7, clip_on=False)
@@ -172,7 +172,7 @@ def _lengths(overview: Overview, bands: list[Band]) -> Plot | None:
         for entry, speed in band.speeds.items():
             calls = [] if speed.encoder_only else times_by_length(results, entry.variant)
             single = [1000 * time for _, time in calls]
-            axes.plot([length for length, _ in calls], single, "o", color=colour_of(entry.index), **dots)
+            axes.plot([length for length, _ in calls], single, "o", color=variant_colour(entry.variant.name), **dots)
             warm = [each for clip in repeated if (each := speed_of(results, entry.variant, clip))]
             medians = [each.time.value * 1000 for each in warm]
             axes.plot([each.clip.seconds for each in warm], medians, markersize=6, lw=1.2, zorder=3, **mark_of(entry))

@@ -3,18 +3,16 @@
 from dataclasses import replace
 
 from reporting.analysis.choice import Choice, Standing
-from reporting.analysis.figures import TIME
-from reporting.analysis.ranking import error_rate, frontier
+from reporting.analysis.ranking import frontier
+from reporting.present.checks import more_words
 from reporting.present.choice import standing_text
-from reporting.present.sections.headline import figure_cell
 from reporting.present.tables import Cell, Table, Tone, name_cell, table
-from reporting.present.wording import megabytes, percent
 
 STANDINGS: dict[Standing, tuple[str, Tone]] = {
     "proven": ("proven", "good"),
     "open": ("not yet proven", "warn"),
-    "looks beyond": ("looks broken", "warn"),
-    "beyond": ("broken", "bad"),
+    "looks beyond": ("looks beyond it", "warn"),
+    "beyond": ("beyond it", "bad"),
     "over limit": ("too large", "bad"),
 }
 
@@ -31,16 +29,20 @@ def candidates_table(choice: Choice) -> Table:
         entry, (word, tone) = candidate.entry, STANDINGS[candidate.standing]
         hints = [role for role, holder in roles.items() if holder is candidate]
         name = replace(name_cell(entry), hint=", ".join([*hints, "on the frontier"] if entry in best else hints))
-        figures = [megabytes(entry.variant.size_bytes), percent(error_rate(entry))]
-        rows.append([name, figure_cell(TIME, entry), *figures, Cell(word, f"It {standing_text(candidate)}", tone)])
-    measure = "WER" if any(entry.wer is not None for entry in entries) else "Disagreement"
+        loss = candidate.loss
+        more = (
+            more_words(loss.rate, loss.allowed)
+            if loss and loss.rate.estimate.at_most(loss.allowed) == "undecided"
+            else ""
+        )
+        rows.append([name, Cell(word, tone=tone), Cell(f"It {standing_text(candidate)} {more}".strip())])
     terms = {
         "Loss": "The errors that an export adds to the fp32 reference's, in 100 words. In a clip without a human "
         "transcript, every word that it changes counts.",
         "Accuracy budget": f"A loss of {entries[0].settings.accuracy.budget * 100:g} points. It is proven once the "
-        "whole 95% interval is within it, on all the speech together, and no language, set or condition is shown to "
+        "whole interval is within it, on all the speech together, and no language, set or condition is shown to "
         "lose more than it may.",
     }
     if best:
         terms["On the frontier"] = "No other export matches or beats it in time, size and errors at once."
-    return table("", ["Export", "Inference time", "Size", measure, "Accuracy budget"], rows, prose=(4,), terms=terms)
+    return table("", ["Export, fastest first", "Accuracy budget", "Why"], rows, prose=(1, 2), terms=terms)

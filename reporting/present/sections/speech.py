@@ -10,11 +10,11 @@ from reporting.present.wording import listing
 CLIPS_SHOWN = 25
 
 
-def speech_tables(overview: Overview) -> list[Table]:
-    return [_figures(overview), _losses(overview), _inventions(overview)]
+def clip_tables(overview: Overview) -> list[Table]:
+    return [_losses(overview), _inventions(overview)]
 
 
-def _figures(overview: Overview) -> Table:
+def beyond_wer_table(overview: Overview) -> Table:
     figures = [f for f in FIGURES if f.table == "speech" and any(f.read(e) is not None for e in overview.entries)]
     heard = [entry for entry in overview.entries if figures and entry.variant.transcripts]
     rows = ([name_cell(entry), *(figure_cell(figure, entry) for figure in figures)] for entry in heard)

@@ -8,7 +8,7 @@ from reporting.measure.stats.speed import speed_of
 from reporting.present.figures import explanation
 from reporting.present.sections.headline import figure_cell, time_cell
 from reporting.present.tables import Cell, Table, Tone, name_cell, table
-from reporting.present.wording import ABSENT, count, number, ratio_interval
+from reporting.present.wording import ABSENT, INTERVALS, count, number, ratio_interval
 
 PLACES: dict[Place, Tone] = {"slower": "muted", "tied": "good", "undecided": "warn"}
 
@@ -22,10 +22,10 @@ def race_table(rankings: list[Ranking]) -> Table:
             ratio = Cell(f"{number(rival.ratio.value)}×", ratio_interval(rival.ratio, number))
             place = Cell(rival.place, tone=PLACES[rival.place])
             rows.append([name_cell(rival.entry), figure_cell(TIME, rival.entry), ratio, place])
-    caption = (
-        "Each variant's turns are paired with the fastest one's, which cancels what slowed both. Intervals are 95%."
+    caption = "Each variant's turns are paired with the fastest one's, which cancels what slowed both."
+    return table(
+        "Which is fastest", ["Variant", "Median", "Time over the lowest", "Outcome"], rows, f"{caption} {INTERVALS}"
     )
-    return table("Which is fastest", ["Variant", "Median", "Time over the lowest", "Outcome"], rows, caption)
 
 
 def timing_table(overview: Overview) -> Table:

@@ -7,7 +7,7 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.backends.registry import backend_named
 from reporting.config.choices import ALL_PARTS
-from reporting.present.palette import colour_of
+from reporting.present.palette import variant_colour
 from reporting.present.sections.own_functions import functions_of
 from reporting.present.tables import Cell
 from reporting.present.wording import listing
@@ -27,7 +27,7 @@ def key_of(overview: Overview) -> list[Cell]:
     for entry in entries:
         line = describe(entry, places.get(entry.place, ""))
         line += f" The model is {entry.model.name}." if entry.model and len(models) > 1 else ""
-        key.append(Cell(entry.label, line, colour=colour_of(entry.index)))
+        key.append(Cell(entry.label, line, colour=variant_colour(entry.variant.name)))
     return key
 
 

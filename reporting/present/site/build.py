@@ -2,23 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 
 from reporting.analysis.two_runs import compare_results
 from reporting.present.comparison import comparison_html
-from reporting.present.figures import show
+from reporting.present.formats.files import page_of_run
 from reporting.present.site.history import Change, History, Place, Series
 from reporting.present.site.trends import Axis, trends_of
 from reporting.present.templating import render
-from reporting.present.verdict import Verdict, stamp_of, verdict_on
+from reporting.present.verdict import verdict_on
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
 from reporting.system.files import sha256_of, write_text
 
 _A_NIGHT = timedelta(hours=20)
-_BACK = '<nav style="padding:10px 16px 0"><a href="../../index.html">← All runs</a></nav>'
 
 
 def build_site(runs: list[Path], out: Path) -> list[str]:
@@ -31,7 +30,7 @@ def build_site(runs: list[Path], out: Path) -> list[str]:
                 run = f"{re.sub('[^0-9]', '', results.started)[:14]}-{sha256_of(file)[:10]}"
                 if run not in files:
                     verdict = verdict_on(results)
-                    report = _report_of(file, verdict)
+                    report = page_of_run(file, verdict)
                     history.add(run, verdict)
             except (BadInput, ValueError, ArithmeticError, LookupError) as error:
                 # The site is published, so it does not say where the runs lie on this machine.
@@ -48,7 +47,11 @@ def build_site(runs: list[Path], out: Path) -> list[str]:
     changes = [change for each in series for change in each.changes]
     for page, change in {_page_of(change): change for change in changes}.items():
         before, after = (load_results(files[point.run.id]) for point in (change.first, change.last))
-        _write_page(out / page, comparison_html(compare_results(before, after)))
+        reports = [f"../../runs/{point.run.id}/report.html" for point in (change.first, change.last)]
+        _write_page(out / page, comparison_html(compare_results(before, after), reports))
+    for run in {change.last.run.id for change in changes}:
+        own = [change for change in changes if change.last.run.id == run]
+        _write_page(out / "runs" / run, (out / "runs" / run / "report.html").read_text(encoding="utf-8"), own)
     write_text(out / "index.html", _index(history, series, changes, damaged))
     return damaged
 
@@ -74,10 +77,8 @@ def _index(history: History, series: list[Series], changes: list[Change], damage
         outages=[each for each in current if each.outage],
         damaged=damaged,
         sections=list(_sections(series)),
-        names=sorted({each.first.name for each in series}),
         trends_of=trends_of,
         page_of=_page_of,
-        show=show,
     )
 
 
@@ -108,18 +109,11 @@ def _results_files(root: Path) -> list[Path]:
     return found
 
 
-def _report_of(file: Path, verdict: Verdict) -> str:
-    """Drawing a report takes seconds, so the stored one is kept if it says what today's rules do."""
-    report = file.with_name("report.html")
-    if file.name == "results.json" and report.is_file():
-        page = report.read_text(encoding="utf-8", errors="replace")
-        if f'<meta name="decision" content="{stamp_of(verdict)}">' in page:
-            return page
-    from reporting.present.formats.html import report_html
-
-    return report_html(verdict.decision.overview.results)
-
-
-def _write_page(folder: Path, html: str) -> None:
-    folder.mkdir(parents=True)
-    write_text(folder / "report.html", re.sub(r"<body\b[^>]*>", rf"\g<0>{_BACK}", html, count=1))
+def _write_page(folder: Path, html: str, changes: Sequence[Change] = ()) -> None:
+    """With a way back to the index, and the changes that the history found in this run."""
+    folder.mkdir(parents=True, exist_ok=True)
+    way_back = render("site_links.html.j2", changes=changes, page_of=_page_of)
+    write_text(
+        folder / "report.html",
+        re.sub(r"<body\b[^>]*>(<nav .*?</nav>)?", lambda _: f"<body>{way_back}", html, count=1, flags=re.S),
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import pairwise
-from math import exp, log, log1p, sqrt
+from math import log, log1p, sqrt
 from statistics import median
 
 from reporting.analysis.comparability import settings_of
@@ -16,7 +16,7 @@ from reporting.analysis.shifts import find_shifts
 from reporting.measure.stats.speed import table_clip
 from reporting.present import wording
 from reporting.present.checks import checks_of
-from reporting.present.figures import title_of
+from reporting.present.figures import show, show_change, title_of
 from reporting.present.verdict import Verdict
 from reporting.results.schema import Word
 
@@ -57,6 +57,8 @@ class Point:
     place: Place
     identity: dict[str, object]
     """Machine, weights and audio, as far as the run got to know them."""
+    model: str
+    """The name that was asked for, which is all that a run knows if it stops early."""
     settings: dict[str, str]
     """Options and threads. Points share a series only if these and `identity` are the same."""
     versions: dict[str, str]
@@ -87,11 +89,18 @@ class Change:
     """The last run at the old level."""
     last: Point
     """The first run at the new level."""
-    before: float
-    after: float
     runs: int
     confirmed: bool
     """False for a step that only the newest run or two have shown."""
+
+    @property
+    def before(self) -> float:
+        """As it was measured. The fit only finds the change."""
+        return self.first.values[self.figure]
+
+    @property
+    def after(self) -> float:
+        return self.last.values[self.figure]
 
     @property
     def movement(self) -> str:
@@ -99,9 +108,13 @@ class Change:
 
     @property
     def size(self) -> str:
-        if self.figure.is_absolute:
-            return wording.points(self.after - self.before)
-        return wording.change(self.after / self.before - 1)
+        rise = self.after - self.before
+        return show_change(self.figure, rise if self.figure.is_absolute else rise / self.before)
+
+    def __str__(self) -> str:
+        moved = "stepped" if self.kind == "step" else f"drifted, over {wording.count(self.runs, 'run')},"
+        before, after = (show(self.figure, value) for value in (self.before, self.after))
+        return f"{self.series.title_of(self.figure)} of {self.series.label} {moved} from {before} to {after}"
 
     @property
     def upgrades(self) -> str:
@@ -150,12 +163,14 @@ class Series:
             return
         values, threshold = [point.values[figure] for point in points], points[-1].thresholds[figure]
         noise = median(point.time_error for point in points) if figure is TIME else 0.0
-        shifts = find_shifts(values, threshold) if rate else find_shifts([*map(log, values)], log1p(threshold), noise)
-        for shift in shifts:
-            before, after = (max(0.0, level) if rate else exp(level) for level in (shift.before, shift.after))
-            first, last = points[shift.start], points[shift.end]
+        if not rate:
+            values, threshold = [*map(log, values)], log1p(threshold)
+        for shift in find_shifts(values, threshold, noise):
+            # A bad night just before the change was not at the old level.
+            near = max(threshold, abs(shift.after - shift.before) / 2)
+            start = next((i for i in range(shift.start, -1, -1) if abs(values[i] - shift.before) < near), shift.start)
             confirmed = shift.kind == "drift" or len(points) - shift.end > 2
-            yield Change(self, figure, shift.kind, first, last, before, after, shift.end - shift.start, confirmed)
+            yield Change(self, figure, shift.kind, points[start], points[shift.end], shift.end - start, confirmed)
 
 
 @dataclass
@@ -172,7 +187,7 @@ class History:
     def series(self) -> list[Series]:
         found: dict[str, list[Point]] = {}
         for point in sorted(_without_copies(self.points), key=lambda point: (point.error is not None, point.run.order)):
-            key = repr((point.name, point.identity, sorted(point.settings.items())))
+            key = repr((point.name, {"weights": point.model} | point.identity, sorted(point.settings.items())))
             if point.error is not None:
                 # A variant that crashed has not named its device or threads, so it joins the nearest series that fits.
                 fitting = [other for other, points in found.items() if _continues(point, points[0])]
@@ -189,7 +204,8 @@ def _upgrades(old: Point, new: Point) -> str:
 
 def _continues(point: Point, first: Point) -> bool:
     same_place = point.name == first.name and point.identity.items() <= first.identity.items()
-    return same_place and point.settings.items() <= first.settings.items()
+    same_model = "weights" in point.identity or point.model == first.model
+    return same_place and same_model and point.settings.items() <= first.settings.items()
 
 
 def _without_copies(points: list[Point]) -> Iterable[Point]:
@@ -244,6 +260,7 @@ def _point_of(run: Run, entry: Entry, thresholds: dict[Figure, float]) -> Point:
         name=variant.name,
         place=Place(wording.hardware(entry.hardware), inputs, wording.stand_in(entry.weights)),
         identity={key: value for key, value in identity.items() if value},
+        model=str(variant.options.get("model") or results.params.get("model")),
         settings={key: value for key, value in settings.items() if key not in versioned} | calls,
         versions={key: value for key, value in settings.items() if key in versioned},
         values={} if error else {figure: value for figure in CHARTED if (value := figure.read(entry)) is not None},
