@@ -1,5 +1,6 @@
 """Reads a corpus's recordings and their lengths, within what the cache of decoded audio should hold."""
 
+from collections import deque
 from collections.abc import Generator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -19,6 +20,8 @@ MAX_HOURS = 12
 MAX_BYTES = 32 * 10**9
 # Opening a recording takes about a millisecond, and a corpus may have millions.
 MAX_OPENED = 300
+# Some faults, such as a sample that is not a number, show only in decoding. A few short recordings are quick to try.
+_MAX_DECODED, _SHORT_SECONDS = 5, 60
 
 
 class Header(NamedTuple):
@@ -49,13 +52,15 @@ def read_headers(entries: list[Entry]) -> dict[Path, Header]:
 
 
 def lengths_of(entries: list[Entry]) -> list[float | None]:
-    """Seconds, from the manifest and from some of the headers. Raises BadInput for times that a run would refuse."""
+    """Seconds, from the manifest and from some of the headers. Raises BadInput for what a run would refuse."""
     lengths, problems = [entry.stated_seconds for entry in entries], Problems()
     # Rows from all over a Parquet file would mean reading all of it.
     step = 1 if entries[0].embedded else -(-len(entries) // MAX_OPENED)
     opened = range(0, len(entries), step)[:MAX_OPENED]
     with as_files([entries[at] for at in opened]) as filed:
         headers = read_headers(filed)
+        for path in [path for path, header in headers.items() if 0 < header.seconds < _SHORT_SECONDS][:_MAX_DECODED]:
+            deque(read_blocks(path), maxlen=0)
     for at, entry in zip(opened, filed, strict=True):
         header = headers[entry.path]
         if header.seconds:

@@ -87,6 +87,11 @@ def test_an_id_is_not_taken_for_a_reference(dataset):
     assert line.endswith("1 clip, 0.00 hours (0.5 s), 0 with a reference.")
 
 
+def test_a_sample_that_is_not_a_number_is_refused_by_check(record):
+    with pytest.raises(BadInput, match="non-finite"):
+        check_corpus(Params(audio=record("a.wav", "pcm_f32le", samples=[0.1, float("nan")] * 4000)))
+
+
 def test_hours_that_are_estimated_say_so(dataset, monkeypatch):
     monkeypatch.setattr(decode, "MAX_OPENED", 2)
     (line,) = check_corpus(Params(audio=dataset({f"{n}.wav": 0.5 for n in range(6)})))
