@@ -156,6 +156,21 @@ def add_a_word(variant, clips):
         variant.transcripts[clip.id] += " wrong"
 
 
+def findings(decision, outcome):
+    return [ground.finding for ground in decision.grounds if ground.finding.outcome == outcome]
+
+
+def kind_of(finding):
+    """What tells it from the others of its type: a figure's column, a measure, a fault, a state or a cause."""
+    if hasattr(finding, "figure"):
+        return finding.figure.column
+    return next(getattr(finding, key) for key in ("measure", "kind", "state", "why") if hasattr(finding, key))
+
+
+def regressions(comparison):
+    return list(map(kind_of, findings(comparison.decision, "fails")))
+
+
 def twelve_variants(clips):
     names = ["torch-fp32", "xnnpack-fp32", "xnnpack-fp16", "xnnpack-8da8w", "xnnpack-8da4w", "xnnpack-8da4w-g128"]
     names += ["vulkan-fp32", "vulkan-fp16", "vulkan-4w", "vulkan-8da4w", "vulkan-8da4w-g128", "vulkan-8da4w-forcefp16"]

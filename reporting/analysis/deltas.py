@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reporting.analysis.entries import Entry
-from reporting.analysis.figures import CHANGED_WORDS, COLD_START, FIGURES, TIME, WER, Gating
+from reporting.analysis.figures import CHANGED_WORDS, COLD_START, FIGURES, INVENTED_WORDS, TIME, WER, Gating
 from reporting.analysis.findings import Delta
 from reporting.analysis.wer import score
 from reporting.measure.stats.intervals import Estimate
@@ -22,10 +22,19 @@ def deltas(base: Entry, new: Entry, gate: Gate, *, paired: bool) -> Iterator[Del
             continue
         if is_of_words or not (base.variant.simulated or new.variant.simulated):
             before, after = figure.read(base), figure.read(new)
+            if figure is INVENTED_WORDS:
+                before, after = _invented_in_shared_clips(base, new), _invented_in_shared_clips(new, base)
             delta = Delta("undecided", figure=figure, paired=paired, threshold=threshold, base=before, new=after)
             yield from _judged(delta, gating, base, new, claimed=figure is WER and "wer" in gate.prove)
     if not paired and base.words_are_checked and new.words_are_checked:
         yield from _changed_words(base, new)
+
+
+def _invented_in_shared_clips(entry: Entry, other: Entry) -> int | None:
+    """A count grows with the speech, and two variants that stopped early may have heard different amounts."""
+    shared = {clip.sha256 for clip in other.results.clips if clip.id in other.invented_words}
+    clips = [clip.id for clip in entry.results.clips if clip.id in entry.invented_words and clip.sha256 in shared]
+    return sum(len(entry.invented_words[clip]) for clip in clips) if clips else None
 
 
 def _judged(delta: Delta, gating: Gating, base: Entry, new: Entry, claimed: bool) -> Iterator[Delta]:

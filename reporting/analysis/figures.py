@@ -155,6 +155,15 @@ CHANGED_WORDS = Figure(
     gating=Gating(metric="changed words", limit="max_disagreement", rise="absolute"),
 )
 """It exists only between two runs."""
+INVENTED_WORDS = Figure(
+    column="invented_words",
+    title="Invented words",
+    meaning="Words written where no one speaks",
+    read=lambda entry: sum(map(len, entry.invented_words.values())) if entry.invented_words else None,
+    unit="count",
+    table="speech",
+    gating=Gating(metric="invented words", limit="invented_words", rise="absolute", optional=True),
+)
 COLD_START = Figure(
     column="cold_start_s",
     title="Cold start",
@@ -232,15 +241,7 @@ FIGURES = (
         table="speech",
         gating=Gating(metric="lost speech", limit="lost_speech", rise="absolute", optional=True),
     ),
-    Figure(
-        column="invented_words",
-        title="Invented words",
-        meaning="Words written where no one speaks",
-        read=lambda entry: sum(map(len, entry.invented_words.values())) if entry.invented_words else None,
-        unit="count",
-        table="speech",
-        gating=Gating(metric="invented words", limit="invented_words", rise="absolute", optional=True),
-    ),
+    INVENTED_WORDS,
     Figure(
         column="punctuation_changes",
         title="Punctuation and case",

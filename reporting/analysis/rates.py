@@ -93,4 +93,5 @@ class Rate:
         low = net - hypot(margin(added, 1, RISK_BELOW, False), margin(removed, -1, RISK_BELOW, self.can_fall))
         words = scale * self.words
         # Errors that it happened to remove do not show that it adds none elsewhere.
-        return Estimate(self.value, low / words, (max(high, UNSEEN_ERRORS) if added else UNSEEN_ERRORS) / words)
+        high = max(high, UNSEEN_ERRORS) if added else UNSEEN_ERRORS
+        return Estimate(self.value, low / words, high / words, 1 - RISK_BELOW - risk)

@@ -8,9 +8,8 @@ from reporting.analysis.two_runs import compare_results
 from reporting.analysis.wer import count_errors, normalise
 from reporting.present.formats.records import variant_records
 from reporting.present.report import Report
-from reporting.present.verdict import comparison_verdict
 from reporting.results.schema import Span, TimedWord
-from tests.synthetic import make_results, unlabelled
+from tests.synthetic import make_results, regressions, unlabelled
 
 
 def timed():
@@ -58,19 +57,19 @@ def test_lost_speech_is_named_as_the_models_or_the_exports():
 
 
 @pytest.mark.parametrize(
-    ("spoil", "column", "metric"),
+    ("spoil", "column"),
     [
-        (lambda results: keep_words(results.variants[1], "clip-0", 14), "lost_speech", "lost speech"),
-        (invent, "invented_words", "invented words"),
-        (shout, "punctuation_changes", "punctuation"),
-        (delay, "word_time_drift_s", "word times"),
+        (lambda results: keep_words(results.variants[1], "clip-0", 14), "lost_speech"),
+        (invent, "invented_words"),
+        (shout, "punctuation_changes"),
+        (delay, "word_time_drift_s"),
     ],
 )
-def test_each_figure_enters_the_csv_and_the_gate(spoil, column, metric):
+def test_each_figure_enters_the_csv_and_the_gate(spoil, column):
     base, new = timed(), timed()
     spoil(new)
     assert variant_records(new)[1][column] > variant_records(base)[1][column] == 0
-    assert metric in [line.check.name for line in comparison_verdict(compare_results(base, new)).having("fails")]
+    assert column in regressions(compare_results(base, new))
 
 
 def test_a_runner_without_word_times_has_no_share_of_lost_speech_and_no_count_of_invented_words():
@@ -79,6 +78,15 @@ def test_a_runner_without_word_times_has_no_share_of_lost_speech_and_no_count_of
     assert variant_records(results)[1]["invented_words"] is None
     results.variants[1].transcripts["clip-1"] = ""
     assert variant_records(results)[1]["lost_speech"] is None
+
+
+def test_invented_words_are_compared_on_the_clips_that_both_runs_heard():
+    base, new = timed(), timed()
+    for run in (base, new):
+        invent(run)
+        run.params["decide_seconds"] = 60
+    del base.variants[1].transcripts["clip-0"]
+    assert regressions(compare_results(base, new)) == []
 
 
 def test_the_cold_start_is_gated_on_request():
