@@ -8,11 +8,11 @@ from reporting.analysis.ranking import contests, frontier
 from reporting.analysis.wer import Errors, count_errors, normalise
 from reporting.present.judge import judge
 from reporting.results.schema import Change
-from tests.synthetic import SOFTWARE, corrupt, judged, make_results
+from tests.synthetic import SOFTWARE, corrupt, judged, kind_of, make_results
 
 
-def failed_checks(variant):
-    return {check.name for check in variant.checks if not check.passed}
+def failures(results):
+    return [{kind_of(f) for f in entry.findings if f.outcome == "fails"} for entry in overview_of(results).entries]
 
 
 def winner_names(results):
@@ -36,7 +36,7 @@ def test_figures_follow_upstreams_definitions():
 def test_a_wrong_variant_fails_and_does_not_win_and_judging_is_idempotent():
     results = make_results(processes=3, sample_noise=0.01)
     corrupt(results.variants[2], 0.3)
-    assert failed_checks(judge(results).variants[2]) == {"WER increase", "agreement"}
+    assert failures(judge(results))[2] == {"wer_increase", "disagreement"}
     assert (results.exit_code, winner_names(results)) == (1, [["xnnpack-fp32"]])
     assert judge(deepcopy(results)) == results
 
@@ -52,7 +52,7 @@ def test_the_floor_in_words(extra, exit_code):
 def test_a_grossly_wrong_variant_fails_alone(name):
     results = make_results({name: 1})
     corrupt(results.variants[0], 0.9)
-    assert failed_checks(judge(results).variants[0]) == {"WER"}
+    assert failures(results) == [{"wer"}]
     assert overview_of(results).references == []
 
 
@@ -66,7 +66,7 @@ def test_an_export_standing_in_as_reference_and_partial_labels_are_named():
 def test_one_empty_transcript_fails():
     results = make_results(clips=400)
     results.variants[1].transcripts["clip-3"] = ""
-    assert failed_checks(judge(results).variants[1]) == {"not empty"}
+    assert failures(results)[1] == {"empty"}
 
 
 def test_tiny_fails_on_faults_but_not_on_rounding():
@@ -76,11 +76,7 @@ def test_tiny_fails_on_faults_but_not_on_rounding():
     results.variants[2].non_finite_clips = ["clip-0"]
     results.variants[2].changes = [Change(clip="clip-1", phase="order", before="a", after="b")]
     corrupt(results.variants[1], 0.9)
-    assert [failed_checks(v) for v in judge(results).variants] == [
-        set(),
-        {"agreement"},
-        {"finite outputs", "repeatable"},
-    ]
+    assert failures(results) == [set(), {"disagreement"}, {"non-finite", "order"}]
 
 
 def test_random_weights_give_no_rtfx_wer_or_winner():
@@ -109,11 +105,11 @@ def test_drift_that_both_felt_does_not_hide_the_winner():
     assert [rival.place for rival in decide(results).rankings[0].rivals] == ["slower"]
 
 
-@pytest.mark.parametrize(("seconds", "failed"), [(1.0, set()), (1.2, {"latency against base"})])
+@pytest.mark.parametrize(("seconds", "failed"), [(1.0, set()), (1.2, {"time_s"})])
 def test_base_against_head_in_one_run(seconds, failed):
     results = make_results({"xnnpack-fp32": 1, "xnnpack-fp32-head": seconds})
     results.variants[1].options["base"] = "xnnpack-fp32"
-    assert failed_checks(judge(results).variants[1]) == failed
+    assert failures(results)[1] == failed
     results.variants[0].fail("crashed")
     assert (judge(results).exit_code, results.variants[1].checks[-1].outcome) == (1, "undecided")
 

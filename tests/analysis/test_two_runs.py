@@ -1,4 +1,5 @@
 import csv
+import html
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -13,11 +14,19 @@ from reporting.present.verdict import comparison_verdict
 from reporting.present.write import write_comparison
 from reporting.results.limits import Gate
 from reporting.results.schema import Failure
-from tests.synthetic import DEFAULT_TIMES, GPU, add_a_word, corrupt, judged, keep_busy, make_results, unlabelled
-
-
-def failed(comparison):
-    return [line.check.name for line in comparison_verdict(comparison).having("fails")]
+from tests.synthetic import (
+    DEFAULT_TIMES,
+    GPU,
+    add_a_word,
+    corrupt,
+    findings,
+    judged,
+    keep_busy,
+    kind_of,
+    make_results,
+    regressions,
+    unlabelled,
+)
 
 
 def test_noise_passes_and_a_slowdown_fails_by_the_threshold():
@@ -30,10 +39,10 @@ def test_noise_passes_and_a_slowdown_fails_by_the_threshold():
 @pytest.mark.parametrize(
     ("spoil", "named"),
     [
-        (lambda variant: setattr(variant, "size_bytes", variant.size_bytes * 2), "size"),
-        (lambda variant: setattr(variant.processes[0], "peak_memory_bytes", 10**10), "memory"),
-        (lambda variant: corrupt(variant, 0.04), "WER"),
-        (lambda variant: variant.fail("crashed"), "compared"),
+        (lambda variant: setattr(variant, "size_bytes", variant.size_bytes * 2), "size_bytes"),
+        (lambda variant: setattr(variant.processes[0], "peak_memory_bytes", 10**10), "peak_memory_bytes"),
+        (lambda variant: corrupt(variant, 0.04), "wer"),
+        (lambda variant: variant.fail("crashed"), "newly fails"),
     ],
 )
 def test_each_regression_is_named(spoil, named):
@@ -41,7 +50,7 @@ def test_each_regression_is_named(spoil, named):
     spoil(new.variants[2])
     comparison = compare_results(judged(), judge(new))
     assert comparison.decision.exit_code() == 1
-    assert named in failed(comparison)
+    assert named in regressions(comparison)
 
 
 @pytest.mark.parametrize(
@@ -72,37 +81,35 @@ def skip(variant):
 
 def test_only_a_shown_absence_of_regression_passes():
     assert compare_results(steady(), steady(1)).decision.word == "PASS"
-    noisy = comparison_verdict(compare_results(judged(process_noise=0.2), judged(seed=1, process_noise=0.2)))
+    noisy = compare_results(judged(process_noise=0.2), judged(seed=1, process_noise=0.2)).decision
     assert (noisy.word, noisy.exit_code(), noisy.exit_code(strict=True)) == ("UNDECIDED", 0, 4)
-    assert "with `base`" in noisy.reason
+    assert set(map(kind_of, findings(noisy, "undecided"))) == {"time_s"}
 
 
 @pytest.mark.parametrize(
-    ("spoil_base", "spoil_new", "said"),
+    ("spoil_base", "spoil_new", "kind"),
     [
-        (None, lambda run: run.variants.pop(), "It is missing from the new run"),
-        (lambda run: run.variants.pop(), None, "It is missing from the base run"),
-        (None, lambda run: skip(run.variants[2]), "It was not measured in the new run"),
+        (None, lambda run: run.variants.pop(), "missing"),
+        (lambda run: run.variants.pop(), None, "missing"),
+        (None, lambda run: skip(run.variants[2]), "unmeasured"),
         (lambda run: run.variants[2].fail("crashed"), lambda run: run.variants[2].fail("crashed"), "fails in both"),
-        (lambda run: run.variants[2].timings.clear(), None, "latency could not be compared"),
-        (None, lambda run: run.variants[2].timings.clear(), "undecided in the new run: Not timed"),
-        (None, lambda run: run.variants[2].processes.clear(), "memory could not be compared"),
-        (None, lambda run: setattr(run.variants[2], "size_bytes", None), "size could not be compared"),
+        (lambda run: run.variants[2].timings.clear(), None, "time_s"),
+        (None, lambda run: run.variants[2].timings.clear(), "undecided"),
+        (None, lambda run: run.variants[2].processes.clear(), "peak_memory_bytes"),
+        (None, lambda run: setattr(run.variants[2], "size_bytes", None), "size_bytes"),
     ],
 )
-def test_what_was_not_shown_is_undecided_in_every_output(tmp_path, spoil_base, spoil_new, said):
+def test_what_was_not_shown_is_undecided_in_every_output(tmp_path, spoil_base, spoil_new, kind):
     base, new = steady(), steady(1)
     for run, spoil in ((base, spoil_base), (new, spoil_new)):
         if spoil:
             spoil(run)
     comparison = compare_results(base, new)
-    assert (
-        comparison_verdict(comparison).line.startswith("UNDECIDED: xnnpack-8da4w: ")
-        and said in comparison_verdict(comparison).line
-    )
+    assert kind_of(findings(comparison.decision, "undecided")[0]) == kind
+    said = comparison_verdict(comparison).deciding.check.detail
     write_comparison(comparison, tmp_path)
     assert (tmp_path / "summary.md").read_text().startswith("**UNDECIDED**")
-    assert said in (tmp_path / "report.html").read_text()
+    assert said in html.unescape((tmp_path / "report.html").read_text())
     assert any(said in each.get("message") for each in ElementTree.parse(tmp_path / "junit.xml").iter("skipped"))
     rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
     assert {(row["name"], row["verdict"]) for row in rows if row["check"] != "holds"} == {
@@ -122,17 +129,18 @@ def test_a_regression_never_stands_beside_an_interval_that_reaches_the_threshold
     assert outcomes == {"fails", "undecided"}
 
 
-def test_other_settings_and_a_busy_machine_are_in_the_first_line():
+def test_other_settings_a_busy_machine_and_warnings_are_named():
     new = steady(1)
     new.variants[2].runtime["threads"], new.variants[1].options["graph"] = "1", "plain"
     new.warnings = ["A warning."]
     comparison = compare_results(steady(), keep_busy(new))
-    assert (
-        "The runs differ in graph and threads. Other processes were using the machine"
-        in comparison_verdict(comparison).line
-    )
-    assert "For xnnpack-8da4w, threads was 4 in the base run and 1 in the new one." in comparison_notes(comparison)
-    assert f"In the new run: {new.warnings[0]}" in comparison_notes(comparison)
+    assert comparison.differences == {
+        ("graph", "tuned", "plain"): ["xnnpack-fp32"],
+        ("threads", "4", "1"): ["xnnpack-8da4w"],
+    }
+    assert [overview.busy for overview in comparison.overviews.values()] == [False, True]
+    assert all(key in comparison_verdict(comparison).line for key in ("graph", "threads"))
+    assert any(new.warnings[0] in note for note in comparison_notes(comparison))
 
 
 def test_a_run_that_stopped_is_one_failure():
@@ -142,7 +150,7 @@ def test_a_run_that_stopped_is_one_failure():
         variant.fail(error)
     new.variants[0].status = "skipped"
     comparison = compare_results(judged(), new)
-    assert (comparison.decision.exit_code(), len(failed(comparison))) == (1, 1)
+    assert (comparison.decision.exit_code(), len(findings(comparison.decision, "fails"))) == (1, 1)
 
 
 def test_a_wer_threshold_of_the_users_is_judged_by_its_interval():
@@ -159,14 +167,14 @@ def test_unlabelled_garbage_that_the_reference_shares_is_a_regression():
     new = unlabelled(steady(1))
     for variant in new.variants:
         corrupt(variant, 1)
-    assert set(failed(compare_results(unlabelled(steady()), new))) == {"changed words"}
+    assert set(regressions(compare_results(unlabelled(steady()), new))) == {"changed_words"}
 
 
 def test_a_rise_in_disagreement_is_a_regression():
     new = unlabelled(steady(1))
     add_a_word(new.variants[2], new.clips)
     assert judge(new).verdict == "PASS"
-    assert failed(compare_results(unlabelled(steady()), new)) == ["disagreement"]
+    assert regressions(compare_results(unlabelled(steady()), new)) == ["disagreement"]
 
 
 def test_a_new_run_that_is_undecided_leaves_the_comparison_undecided():

@@ -23,7 +23,7 @@ from reporting.present.write import write_report
 from reporting.results.limits import Accuracy
 from reporting.results.schema import Model
 from reporting.results.store import load_results, save_results
-from tests.synthetic import add_a_word, corrupt, judged, make_results
+from tests.synthetic import add_a_word, corrupt, findings, judged, kind_of, make_results
 
 PAIR = {"torch-fp32": 1.6, "xnnpack-8da4w": 0.3}
 
@@ -47,8 +47,8 @@ def test_a_gate_that_noise_leaves_open_is_undecided_in_every_output(tmp_path):
     save_results(results, tmp_path / "results.json")
     run = reporting.load(tmp_path)
     assert (run.outcome, run.exit_code, run.results.verdict) == ("UNDECIDED", 0, "UNDECIDED")
-    assert run.verdict.startswith("UNDECIDED: xnnpack-fp32-head: Against xnnpack-fp32, latency went from")
-    assert "(too noisy to tell; threshold +5.0%). Raise `sampling_seconds`" in run.verdict
+    assert list(map(kind_of, findings(decide(results), "undecided"))) == ["time_s"]
+    assert run.verdict.startswith("UNDECIDED: xnnpack-fp32-head") and "`sampling_seconds`" in run.verdict
     assert list(run.table("checks").query("outcome != 'holds'").check) == ["latency against base"]
     assert (tmp_path / "summary.md").read_text().startswith("**UNDECIDED**")
     assert BeautifulSoup((tmp_path / "report.html").read_text(), "html.parser").select_one(".word").text == "UNDECIDED"
@@ -88,27 +88,27 @@ def test_a_loss_in_one_group_is_shown_and_fails_though_the_pooled_rate_holds(kin
     for index, clip in enumerate(results.clips):
         setattr(clip, kind, "pt" if index < 20 else "de")
     add_a_word(results.variants[1], results.clips[:20])
-    assert [line.check.name for line in verdict_on(results).having("fails")] == [f"WER increase in {kind} pt"]
+    (failed,) = findings(decide(results), "fails")
+    assert (failed.measure, failed.group.kind, failed.group.name) == ("wer_increase", kind, "pt")
     assert f"By {kind}" in Report(results).accuracy() and f"By {kind}" in summary_markdown(results)
     run = reporting.Run(results, tmp_path)
     row, clips = run.to_frame().iloc[1], run.table("clips")
     assert row[f"wer_change[{kind}=pt]"] == row[f"disagreement[{kind}=pt]"] > row[f"wer[{kind}=de]"] == 0
     assert set(clips[clips["xnnpack-8da4w: wer_change"] > 0][kind]) == {"pt"}
-    failed = verdict_on(with_limits(results, max_wer_increase=0.01)).having("fails")
-    assert [finding.check.name for finding in failed] == [f"WER increase in {kind} pt"]
+    assert findings(decide(with_limits(results, max_wer_increase=0.01)), "fails") == [failed]
 
 
 @pytest.mark.parametrize(
-    ("results", "limits", "said"),
+    ("results", "limits", "kind"),
     [
-        (make_results(weights="tiny"), {"max_wer": 0.1}, "a stand-in model's words mean nothing"),
-        (make_results({"xnnpack-8da4w": 1}), {"max_disagreement": 0.1}, "the fp32 model did not run"),
-        (make_results(clips=1), {"max_wer": 0.5}, "One clip gives no interval"),
+        (make_results(weights="tiny"), {"max_wer": 0.1}, "stand-in"),
+        (make_results({"xnnpack-8da4w": 1}), {"max_disagreement": 0.1}, "no reference"),
+        (make_results(clips=1), {"max_wer": 0.5}, "wer"),
     ],
 )
-def test_a_limit_that_cannot_be_checked_is_undecided(results, limits, said):
-    verdict = verdict_on(with_limits(results, **limits))
-    assert verdict.word == "UNDECIDED" and said in verdict.reason
+def test_a_limit_that_cannot_be_checked_is_undecided(results, limits, kind):
+    decision = decide(with_limits(results, **limits))
+    assert (decision.word, set(map(kind_of, findings(decision, "undecided")))) == ("UNDECIDED", {kind})
 
 
 def test_words_that_nothing_checked_are_no_pass():
@@ -141,7 +141,7 @@ def test_a_slow_corpus_pass_is_not_hidden_behind_the_timed_clip():
 
 def test_noise_is_neither_a_win_nor_a_tie():
     results = judged({"xnnpack-fp32": 1, "xnnpack-fp16": 1.1}, process_noise=0.2)
-    assert "too noisy to tell it from" in verdict_on(results).winner
+    assert [rival.place for rival in decide(results).rankings[0].rivals] == ["undecided"]
     assert "winner" not in summary_markdown(results)
 
 
