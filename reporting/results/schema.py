@@ -300,6 +300,8 @@ class VariantResult:
     wer: float | None = None
     rtfx: float | None = None
     checks: list[Check] = field(default_factory=list)
+    base_checks: list[Check] = field(default_factory=list)
+    """Its checks against its `base`, as a merge found them. They stand where that base gave way to another shard's."""
 
     model: Model | None = None
     """Null for the run's own model."""
