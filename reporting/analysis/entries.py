@@ -8,7 +8,6 @@ from reporting.analysis import speech
 from reporting.analysis.divergence import Pooled, pooled
 from reporting.analysis.findings import Finding, Measured, worst
 from reporting.analysis.groups import Group
-from reporting.analysis.identity import Hardware as Hardware
 from reporting.analysis.identity import Identity
 from reporting.analysis.rates import INTERIM_SHARE, RISK_ABOVE, RISK_OF_THE_PICK, Rate
 from reporting.analysis.wer import Errors, Score, count_errors, labels_of, normalise, score

@@ -102,7 +102,7 @@ def test_the_cold_start_is_gated_on_request():
 def test_a_clip_that_differs_only_in_case_is_shown_as_each_variant_wrote_it():
     results = timed()
     shout(results)
-    page = BeautifulSoup(Report(results).accuracy(), "html.parser")
+    page = BeautifulSoup(Report(results).transcripts(), "html.parser")
     written = {each.text.strip() for each in page.select_one("#transcripts > .clip").select("dd")}
     assert written == {variant.transcripts["clip-0"] for variant in results.variants}
     assert variant_records(results)[1]["disagreement"] == 0

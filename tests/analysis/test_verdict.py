@@ -48,7 +48,7 @@ def test_a_gate_that_noise_leaves_open_is_undecided_in_every_output(tmp_path):
     run = reporting.load(tmp_path)
     assert (run.outcome, run.exit_code, run.results.verdict) == ("UNDECIDED", 0, "UNDECIDED")
     assert list(map(kind_of, findings(decide(results), "undecided"))) == ["time_s"]
-    assert run.verdict.startswith("UNDECIDED: xnnpack-fp32-head") and "`sampling_seconds`" in run.verdict
+    assert run.verdict.startswith("UNDECIDED: xnnpack-fp32-head") and "sampling_seconds" in run.verdict
     assert list(run.table("checks").query("outcome != 'holds'").check) == ["latency against base"]
     assert (tmp_path / "summary.md").read_text().startswith("**UNDECIDED**")
     assert BeautifulSoup((tmp_path / "report.html").read_text(), "html.parser").select_one(".word").text == "UNDECIDED"
@@ -181,25 +181,25 @@ def test_clips_made_worse_than_fp32_lead_the_transcripts():
     results = make_results(PAIR)
     results.variants[0].transcripts["clip-1"] += " the reference alone slips"
     results.variants[1].transcripts["clip-5"] += " slip"
-    assert BeautifulSoup(Report(results).accuracy(), "html.parser").h4.text.split()[0] == "clip-5"
+    assert BeautifulSoup(Report(results).transcripts(), "html.parser").h3.text.split()[0] == "clip-5"
 
 
 @pytest.mark.parametrize(
-    ("name", "said"),
+    ("name", "outcome", "said"),
     [
-        ("quick", "PASS: Both variants passed every check. Accuracy rests on 71 words"),
-        ("busy-cpu", "xnnpack-8da4w was fastest in every round."),
-        ("starved-cpu", "No winner: other processes were using the CPU"),
-        ("four-languages", "In language pt, xnnpack-8da4w raises WER from 5.56% to 9.26%, but"),
-        ("no-gpu", "No hardware Vulkan device was found."),
+        ("quick", "PASS", "71 words"),
+        ("busy-cpu", "PASS", "fastest in every round"),
+        ("starved-cpu", "PASS", "no winner"),
+        ("four-languages", "PASS", "from 5.56% to 9.26%"),
+        ("no-gpu", "FAIL", "No hardware Vulkan device"),
     ],
 )
-def test_the_first_releases_runs_render_compare_and_merge(shared, tmp_path, name, said):
+def test_the_first_releases_runs_render_compare_and_merge(shared, tmp_path, name, outcome, said):
     folder = tmp_path / name
     folder.mkdir()
     shutil.copyfile(shared / "inputs" / "runs" / name / "results.json", folder / "results.json")
     run = reporting.render(folder)
-    assert said in run.verdict and run.exit_code == load_results(folder).exit_code
+    assert (run.outcome, run.exit_code) == (outcome, load_results(folder).exit_code) and said in run.verdict
     assert reporting.merge([folder], tmp_path / "merged").outcome == run.outcome
     assert reporting.compare(folder, folder, tmp_path / "compared").outcome == run.outcome
 
