@@ -19,7 +19,8 @@ def over_releases(values: Values) -> Params:
     releases = list(dict.fromkeys(filter(None, checked)))
     params = _over_models(values | {"executorch": None})
     free = {each.name for each in params.variants if params.takes_executorch(each) and not each.executorch}
-    dumped, suffixes, variants = params.model_dump(mode="json"), _suffixes(list(map(release_word, releases))), []
+    dumped, suffixes = params.model_dump(mode="json"), _suffixes(list(map(release_word, releases)))
+    variants: list[Values] = []
     for variant in dumped["variants"]:
         copies = [_copy(variant, end, free, executorch=each) for each, end in zip(releases, suffixes, strict=True)]
         # One that is not repeated is gated against the first copy of its base.
