@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 
 from reporting.analysis import speech
 from reporting.analysis.divergence import Pooled, pooled
@@ -147,13 +148,14 @@ class Entry(Identity):
         """Against the best text that there is for each clip, which its reference is scored against too."""
         reference, heard = (self.reference or self).variant.transcripts, self.variant.transcripts
         labels = labels_of(self.results.clips) if self.weights == "real" else {}
-        counts = {}
+        samples, counts = {clip.id: clip.samples for clip in self.results.clips}, {}
         for clip in (clip for clip in self.evidence if clip.id in heard and clip.id in reference):
             # A copy in a condition holds the words of the clip that it was made from.
             source = clip.source or clip.id
             text = labels.get(clip.id, labels.get(source, reference.get(source)))
             if text is not None:
-                counts[clip.id] = _errors_in(clip, text, heard[clip.id], reference[clip.id])
+                share = clip.samples / samples.get(source, clip.samples)
+                counts[clip.id] = _errors_in(clip, text, share, heard[clip.id], reference[clip.id])
         return counts
 
     def rate_in(self, group: Group, scored: Score) -> Rate | None:
@@ -194,14 +196,17 @@ class Entry(Identity):
         return {(clip.sha256, clip.reference): clip.id for group in self.groups[::-1] for clip in group.clips}
 
 
-def _errors_in(clip: Clip, text: str, heard: str, by_reference: str) -> Errors:
+def _errors_in(clip: Clip, text: str, share: float, heard: str, by_reference: str) -> Errors:
+    """`text` is that of a whole recording, of which the clip holds this share."""
     if clip.condition == "no-speech":
         # The whole clip counts as one word, which is wrong if anything was written.
         return Errors(words=1, insertions=min(1, len(speech.written_words(heard))))
-    words = normalise(heard, clip.language)
-    errors = count_errors(normalise(text, clip.language), words)
-    if clip.condition == "short" and clip.reference is None:
-        # It is an excerpt of `text`, so only the reference shows how many words it holds.
-        length = len(normalise(by_reference, clip.language))
-        return replace(errors, words=length, deletions=max(0, length - len(words)))
-    return errors
+    expected, words = normalise(text, clip.language), normalise(heard, clip.language)
+    if share >= 1:
+        return count_errors(expected, words)
+    if clip.condition != "short":
+        # It is the start of a long recording. The pace of speech varies, so take twice its share of the words.
+        expected = expected[: ceil(2 * share * len(expected))]
+    # Only the reference shows how many words an excerpt holds.
+    length = len(normalise(by_reference, clip.language))
+    return replace(count_errors(expected, words), words=length, deletions=max(0, length - len(words)))

@@ -133,6 +133,19 @@ def test_a_loss_in_a_condition_is_judged_against_the_references_own_rate(prepare
     assert (decide(results).word, picked(results)) == ("PASS", (variant, "proven"))
 
 
+@pytest.mark.parametrize("condition", ["short", "babble"])
+def test_a_copy_of_part_of_a_recording_is_scored_on_that_part(condition):
+    results = add_copies(make_results(TIMES, clips=CLIPS), condition, 1, [0, 0, 0])
+    for clip in results.clips[CLIPS:]:
+        clip.samples, clip.reference = clip.samples // 4, None
+        words = results.variants[0].transcripts[clip.id].split()
+        start = words[: len(words) // 4]
+        for variant, heard in zip(results.variants, (start, start, ["wrong", *start[1:]]), strict=True):
+            variant.transcripts[clip.id] = " ".join(heard)
+    (loss,) = decide(results).choices[0].candidates[0].parts
+    assert (loss.allowed, loss.rate.errors, loss.is_shown) == (0.005, 12, True)
+
+
 def test_copies_prove_nothing_and_have_their_own_rows_and_plot():
     results = make_results(TIMES, clips=12)
     for level in range(6):
