@@ -12,6 +12,7 @@ from reporting.backends.contract.runtime import RuntimePaths
 from reporting.config.load import load_params
 from reporting.corpus.load import choose_timed, load_corpus
 from reporting.export.stage import export_variants
+from reporting.measure import cpu_load
 from reporting.measure.plan import Plan
 from reporting.measure.session import measure_plan
 from reporting.measure.stage import measure_variants
@@ -119,6 +120,9 @@ def sketch(tmp_path):
 def rehearse(tmp_path, monkeypatch):
     """Measures a sketch in real processes, on the stand-in engine."""
     monkeypatch.setenv("PYTHONPATH", str(STANDINS))
+    # Neither this machine's Vulkan drivers nor the load on its CPU is under test, and both take time to read.
+    monkeypatch.setenv("VK_DRIVER_FILES", str(tmp_path / "no driver.json"))
+    monkeypatch.setattr(cpu_load, "SPELL_SECONDS", 1e-6)
 
     def measure(results, plan):
         measure_plan(results, plan, lambda line: None, tmp_path / "logs", tmp_path, check_runtimes=False)

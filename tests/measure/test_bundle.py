@@ -123,6 +123,7 @@ def test_a_newer_bundle_or_none(bundle, tmp_path):
         unpack_bundle(tmp_path)
 
 
+@pytest.mark.slow
 def test_separate_weights_travel_and_torch_on_cuda_needs_its_model(travelled, exported, tmp_path):
     shutil.copy(next(travelled.glob("programs/*.pte")), tmp_path / "model.pte")
     (tmp_path / "model.ptd").write_bytes(b"weights")

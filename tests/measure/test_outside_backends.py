@@ -60,6 +60,7 @@ def test_another_packages_backend_travels_in_a_bundle(installed, exported, xnnpa
     assert variant.transcripts == measured.variants[0].transcripts
 
 
+@pytest.mark.slow
 def test_a_ready_program_runs_on_any_registered_backend_as_unproven(exported, xnnpack, measured, tmp_path):
     # Nothing describes a backend of this name, but the runtime has registered it.
     program = str(program_files(xnnpack[1].variants[0])[0])
