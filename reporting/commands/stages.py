@@ -38,8 +38,8 @@ def check_devices(params: Params, results: Results, progress: Progress = silent)
 
 
 def check_exporters(params: Params, results: Results, progress: Progress = silent) -> None:
+    from reporting.export.exporter import require_exporter
     from reporting.export.installation import Requirements
-    from reporting.export.versions import require_exporter
     from reporting.measure.setup import leave_out
 
     requirements, require_once = Requirements(params, progress), cache(require_exporter)

@@ -6,7 +6,7 @@ from typing import Any
 from reporting.backends.contract.variant import options_of
 from reporting.backends.registry import finding
 from reporting.export import cache
-from reporting.export.child_process import run_to_end
+from reporting.export.child import run_to_end
 from reporting.parakeet.config import Config
 from reporting.parakeet.families import FAMILIES
 from reporting.results.from_json import revive

@@ -15,20 +15,19 @@ from reporting.backends.registry import backend_named, finding
 from reporting.config.run import Params
 from reporting.export import cache
 from reporting.export.calibrating import prepare_calibration, recipe_of
-from reporting.export.child_process import POLL_S, ExportProcess
+from reporting.export.child import POLL_S, ExportProcess
+from reporting.export.exporter import require_exporter
 from reporting.export.installation import Requirements
-from reporting.export.models import record_models, resolve_models
 from reporting.export.needs import Needs, estimate, gpu_memory_of
 from reporting.export.ready_program import adopt_program
-from reporting.export.versions import require_exporter
 from reporting.parakeet.quantization import own_files
-from reporting.parakeet.source import ModelFiles
+from reporting.parakeet.source import ModelFiles, resolve_model
 from reporting.results.from_json import revive
 from reporting.results.schema import Export, Method, Results, VariantResult
 from reporting.system.cores import usable_cores
 from reporting.system.errors import ReportError
 from reporting.system.paths import cache_folder
-from reporting.system.progress import Progress, Step
+from reporting.system.progress import Progress, Step, silent
 
 _WAITING = Step("Waiting for another run that makes the same export")
 
@@ -50,8 +49,10 @@ class _Task:
 def export_variants(params: Params, results: Results, progress: Progress) -> None:
     exporter_of, requirements = functools.cache(require_exporter), Requirements(params, progress)
     models = resolve_models(params, progress)
-    record_models(params, results, models)
+    used = [model.info for model in models.values()]
+    results.model = next((model for model in used if model.name == params.model), used[0])
     for variant in results.variants:
+        variant.model = None if models[variant.name].info == results.model else models[variant.name].info
         variant.simulated = options_of(variant).is_simulated
     prepare_calibration(params, results, models, progress)
     tasks = []
@@ -173,3 +174,10 @@ class _Queue:
             notes=outcome["notes"],
         )
         return cache.commit(job.folder, export, task.variant, task.model.info.name)
+
+
+def resolve_models(params: Params, progress: Progress = silent) -> dict[str, ModelFiles]:
+    """By variant name. A model that no variant uses is not fetched, even the run's."""
+    names = {variant.name: params.model_of(variant) for variant in params.variants}
+    models = {name: resolve_model(name, progress) for name in dict.fromkeys(names.values())}
+    return {variant: models[name] for variant, name in names.items()}

@@ -7,8 +7,7 @@ from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
 from reporting.backends.contract.variant import check_variant, for_each_in_play
-from reporting.backends.devices.adb import choose_phone
-from reporting.backends.devices.android import phone_target
+from reporting.backends.devices.android import choose_phone, describe_phone
 from reporting.backends.devices.survey import Survey
 from reporting.backends.registry import (
     backend_named,
@@ -62,10 +61,10 @@ def _targets(job: Job, plan: Plan, survey: Survey, checker: RuntimeChecker | Non
     backend = backend_named(job.backend)
     if job.runtime.adb:
         phone = choose_phone(job.runtime.adb)
-        target = phone_target(phone)
-        target.device = devices_of(job.api).on_phone(job.api, phone, target.device, plan.device)
+        machine, cpu = describe_phone(phone)
+        device = devices_of(job.api).on_phone(job.api, phone, cpu, plan.device)
         RuntimeChecker().describe(job.runtime)
-        return [target]
+        return [Target(device=device, serial=phone.serial, machine=machine)]
     try:
         targets = survey.devices(job.api).candidates(plan.gpu)
     except MissingRequirement as error:

@@ -11,7 +11,7 @@ from reporting.config.run import Params
 from reporting.corpus.audio import pcm_path
 from reporting.export.cache import export_files, program_files
 from reporting.export.calibrating import recipe_of
-from reporting.export.models import resolve_models
+from reporting.export.stage import resolve_models
 from reporting.measure.plan import Plan
 from reporting.results.schema import Clip, Results
 

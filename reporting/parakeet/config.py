@@ -20,6 +20,18 @@ FFT_SIZE = 512
 PREEMPHASIS = 0.97
 SUBSAMPLING = 8
 
+ENCODER_KEYS = {
+    "kernel": "conv_kernel_size",
+    "width": "hidden_size",
+    "feed_forward_width": "intermediate_size",
+    "heads": "num_attention_heads",
+    "layers": "num_hidden_layers",
+    "mel_bins": "num_mel_bins",
+    "scale_input": "scale_input",
+    "subsampling_channels": "subsampling_conv_channels",
+}
+"""What config.json calls the fields of `Config`."""
+
 Shapes = Iterator[tuple[str, tuple[int, ...]]]
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, SUBSAMPLING, WINDOW, Config
+from reporting.parakeet.config import ENCODER_KEYS, FFT_SIZE, HOP, PREEMPHASIS, SUBSAMPLING, WINDOW, Config
 from reporting.parakeet.ctc import Ctc
 from reporting.parakeet.folder import feature_settings
 from reporting.parakeet.tdt import Tdt
@@ -50,17 +50,7 @@ def read_config(folder: Path) -> Config:
     try:
         model = json.loads((folder / "config.json").read_bytes())
         encoder, features = model["encoder_config"], feature_settings(folder)
-        config = family(
-            layers=encoder["num_hidden_layers"],
-            width=encoder["hidden_size"],
-            heads=encoder["num_attention_heads"],
-            feed_forward_width=encoder["intermediate_size"],
-            kernel=encoder["conv_kernel_size"],
-            mel_bins=encoder["num_mel_bins"],
-            subsampling_channels=encoder["subsampling_conv_channels"],
-            scale_input=encoder["scale_input"],
-            **family.own_fields(model),
-        )
+        config = family(**{field: encoder[key] for field, key in ENCODER_KEYS.items()}, **family.own_fields(model))
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise BadInput(f"{folder} has no readable transformers configuration of {family.title}: {error!r}") from error
     found = {"model": model, "encoder": encoder, "features": features}

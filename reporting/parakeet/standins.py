@@ -6,12 +6,13 @@ import string
 from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
-from reporting.parakeet.config import SUBSAMPLING, Config, Shapes, with_bias
+from reporting.parakeet.config import ENCODER_KEYS, SUBSAMPLING, Config, Shapes, with_bias
 from reporting.parakeet.ctc import Ctc
 from reporting.parakeet.tdt import Tdt
 
@@ -28,30 +29,12 @@ _FULL_SIZE = Tdt(
     decoder_width=640,
     blank=8192,
 )
+_TINY: dict[str, Any] = {"layers": 3, "width": 128, "heads": 4, "feed_forward_width": 256, "subsampling_channels": 16}
 STANDINS: dict[str, Config] = {
     "random": _FULL_SIZE,
-    "tiny": replace(
-        _FULL_SIZE,
-        layers=3,
-        width=128,
-        heads=4,
-        feed_forward_width=256,
-        subsampling_channels=16,
-        decoder_width=128,
-        blank=128,
-    ),
+    "tiny": replace(_FULL_SIZE, **_TINY, decoder_width=128, blank=128),
     # Like the published CTC model, it has 80 mel bins and scales its input.
-    "tiny-ctc": Ctc(
-        layers=3,
-        width=128,
-        heads=4,
-        feed_forward_width=256,
-        kernel=9,
-        mel_bins=80,
-        subsampling_channels=16,
-        scale_input=True,
-        blank=160,
-    ),
+    "tiny-ctc": Ctc(**_TINY, kernel=9, mel_bins=80, scale_input=True, blank=160),
 }
 
 
@@ -122,14 +105,7 @@ def _transformers_config(config: Config) -> dict[str, object]:
             "model_type": "parakeet_encoder",
             "attention_bias": False,
             "convolution_bias": False,
-            "conv_kernel_size": config.kernel,
-            "hidden_size": config.width,
-            "intermediate_size": config.feed_forward_width,
-            "num_attention_heads": config.heads,
-            "num_hidden_layers": config.layers,
-            "num_mel_bins": config.mel_bins,
-            "scale_input": config.scale_input,
-            "subsampling_conv_channels": config.subsampling_channels,
+            **{key: getattr(config, field) for field, key in ENCODER_KEYS.items()},
         },
     }
 

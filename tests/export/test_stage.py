@@ -11,9 +11,8 @@ import pytest
 from reporting.backends import cuda
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import backend_named
-from reporting.export import cache, child_process, stage
-from reporting.export.exporter import entry_modules, source_folders
-from reporting.export.versions import misfit, require_exporter
+from reporting.export import cache, child, stage
+from reporting.export.exporter import entry_modules, misfit, require_exporter, source_folders
 from reporting.parakeet import code_hash
 from reporting.results.schema import Device
 from reporting.system.errors import MissingRequirement, ReportError
@@ -37,7 +36,7 @@ time.sleep(60 if request["recipe"]["precision"] == "8da8w" else 0.3)
 @pytest.fixture
 def calls(tmp_path, monkeypatch):
     monkeypatch.setenv("PARAKEET_REPORT_CACHE", str(tmp_path))
-    monkeypatch.setattr(child_process, "module_command", lambda *_: [sys.executable, "-c", EXPORTER])
+    monkeypatch.setattr(child, "module_command", lambda *_: [sys.executable, "-c", EXPORTER])
     return lambda: len((tmp_path / "calls").read_text()) if (tmp_path / "calls").exists() else 0
 
 
@@ -192,8 +191,8 @@ def test_a_ready_program_is_inspected_and_a_wrong_file_is_named(export_tiny, tmp
 
 def test_the_step_outlasts_a_talkative_exporter(tmp_path, monkeypatch):
     script = "print('progress: lowering'); print('tuning ' * 2000); raise SystemExit(1)"
-    monkeypatch.setattr(child_process, "module_command", lambda *_: [sys.executable, "-c", script])
-    exporting = child_process.ExportProcess({}, tmp_path, None, 60, {})
+    monkeypatch.setattr(child, "module_command", lambda *_: [sys.executable, "-c", script])
+    exporting = child.ExportProcess({}, tmp_path, None, 60, {})
     with pytest.raises(ReportError, match="The export failed"):
         while True:
             exporting.poll()

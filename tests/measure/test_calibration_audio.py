@@ -1,7 +1,7 @@
 import pytest
 
 from reporting.config.load import load_params
-from reporting.export.calibration_audio import calibration_audio
+from reporting.export.calibrating import calibration_audio
 from reporting.results.schema import Clip
 from reporting.system.errors import BadInput
 from reporting.system.progress import silent

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from reporting.backends.devices.adb import choose_phone
+from reporting.backends.devices.android import choose_phone
 from reporting.measure.runners import hosts
 from reporting.measure.stage import measure_variants
 from reporting.system.errors import MissingRequirement

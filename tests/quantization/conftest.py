@@ -7,7 +7,7 @@ from reporting.backends.torch.simulation import SimulatedModules
 from reporting.commands.runs.run_folder import new_results
 from reporting.config.load import load_params
 from reporting.export.calibrating import recipe_of, store_audio
-from reporting.export.models import resolve_models
+from reporting.export.stage import resolve_models
 from reporting.system.progress import silent
 
 

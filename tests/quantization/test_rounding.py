@@ -1,10 +1,10 @@
 import pytest
 import torch
 
+from reporting.backends.torch.simulation import SimulatedLinear
 from reporting.parakeet.quantization.compensation import round_compensating, second_moments
 from reporting.parakeet.quantization.own_code import OwnFunction
 from reporting.parakeet.quantization.rounding import Rounded, as_stored, round_by, round_to_nearest
-from reporting.parakeet.quantization.simulation import SimulatedLinear
 from reporting.parakeet.quantization.tensors import as_tensor
 from reporting.system.errors import BadInput
 

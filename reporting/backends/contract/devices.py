@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from reporting.backends.devices.adb import Phone
+from reporting.backends.devices.android import Phone
 from reporting.backends.devices.machine import read_system_file
 from reporting.results.schema import Device, Machine
 from reporting.system.errors import MissingRequirement

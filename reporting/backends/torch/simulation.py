@@ -18,11 +18,32 @@ from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
 from reporting.parakeet.decoders import decoder_type
 from reporting.parakeet.decoding import LOGITS
-from reporting.parakeet.quantization.rounding import Rounded
-from reporting.parakeet.quantization.simulation import SimulatedLinear
+from reporting.parakeet.quantization.rounding import Rounded, as_stored
+from reporting.parakeet.weights import Linear
 from reporting.results.schema import Simulation
 from reporting.system.cores import usable_cores
 from reporting.system.progress import Progress, Step, silent
+
+
+def round_activations(x: Tensor) -> Tensor:
+    """Each frame to 256 even levels, which span its values and include zero."""
+    low, high = x.amin(dim=-1, keepdim=True).clamp(max=0), x.amax(dim=-1, keepdim=True).clamp(min=0)
+    levels_per_unit = torch.where(high > low, 255 / (high - low), 1)
+    lowest = (low * levels_per_unit).round()
+    return (x * levels_per_unit).round_().clamp_(lowest, lowest + 255).div_(levels_per_unit)
+
+
+class SimulatedLinear(Linear):
+    """XNNPACK's arithmetic on rounded weights that are held as floats: an export's results, without its speed."""
+
+    def __init__(self, rounded: Rounded, bias: Tensor | None, dynamic: bool) -> None:
+        if rounded.scales.shape[1] > 1:
+            rounded = Rounded(rounded.integers, as_stored(rounded.scales), rounded.bits)
+        super().__init__(rounded.weight(), bias)
+        self.dynamic = dynamic
+
+    def forward(self, x: Tensor) -> Tensor:
+        return super().forward(round_activations(x) if self.dynamic else x)
 
 
 class SimulatedModules(Modules):

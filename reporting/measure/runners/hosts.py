@@ -10,8 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from reporting.backends.contract.devices import Target
-from reporting.backends.devices.adb import Phone
-from reporting.backends.devices.android import Warmth, read_warmth
+from reporting.backends.devices.android import Phone, Warmth, read_warmth
 from reporting.backends.devices.machine import read_system_file
 from reporting.backends.registry import devices_of
 from reporting.measure.channel import Channel, Ended, log_tail

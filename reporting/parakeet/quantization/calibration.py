@@ -4,7 +4,6 @@ import hashlib
 import json
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -42,20 +41,17 @@ class Calibration:
         self.folder.mkdir(exist_ok=True)
 
     def sensitivities(self) -> dict[str, float]:
-        with self._turn("sensitivities") as missing:
-            if missing:
-                found = sensitivities(self.model, self._first_clips(), self.group_size)
-                self._save("sensitivities", {name: torch.tensor(value) for name, value in found.items()})
-        return {name: float(value) for name, value in self._load("sensitivities").items()}
+        def find() -> None:
+            found = sensitivities(self.model, self._first_clips(), self.group_size)
+            self._save("sensitivities", {name: torch.tensor(value) for name, value in found.items()})
+
+        return {name: float(value) for name, value in self._stored("sensitivities", find).items()}
 
     def apply(self, piece: str, module: nn.Module) -> dict[str, Rounded]:
         """Rescales the piece in place, which changes none of its results. Returns its 4-bit matrices, by path."""
         if piece not in self.model.encoder_pieces:
             return {}
-        with self._turn(piece) as missing:
-            if missing:
-                self._round_encoder()
-        stored = self._load(piece)
+        stored = self._stored(piece, self._round_encoder)
         _stretch(module, stored)
         paths = [key.removesuffix(":integers") for key in stored if key.endswith(":integers")]
         return {path: Rounded(stored[f"{path}:integers"], stored[f"{path}:scales"], 4) for path in paths}
@@ -77,7 +73,7 @@ class Calibration:
         pieces, positions = self.model.encoder_pieces, self.model.piece("positions")
         first = next(index for index, piece in enumerate(pieces) if not self._file(piece).exists())
         if first and self._file(f"before-{pieces[first]}").exists():
-            stored = self._load(f"before-{pieces[first]}")
+            stored = load_file(self._file(f"before-{pieces[first]}"))
             stream = [stored[key] for key in sorted(stored, key=int)]
         else:
             first, stream = 0, self._features
@@ -125,28 +121,22 @@ class Calibration:
                 found |= {f"{path}:{key}": own.clone() for path, own in zip(paths, rows, strict=True)}
         return found
 
-    @contextmanager
-    def _turn(self, name: str) -> Iterator[bool]:
-        """Whether this process has to make the file. One process works at a time, and the others find its results."""
-        if self._file(name).exists():
-            yield False
-            return
-        lock = FileLock(self.folder / "lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            self.progress(Step("waiting for the same calibration in another process"))
-            lock.acquire()
-        try:
-            yield not self._file(name).exists()
-        finally:
-            lock.release()
+    def _stored(self, name: str, make: Callable[[], None]) -> Tensors:
+        """One process works at a time, and the others find its results."""
+        if not self._file(name).exists():
+            lock = FileLock(self.folder / "lock")
+            try:
+                held = lock.acquire(blocking=False)
+            except Timeout:
+                self.progress(Step("waiting for the same calibration in another process"))
+                held = lock.acquire()
+            with held:
+                if not self._file(name).exists():
+                    make()
+        return load_file(self._file(name))
 
     def _file(self, name: str) -> Path:
         return self.folder / f"{name}.safetensors"
-
-    def _load(self, name: str) -> Tensors:
-        return load_file(self._file(name))
 
     def _save(self, name: str, tensors: Tensors) -> None:
         unfinished = self.folder / "unfinished"

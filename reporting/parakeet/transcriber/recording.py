@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from reporting.parakeet.decoding import FRAME_SECONDS
 from reporting.parakeet.transcriber.joining import Heard, join, shifted, text_of
-from reporting.parakeet.transcriber.onsets import aligned
 from reporting.parakeet.transcriber.speech import peak_of, speech_spans, wordless
 from reporting.parakeet.transcriber.windows import windows
 from reporting.results.spans import SAMPLE_RATE, Span, TimedWord
@@ -20,6 +20,10 @@ Recognize = Callable[[Audio], list[TimedWord]]
 
 # The detector needs to hear what leads up to a gap.
 _CONTEXT_S = 0.5
+_STEP = SAMPLE_RATE // 50
+_FURTHEST_S = 0.8
+# Of the loudest sound within that reach: more than a breath, and less than most consonants.
+_ONSET_LEVEL = 0.15
 
 
 class _Try(NamedTuple):
@@ -59,7 +63,7 @@ def transcribe(
             words, silent = _recover(recognize, window.audio, _TRIES if retry else ())
             start, cut = window.start / SAMPLE_RATE, window.cut / SAMPLE_RATE
             missed.extend(Span(start=max(done, start + each.start), end=min(cut, start + each.end)) for each in silent)
-            yield window.bounds, aligned(words, window.audio)
+            yield window.bounds, _aligned(words, window.audio)
             done = cut
             if progress:
                 progress(done)
@@ -107,3 +111,26 @@ def _speech_between(audio: Audio, words: list[TimedWord]) -> list[Span]:
 
 def _excerpt(audio: Audio, start: float, end: float) -> Audio:
     return audio[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
+
+
+def _aligned(words: list[TimedWord], audio: Audio) -> list[TimedWord]:
+    """Moves the first word after a silence to where its sound starts: a transducer emits it about 0.3 s too early.
+
+    The words that follow make room, so that all stay in order and none overlaps the next.
+    """
+    moved: list[TimedWord] = []
+    for before, word in zip([None, *words], words, strict=False):
+        start = _onset(audio, word.start) if before is None or word.start > before.end else word.start
+        if moved:
+            start = min(max(start, moved[-1].start + FRAME_SECONDS / 2), len(audio) / SAMPLE_RATE)
+            moved[-1].end = min(moved[-1].end, start)
+        end = min(max(word.end, start + FRAME_SECONDS), len(audio) / SAMPLE_RATE)
+        moved.append(TimedWord(word=word.word, start=start, end=end))
+    return moved
+
+
+def _onset(audio: Audio, start: float) -> float:
+    ahead = audio[round(start * SAMPLE_RATE) :][: round(_FURTHEST_S * SAMPLE_RATE)]
+    loudness = ahead[: len(ahead) // _STEP * _STEP].reshape(-1, _STEP).std(axis=1)
+    quiet_steps = int((loudness >= _ONSET_LEVEL * loudness.max()).argmax()) if len(loudness) else 0
+    return start + quiet_steps * _STEP / SAMPLE_RATE

@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from reporting.backends.contract.devices import PROBE_SECONDS, Gpus, Target, mapped_libraries, select
-from reporting.backends.devices.adb import Phone
-from reporting.backends.devices.android import gpu_listing
+from reporting.backends.devices.android import Phone, gpu_listing
 from reporting.backends.devices.vulkan import loader, remedy
 from reporting.backends.devices.vulkan.drivers import Manifest, find_manifests, is_software, software_manifests
 from reporting.results.from_json import revive
