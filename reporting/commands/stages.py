@@ -1,18 +1,23 @@
 """The work of the first three stages. Each fills in its part of the results."""
 
 from functools import cache
+from math import ceil
 from pathlib import Path
 
 from reporting.backends.contract.requirements import require_packages
-from reporting.backends.contract.variant import for_each_in_play, options_of
+from reporting.backends.contract.variant import for_each_remaining, options_of
 from reporting.backends.registry import backend_named
 from reporting.config.run import Params
+from reporting.measure.stats.speed import weights_of
 from reporting.results.schema import Results, VariantResult
+from reporting.system.cores import usable_cores
 from reporting.system.progress import Progress, Step, silent
+
+# Rough, for the real weights. An export keeps about two cores busy.
+_EXPORT_MINUTES, _CALIBRATED_MINUTES = 2, 6
 
 
 def read_audio(params: Params, results: Results, progress: Progress) -> None:
-    from reporting.commands.estimate import time_needed
     from reporting.corpus.load import choose_timed, read_corpus
 
     if params.decide_seconds:
@@ -51,7 +56,7 @@ def check_exporters(params: Params, results: Results, progress: Progress = silen
             require_packages(backend.title, backend.export_packages)
             require_once(requirements.exporter(variant))
 
-    for_each_in_play(results.variants, check)
+    for_each_remaining(results.variants, check)
     leave_out(params, results)
 
 
@@ -111,3 +116,15 @@ def name_languages(params: Params, results: Results) -> None:
     if params.language is None and results.model and results.model.weights == "real":
         fullest = max(results.variants, key=lambda each: (len(each.transcripts), options_of(each).is_eager))
         detect_unlabelled(results.clips, fullest.transcripts)
+
+
+def time_needed(results: Results, decide_seconds: float) -> str:
+    """About how long a run under `decide_seconds` will take."""
+    variants = [options_of(variant) for variant in results.variants if variant.status == "ok"]
+    exports = [each for each in variants if not each.is_eager and not each.program]
+    minutes = [_CALIBRATED_MINUTES if export.needs_audio else _EXPORT_MINUTES for export in exports]
+    measuring = f"up to {ceil(decide_seconds / 60)} min to measure. It stops sooner once a pick is proven."
+    if not minutes or weights_of(results) != "real":
+        return f"This takes {measuring}"
+    exporting = max(*minutes, ceil(sum(minutes) / max(1, len(usable_cores()) // 2)))
+    return f"After any downloads, this takes about {exporting} min for exports that are not cached, then {measuring}"

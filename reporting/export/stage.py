@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.contract.variant import for_each_in_play, options_of
+from reporting.backends.contract.variant import for_each_remaining, options_of
 from reporting.backends.devices.machine import available_memory
 from reporting.backends.registry import backend_named, finding
 from reporting.config.run import Params
@@ -68,7 +68,7 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
             key = _key_of(variant, recipe, model, exporter | (gpu.made_for if gpu else {}))
             tasks.append(_Task(variant, model, recipe, python, exporter, gpu, key, estimate(recipe, model.config)))
 
-    for_each_in_play(results.variants, prepare)
+    for_each_remaining(results.variants, prepare)
     _check_disk(tasks)
     try:
         _Queue(tasks, params, progress).run()

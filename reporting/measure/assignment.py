@@ -6,7 +6,7 @@ from pathlib import Path
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
-from reporting.backends.contract.variant import check_variant, for_each_in_play
+from reporting.backends.contract.variant import check_variant, for_each_remaining
 from reporting.backends.devices.android import choose_phone, describe_phone
 from reporting.backends.devices.survey import Survey
 from reporting.backends.registry import (
@@ -39,7 +39,7 @@ def assign_devices(results: Results, plan: Plan, scratch: Path, check_runtimes: 
                     results.machines.append(target.machine)
                 variant.machine = results.machines.index(target.machine)
 
-    for_each_in_play((variant for variant in results.variants if variant.name in jobs), assign)
+    for_each_remaining((variant for variant in results.variants if variant.name in jobs), assign)
     return targets
 
 

@@ -40,7 +40,7 @@ def is_busy(taken: float, needed: int) -> bool:
 
 
 class CpuWatch:
-    """Divides time into short spells, and spoils the samples of each spell in which the CPU was busy."""
+    """Divides time into short intervals (spells), and spoils the samples of each in which the CPU was busy."""
 
     def __init__(self, workers: list[int]) -> None:
         self._workers = workers

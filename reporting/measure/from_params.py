@@ -17,8 +17,8 @@ from reporting.results.schema import Clip, Results
 
 
 def outline_plan(params: Params, results: Results) -> Plan:
-    """Enough for device setup: the variants still in play, without their files."""
-    in_play = {variant.name for variant in results.variants if variant.status == "ok"}
+    """Enough for device setup: the variants that have not failed, without their files."""
+    sound = {variant.name for variant in results.variants if variant.status == "ok"}
     names = [variant.name for variant in params.variants]
     # A variant follows its base, so that both are loaded together when memory is short.
     ordered = sorted(params.variants, key=lambda each: names.index(each.base if each.base in names else each.name))
@@ -29,7 +29,7 @@ def outline_plan(params: Params, results: Results) -> Plan:
             runtime=RuntimePaths(**runtime_of(params, variant).model_dump(mode="json")),
         )
         for variant in ordered
-        if variant.name in in_play
+        if variant.name in sound
     ]
     settings = {"device", "gpu", "repeats", "processes", "warmup", "threads", "timeout", "profile"}
     settings |= {"sampling_seconds", "contest", "decide_seconds", "seed", "max_seconds"}

@@ -105,7 +105,7 @@ class Recorder:
         if started_alone is not None:
             process.cold_start_s = identity.cold_start_s or transcribed - started_alone
         if gauge and used_before is not None and runner.pid:
-            # Where NVML knows the worker by another id, what the GPU gained during the load stands in.
+            # Where NVML knows the worker by another id, what the GPU gained during the load is taken.
             gained = max(0, (gauge.used_bytes() or 0) - used_before)
             process.gpu_memory_bytes = gauge.processes().get(runner.pid) or gained or None
         runner.rest()

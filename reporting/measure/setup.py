@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reporting.backends.contract.variant import causes_of, for_each_in_play, options_of
+from reporting.backends.contract.variant import causes_of, for_each_remaining, options_of
 from reporting.backends.registry import backend_named
 from reporting.config.run import Params
 from reporting.config.variant import Runtime
@@ -35,7 +35,7 @@ def provide_runtimes(params: Params, results: Results, progress: Progress) -> No
         find_devices(params, results)
         # An extra can bring a torch that spares an environment, so the extras come first.
         for step in (requirements.extra, requirements.runtime):
-            for_each_in_play(results.variants, step)
+            for_each_remaining(results.variants, step)
 
 
 def leave_out(params: Params, results: Results) -> None:

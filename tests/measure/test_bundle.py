@@ -71,7 +71,7 @@ def test_the_far_side_needs_only_numpy(bundle, binaries, script, tmp_path):
 def test_a_missing_runtime_exits_3_and_comes_home(bundle):
     assert measure(bundle, "--library", "absent.so").returncode == 3
     results = unpack_bundle(bundle)
-    assert results.exit_code == 3 and "absent.so" in results.failure.message
+    assert results.failure.exit_code == 3 and "absent.so" in results.failure.message
     assert len(list(bundle.glob("measured-*.json"))) == 1
 
 

@@ -9,9 +9,8 @@ import pytest
 
 import reporting
 from reporting.analysis import decision
-from reporting.commands.estimate import time_needed
 from reporting.commands.runs.run_folder import new_results
-from reporting.commands.stages import broken, finalists
+from reporting.commands.stages import broken, finalists, time_needed
 from reporting.config.load import load_params
 from reporting.measure.batches import Judge
 from reporting.results.schema import Clip
@@ -134,7 +133,7 @@ def test_an_export_that_gives_garbage_is_not_given_the_conditions(monkeypatch):
 
 
 def test_the_estimate_counts_only_the_exports_that_can_run_here(monkeypatch):
-    monkeypatch.setattr("reporting.commands.estimate.usable_cores", lambda: {0, 1})
+    monkeypatch.setattr("reporting.commands.stages.usable_cores", lambda: {0, 1})
     results = new_results(load_params("decide"))
     results.variants = results.variants[:3]
     assert re.findall(r"(\d+) min", time_needed(results, 600)) == ["8", "10"]

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from reporting.analysis.decision import decide
 from reporting.measure.bundle.layout import open_bundle
 from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
 from reporting.measure.stage import measure_variants
@@ -26,7 +27,7 @@ def test_each_variant_answers_to_its_own_models_reference_through_a_bundle(expor
     assert [variant.model and variant.model.name for variant in results.variants] == [None, None, *BOTH[1:] * 2]
     assert tdt.transcripts == tdt_reference.transcripts != ctc.transcripts == ctc_reference.transcripts
     assert [job.tokenizer is None for job in open_bundle(tmp_path / "bundle").plan.jobs] == [True, False]
-    assert all(ctc.transcripts.values()) and ctc.checks and results.exit_code == 0
+    assert all(ctc.transcripts.values()) and ctc.checks and decide(results).exit_code() == 0
 
 
 def test_the_runs_model_is_not_fetched_if_no_variant_uses_it(exported):

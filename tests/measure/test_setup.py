@@ -45,7 +45,7 @@ def test_a_missing_device_stops_the_run_and_leaves_the_evidence(variant, cause, 
 def test_an_optional_variant_is_skipped(without_gpus):
     params, results = without_gpus("torch-fp32", {"backend": "vulkan", "optional": True})
     set_up_devices(params, results)
-    assert [variant.status for variant in results.variants] == ["ok", "skipped"] and results.exit_code == 0
+    assert [variant.status for variant in results.variants] == ["ok", "skipped"] and results.failure is None
 
 
 def test_where_vulkan_is_left_out_each_step_that_it_needs_is_given_once(without_gpus):

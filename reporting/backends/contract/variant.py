@@ -65,15 +65,15 @@ def check_variant(variant: VariantResult, max_seconds: float) -> None:
         variant.warnings += [note for note in notes if note not in variant.warnings]
 
 
-def for_each_in_play(variants: Iterable[VariantResult], step: Callable[[VariantResult], object]) -> None:
-    """A variant for which `step` raises MissingRequirement is skipped. The run stops only after the last one."""
-    in_play = [variant for variant in variants if variant.status == "ok"]
-    for variant in in_play:
+def for_each_remaining(variants: Iterable[VariantResult], step: Callable[[VariantResult], object]) -> None:
+    """Of those that have not failed. One for which `step` raises MissingRequirement is skipped, and the rest go on."""
+    remaining = [variant for variant in variants if variant.status == "ok"]
+    for variant in remaining:
         try:
             step(variant)
         except MissingRequirement as error:
             variant.status, variant.error = "skipped", str(error)
-    stop_if_any_is_skipped(in_play)
+    stop_if_any_is_skipped(remaining)
 
 
 def stop_if_any_is_skipped(variants: Iterable[VariantResult]) -> None:

@@ -34,7 +34,7 @@ class Bundle:
 
 @dataclass(kw_only=True)
 class Measured:
-    """All that has to come home, ETDumps aside."""
+    """All that has to be copied back, besides any ETDumps."""
 
     bundle: str
     """The sha256 of the bundle.json that was measured."""

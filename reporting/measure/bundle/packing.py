@@ -1,4 +1,4 @@
-"""The home side of a bundle: writing it, and reading what came back."""
+"""Writes a bundle, and reads what came back from the measuring machine."""
 
 import shutil
 from dataclasses import replace
@@ -30,7 +30,7 @@ _SOURCES = ("__init__.py", *(f"{name}/**/*.py" for name in ("measure", "backends
 
 
 def pack_bundle(params: Params, results: Results, out: Path, progress: Progress = silent) -> None:
-    """`results` is past the export. The far machine may have no torch, so eager CPU variants are measured now."""
+    """`results` is past the export. The measuring machine may have no torch, so eager CPU variants are measured now."""
     plan = full_plan(params, results, results.clips)
     results.machines.clear()
     if eager := [job for job in plan.jobs if backend_named(job.backend).builder is None and job.api == "cpu"]:

@@ -1,4 +1,4 @@
-"""The far side of a bundle: device setup and measuring, with the command's own exit codes."""
+"""A bundle's `measure.py`: device setup and measuring on the other machine, with the command's own exit codes."""
 
 import os
 import signal
@@ -56,7 +56,7 @@ def _parser() -> ArgumentParser:
 def _measure(folder: Path, options: Namespace) -> int:
     out = Path(options.out or folder)
     out.mkdir(parents=True, exist_ok=True)
-    # A stopped run must not leave an earlier result to be carried home.
+    # A stopped run must not leave an earlier result to be copied back.
     if (out / MEASURED).exists():
         (out / MEASURED).rename(out / f"measured-until-{time.time_ns()}.json")
     bundle = open_bundle(folder)
@@ -85,7 +85,10 @@ def _measure(folder: Path, options: Namespace) -> int:
     write_sealed(measured, out / MEASURED)
     _summarise(results, names)
     files = " and ".join([str(out / MEASURED), *measured.etdumps])
-    print(f"Put {files} into the bundle at home. `parakeet-report unpack` then gives the verdict.", file=sys.stderr)
+    print(
+        f"Put {files} into the bundle where it was packed. `parakeet-report unpack` then gives the verdict.",
+        file=sys.stderr,
+    )
     if results.failure:
         return results.failure.exit_code
     # This is no verdict: words and speed are judged by `unpack`.
@@ -93,7 +96,7 @@ def _measure(folder: Path, options: Namespace) -> int:
 
 
 def _apply(options: Namespace, bundle: Bundle) -> None:
-    """Flags stand in for the run's `runtime`. A variant that names its own keeps it."""
+    """Flags take the place of the run's `runtime`. A variant that names its own keeps it."""
     flags = RuntimePaths(**{key: getattr(options, key) for key in ("python", "library", "runner", "helper", "adb")})
     own = {variant.name for variant in bundle.results.variants if options_of(variant).runtime != RuntimePaths()}
     bundle.plan.gpu = options.gpu or bundle.plan.gpu

@@ -1,1 +1,1 @@
-"""What executes a variant: one small file for each."""
+"""What executes a variant."""
