@@ -17,8 +17,6 @@ from reporting.measure.stats.race import took_turns
 
 GROSS_WER = 0.5
 """Beyond this the model, the audio or the human transcripts are broken, whatever the reference does."""
-AGAINST_BASE = "against base"
-"""Ends the stored name of a check against a base."""
 _CLAIMS: dict[str, Measure] = {"max_wer": "wer", "max_wer_increase": "wer_increase", "max_disagreement": "disagreement"}
 
 
@@ -121,9 +119,8 @@ def _gate(entry: Entry) -> Iterator[Finding]:
     variant, base = entry.variant, entry.base
     if not (name := entry.options.base):
         return
-    earlier = [check for check in variant.checks if check.name.endswith(AGAINST_BASE)]
-    if earlier and (base is None or base.variant.run != variant.run):
-        yield from (Recorded(check.outcome, check) for check in earlier)
+    if variant.base_checks and (base is None or base.variant.run != variant.run):
+        yield from (Recorded(check.outcome, check) for check in variant.base_checks)
     elif base is None or base.variant.error is not None:
         yield Ungated("undecided", name, "unmeasured")
     elif not took_turns(base.variant, variant):

@@ -9,10 +9,10 @@ from typing import Any
 from reporting.analysis.comparability import audio_difference, setting_differences, weights_difference
 from reporting.analysis.decision import missing_shards
 from reporting.analysis.entries import Entry
-from reporting.analysis.findings import Incomparable
+from reporting.analysis.findings import Delta, Incomparable, Ungated
 from reporting.analysis.overview import overview_of
 from reporting.backends.contract.variant import options_of
-from reporting.present.checks import difference
+from reporting.present.checks import check_of, difference
 from reporting.present.judge import NOTHING_MEASURED, judge
 from reporting.present.warnings import run_warnings
 from reporting.present.wording import listing
@@ -28,11 +28,13 @@ def merge_results(runs: list[Results]) -> Results:
     """The runs are left as they are. Raises BadInput if their audio or weights differ."""
     _require_same_inputs(runs)
     runs = sorted(map(judge, deepcopy(runs)), key=_order)
+    settings = [Settings.model_validate(run.params) for run in runs]
+    joined = _joined_params(settings)
     lead = next((run for run in runs if run.clips and run.model), runs[0])
     merged = replace(
         lead,
         started=min(run.started for run in runs),
-        params={**lead.params, **_joined_params(runs)},
+        params=lead.params | joined,
         command="\n".join(dict.fromkeys(run.command for run in runs if run.command)),
         commit=lead.commit if len({run.commit for run in runs}) == 1 else None,
         shard=None,
@@ -40,15 +42,18 @@ def merge_results(runs: list[Results]) -> Results:
         machines=[],
         variants=[],
         sections=[],
-        warnings=list(dict.fromkeys(_warnings(runs))),
+        warnings=list(dict.fromkeys(_warnings(runs, settings))),
         failure=next(filter(None, map(_failure_of, runs)), None),
     )
     first_run, kept = 0, list[Entry]()
     for run in runs:
         machines = [_machine_index(merged.machines, machine) for machine in run.machines]
         run_count = 1 + max((variant.run for variant in run.variants), default=0)
-        for entry in sorted(overview_of(run).entries, key=lambda entry: entry.index):
+        for entry in sorted(overview_of(replace(run, params=run.params | joined)).entries, key=lambda e: e.index):
             variant = entry.variant
+            # Its base may give way to another shard's copy, with which it did not take turns.
+            gated = [check_of(each, entry, run) for each in entry.findings if isinstance(each, Delta | Ungated)]
+            variant.base_checks = gated or variant.base_checks
             variant.machine = machines[variant.machine] if variant.machine < len(machines) else 0
             variant.run, variant.model = variant.run + first_run, _own_model(entry, merged)
             _add_entry(kept, entry, merged.warnings)
@@ -63,7 +68,8 @@ def merge_results(runs: list[Results]) -> Results:
 
 def _order(run: Results) -> tuple[object, ...]:
     """By what the runs hold, so that the order in which they are named changes nothing."""
-    return _shard(run) or (0, 0), run.started, repr(run)
+    shard = run.shard or ""
+    return len(shard), shard, run.started, repr(run)
 
 
 def _failure_of(run: Results) -> Failure | None:
@@ -112,12 +118,7 @@ def _other_weights(one: Results, other: Results) -> list[Incomparable | None]:
     return [weights_difference(ours[asked], theirs.get(asked)) for asked in ours]
 
 
-def _shard(run: Results) -> tuple[int, int] | None:
-    index, _, total = (run.shard or "").partition("/")
-    return (int(index), int(total)) if index.isdecimal() and total.isdecimal() else None
-
-
-def _joined_params(runs: list[Results]) -> dict[str, Any]:
+def _joined_params(settings: list[Settings]) -> dict[str, Any]:
     """Every variant, and the strictest of each limit, so that merging cannot turn a failure into a pass."""
 
     def least(values: Iterable[float | None]) -> float | None:
@@ -127,7 +128,7 @@ def _joined_params(runs: list[Results]) -> dict[str, Any]:
         joined = {key: least(each[key] for each in limits) for key in limits[0] if key != "prove"}
         return joined | {"prove": sorted({key for each in limits for key in each["prove"]})}
 
-    settings, variants = [Settings.model_validate(run.params) for run in runs], dict[str, Any]()
+    variants: dict[str, Any] = {}
     for variant in (variant for each in settings for variant in each.variants):
         variants.setdefault(variant["name"], variant)
     return {
@@ -139,8 +140,7 @@ def _joined_params(runs: list[Results]) -> dict[str, Any]:
     }
 
 
-def _warnings(runs: list[Results]) -> Iterator[str]:
-    settings = [Settings.model_validate(run.params) for run in runs]
+def _warnings(runs: list[Results], settings: list[Settings]) -> Iterator[str]:
     if len({(each.accuracy, each.gate, each.max_size_mb, each.max_memory_mb) for each in settings}) > 1:
         yield "The merged runs had different limits. The strictest of each applies."
     if len(commits := sorted({run.commit[:12] for run in runs if run.commit})) > 1:
@@ -170,7 +170,7 @@ def _machine_index(machines: list[Machine], machine: Machine) -> int:
 def _add_entry(kept: list[Entry], entry: Entry, warnings: list[str]) -> None:
     """Every shard runs the reference and its bases. Of copies that are alike in every way the worst stays, so that no
     failure is hidden. Copies that differ all stay, and a warning says how they differ."""
-    variant, precedence = entry.variant, ["skipped", "ok", "failed"]
+    variant = entry.variant
     for index, known in enumerate(kept):
         if (known.variant.name, known.variant.machine) != (variant.name, variant.machine):
             continue
@@ -181,9 +181,15 @@ def _add_entry(kept: list[Entry], entry: Entry, warnings: list[str]) -> None:
         if known.variant.export and variant.export and known.variant.export.key != variant.export.key:
             differences["export"] = known.variant.export.key[:8], variant.export.key[:8]
         if not differences:
-            kept[index] = max(known, entry, key=lambda each: (precedence.index(each.variant.status), each.outcome))
+            kept[index] = max(known, entry, key=_precedence)
             return
         how = listing([f"{key} ({ours} against {theirs})" for key, (ours, theirs) in differences.items()])
         if (warning := f"{variant.name} appears more than once, because its runs differ in {how}.") not in warnings:
             warnings.append(warning)
     kept.append(entry)
+
+
+def _precedence(entry: Entry) -> tuple[bool, bool, int, bool]:
+    """A failure, then the copy that heard more clips, which has seen all that the other has."""
+    variant = entry.variant
+    return variant.status != "skipped", entry.outcome == "fails", len(variant.transcripts), entry.outcome != "holds"

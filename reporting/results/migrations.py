@@ -16,7 +16,7 @@ _NO_VULKAN_ADVICE = re.compile(r"\n(To install the|Install the Vulkan|A containe
 
 def migrate(stored: Stored) -> Stored:
     """A results file in today's shape, changed in place. What is damaged is left for validation to name."""
-    for step in (_limits, _busy_samples, _stopped_run, _missing_shards, _public_clips, _calibration, _runners, _terms):
+    for step in (_limits, _busy_samples, _stopped_run, _shards, _public_clips, _calibration, _runners, _terms, _gates):
         with suppress(AttributeError, LookupError, TypeError, ValueError):
             step(stored)
     return stored
@@ -61,7 +61,7 @@ def _with_next_step(message: str) -> str:
     return _NO_VULKAN_ADVICE.sub("", advised) if found else message
 
 
-def _missing_shards(stored: Stored) -> None:
+def _shards(stored: Stored) -> None:
     """A merge named the shards that it lacked in a warning, and did not list those that it had."""
     for warning in [each for each in stored["warnings"] if each.startswith("Shards are missing")]:
         missing = re.findall(r"\d+/\d+", warning)
@@ -98,3 +98,9 @@ def _terms(stored: Stored) -> None:
     for check in (check for variant in stored["variants"] for check in variant["checks"]):
         if "outcome" not in check and check["detail"].startswith("Inconclusive"):
             check.update(outcome="undecided", remedy="Run it again.")
+
+
+def _gates(stored: Stored) -> None:
+    """Only its name told that a merged variant's check was one against its base."""
+    for variant in stored["variants"]:
+        variant.setdefault("base_checks", [each for each in variant["checks"] if each["name"].endswith("against base")])

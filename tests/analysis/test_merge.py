@@ -77,6 +77,24 @@ def test_a_verdict_against_a_base_survives_folding_the_base():
     assert merge_results(shards_of(whole)).variants[2].checks == judge(whole).variants[2].checks
 
 
+def test_a_gate_against_a_folded_base_takes_the_strictest_threshold_too():
+    whole = make_results({"xnnpack-fp32": 1, "xnnpack-fp16": 1, "xnnpack-fp32-head": 1.3})
+    whole.variants[2].options["base"] = "xnnpack-fp32"
+    strict, lenient = shards_of(whole)
+    lenient.params["gate"]["latency"] = 0.5
+    assert judge(lenient).verdict == "PASS"
+    assert merge_results([merge_results([strict, lenient])]).verdict == "FAIL"
+
+
+def test_of_two_runs_that_stopped_early_the_longer_one_stays():
+    short, long = make_results(clips=60), make_results(clips=60, seed=1)
+    long.started = "2026-01-02T00:00:00+00:00"
+    short.params["decide_seconds"] = 60
+    for variant in short.variants:
+        variant.transcripts = dict(list(variant.transcripts.items())[:4])
+    assert decide(merge_results([short, long])).pick.grade == "proven"
+
+
 def test_devices_keep_their_own_variants_and_baselines():
     other = judged(seed=1)
     other.started = "2026-01-02T00:00:00+00:00"

@@ -33,6 +33,13 @@ def test_state_that_was_kept_in_sentences_becomes_fields(stored):
     assert (stored["variants"][0]["timings"][0]["busy"], stored["variants"][1]["status"]) == (True, "skipped")
 
 
+def test_a_merged_variant_keeps_its_checks_against_its_base(stored):
+    variant = stored["variants"][1]
+    del variant["base_checks"]
+    variant["checks"].append(gated := variant["checks"][0] | {"name": "latency against base"})
+    assert migrate(stored)["variants"][1]["base_checks"] == [gated]
+
+
 def test_a_runtime_that_is_known_to_be_wrong_now_fails_its_variant(stored):
     stored["variants"][2]["warnings"] = ["ExecuTorch 1.4.1's Vulkan runtime gives wrong 8da4w results, on long audio."]
     assert [variant["status"] for variant in migrate(stored)["variants"]] == ["ok", "ok", "failed"]
