@@ -76,10 +76,17 @@ def error_rate(entry: Entry) -> float | None:
     return 0.0 if entry.is_reference else entry.disagreement
 
 
+def _loss(entry: Entry) -> float | None:
+    rate = entry.loss_in(entry.recorded)
+    return rate.value if rate else None
+
+
 def frontier(field: list[Entry]) -> list[Entry]:
     """Those that no other matches or beats in all of time, size and errors."""
+    # Variants that stopped at different clips compare only by what each adds to the reference's errors there.
+    errors = _loss if any(entry.stopped_early for entry in field) else error_rate
     costs = {
-        entry: (entry.speed.time.value, entry.variant.size_bytes or inf, error_rate(entry) or 0.0)
+        entry: (entry.speed.time.value, entry.variant.size_bytes or inf, errors(entry) or 0.0)
         for entry in field
         if entry.speed
     }

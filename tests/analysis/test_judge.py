@@ -119,3 +119,13 @@ def test_the_frontier():
     results.variants[2].transcripts["clip-0"] += " wrong wrong"
     (field,) = contests(overview_of(results))
     assert [entry.label for entry in frontier(field)] == ["xnnpack-8da4w", "xnnpack-8da8w"]
+
+
+def test_an_export_that_stopped_on_easy_clips_is_not_on_the_frontier_for_that():
+    results = make_results({"torch-fp32": 2, "xnnpack-8da8w": 0.5, "xnnpack-8da4w": 0.3})
+    results.params["decide_seconds"] = 60
+    for variant in results.variants:
+        variant.transcripts["clip-7"] += " wrong wrong"
+    del results.variants[1].transcripts["clip-7"]
+    (field,) = contests(overview_of(results))
+    assert [entry.label for entry in frontier(field)] == ["xnnpack-8da4w"]
