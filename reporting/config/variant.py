@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, create_model, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, create_model, field_validator, model_validator
 
 from reporting.backends.contract.options import Option
 from reporting.backends.contract.variant import Options
@@ -90,7 +90,7 @@ class _Variant(Schema):
     """This variant's own ExecuTorch release or wheel, in place of the run's."""
     runtime: Runtime | None = None
     """This variant's own runtime, in place of the run's."""
-    bits: dict[str, Literal["4", "8", "float"]] = Field(default_factory=dict)
+    bits: Annotated[dict[str, Literal["4", "8", "float"]], BeforeValidator(read_bits)] = Field(default_factory=dict)
     """4, 8 or `float` for a part, layers, or both, such as `{joint: 8, 20-23: 8, 0.attention: float}`."""
     calibrated: bool = False
     """Round the encoder so that the errors cancel on the `calibration` audio. The file's format stays the same."""
@@ -150,11 +150,6 @@ class _Variant(Schema):
     @classmethod
     def _no_options(cls, value: Any) -> Any:
         return {} if is_nothing(value) else value
-
-    @field_validator("bits", mode="before")
-    @classmethod
-    def _by_selector(cls, value: Any) -> dict[str, str]:
-        return read_bits(value)
 
     @field_validator("*")
     @classmethod
