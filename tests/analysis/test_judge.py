@@ -37,7 +37,7 @@ def test_a_wrong_variant_fails_and_does_not_win_and_judging_is_idempotent():
     results = make_results(processes=3, sample_noise=0.01)
     corrupt(results.variants[2], 0.3)
     assert failures(judge(results))[2] == {"wer_increase", "disagreement"}
-    assert (results.exit_code, winner_names(results)) == (1, [["xnnpack-fp32"]])
+    assert (decide(results).exit_code(), winner_names(results)) == (1, [["xnnpack-fp32"]])
     assert judge(deepcopy(results)) == results
 
 
@@ -45,7 +45,7 @@ def test_a_wrong_variant_fails_and_does_not_win_and_judging_is_idempotent():
 def test_the_floor_in_words(extra, exit_code):
     results = make_results(clips=1)
     results.variants[2].transcripts["clip-0"] += " wrong" * extra
-    assert judge(results).exit_code == exit_code
+    assert decide(judge(results)).exit_code() == exit_code
 
 
 @pytest.mark.parametrize("name", ["xnnpack-fp32", "xnnpack-8da4w"])
@@ -72,7 +72,7 @@ def test_one_empty_transcript_fails():
 def test_tiny_fails_on_faults_but_not_on_rounding():
     results = make_results(weights="tiny")
     corrupt(results.variants[2], 0.9)
-    assert (judge(results).exit_code, results.variants[2].wer, winner_names(results)) == (0, None, [])
+    assert (decide(judge(results)).exit_code(), results.variants[2].wer, winner_names(results)) == (0, None, [])
     results.variants[2].non_finite_clips = ["clip-0"]
     results.variants[2].changes = [Change(clip="clip-1", phase="order", before="a", after="b")]
     corrupt(results.variants[1], 0.9)
@@ -88,7 +88,7 @@ def test_nothing_measured_is_no_pass():
     results = make_results()
     for variant in results.variants:
         variant.status = "skipped"
-    assert judge(results).exit_code == 3
+    assert decide(judge(results)).exit_code() == 3
 
 
 def test_software_and_cold_variants_do_not_win_and_equals_tie():
@@ -111,7 +111,7 @@ def test_base_against_head_in_one_run(seconds, failed):
     results.variants[1].options["base"] = "xnnpack-fp32"
     assert failures(results)[1] == failed
     results.variants[0].fail("crashed")
-    assert (judge(results).exit_code, results.variants[1].checks[-1].outcome) == (1, "undecided")
+    assert (decide(judge(results)).exit_code(), results.variants[1].checks[-1].outcome) == (1, "undecided")
 
 
 def test_the_frontier():

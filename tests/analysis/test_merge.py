@@ -31,7 +31,7 @@ def test_shards_merge_into_the_tables_of_one_run():
     corrupt(whole.variants[2], 0.3)
     merged = merge_results(shards_of(whole)[::-1])
     assert untimed(merged) == untimed(judge(whole))
-    assert (merged.exit_code, merged.warnings, len(merged.machines)) == (1, [], 1)
+    assert (decide(merged).exit_code(), merged.warnings, len(merged.machines)) == (1, [], 1)
 
 
 def test_a_missing_shard_leaves_the_merge_undecided_until_it_comes():
@@ -62,7 +62,7 @@ def test_copies_that_differ_both_stay_and_say_how(alter, named):
 def test_merging_an_interrupted_run_is_a_failure_and_no_interruption():
     shards = shards_of(make_results())
     shards[1].failure = Failure(stage="run", message="Interrupted by SIGTERM.", exit_code=143)
-    assert merge_results(shards).exit_code == 1
+    assert decide(merge_results(shards)).exit_code() == 1
 
 
 def test_a_failed_copy_is_not_hidden():

@@ -149,7 +149,7 @@ def test_an_experiment_is_judged_and_fails_nothing():
     results = make_results()
     corrupt(results.variants[2], 0.3)
     results.variants[2].options["experiment"] = True
-    assert (judge(results).verdict, results.exit_code, results.variants[2].status) == ("PASS", 0, "failed")
+    assert (judge(results).verdict, decide(results).exit_code(), results.variants[2].status) == ("PASS", 0, "failed")
 
 
 def beside_a_worse_model(results):
@@ -199,7 +199,7 @@ def test_the_first_releases_runs_render_compare_and_merge(shared, tmp_path, name
     folder.mkdir()
     shutil.copyfile(shared / "inputs" / "runs" / name / "results.json", folder / "results.json")
     run = reporting.render(folder)
-    assert (run.outcome, run.exit_code) == (outcome, load_results(folder).exit_code) and said in run.verdict
+    assert (run.outcome, run.exit_code) == (outcome, decide(load_results(folder)).exit_code()) and said in run.verdict
     assert reporting.merge([folder], tmp_path / "merged").outcome == run.outcome
     assert reporting.compare(folder, folder, tmp_path / "compared").outcome == run.outcome
 
