@@ -204,6 +204,8 @@ def _limit(finding: found.Limit, entry: Entry) -> tuple[str, str, str]:
 def _for_wrong_words(entry: Entry) -> str:
     if entry.is_fp32 or entry.weights != "real":
         return f"Rounding cannot explain that, so suspect the export or its runtime. {doctor(entry.results)}"
+    if Command.of(entry.results).profile == "decide":
+        return "Ship another export."
     return f"To find the fastest export that keeps its accuracy, run `{deciding(entry.results)}`."
 
 
@@ -222,9 +224,11 @@ def _delta(delta: found.Delta) -> str:
     figure, metric, note = delta.figure, metric_of(delta), delta_note(delta)
     if delta.change is None:
         return f"{metric} could not be compared: {note}"
-    remarks = "; ".join(filter(None, [spread_of(delta), note, f"threshold {show_change(figure, delta.threshold)}"]))
-    change = show_change(figure, delta.change.value)
-    return f"{metric} went from {show(figure, delta.base)} to {show(figure, delta.new)}: {change} ({remarks})"
+    remarks = "; ".join(filter(None, [spread_of(delta), note]))
+    change = show_change(figure, delta.change.value) + (f" ({remarks})" if remarks else "")
+    verb = {"holds": "against", "fails": "beyond", "undecided": "which cannot be told from"}[delta.outcome]
+    limit = f"{verb} the threshold of {show_change(figure, delta.threshold)}"
+    return f"{metric} went from {show(figure, delta.base)} to {show(figure, delta.new)}: {change}, {limit}"
 
 
 def _for_delta(delta: found.Delta, entry: Entry) -> str:

@@ -14,14 +14,19 @@ CORPUS_GAP = 2
 
 def speech_heard(overview: Overview) -> str:
     """How much speech the checks rest on. A run that stops early scores some variants on less."""
-    whole, words = overview.groups[0], []
-    for entry in overview.entries if overview.weights == "real" else ():
-        rates = [rate.words for scored in (entry.labelled, entry.agreement) if (rate := entry.rate_in(whole, scored))]
-        words += [rates[0] if len(entry.labelled) >= len(entry.agreement) else rates[-1]] if rates else []
-    if not words:
+    words = [
+        max(found)
+        for entry in overview.entries
+        if (
+            found := [
+                r.words for each in (entry.labelled, entry.agreement) if (r := entry.rate_in(entry.recorded, each))
+            ]
+        )
+    ]
+    if not words or overview.weights != "real":
         return ""
-    least = f"{min(words):,} to " if min(words) < 0.9 * max(words) else ""
-    return f"{least}{count(max(words) if least else min(words), 'word')}"
+    least, most = min(words), max(words)
+    return f"{least:,} to {most:,} words" if least < 0.9 * most else count(least, "word")
 
 
 def speech_sentences(overview: Overview) -> Iterator[str]:

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from reporting.present.escaping import printable
+from reporting.present.first_screen import answers_of, further_causes
 from reporting.present.palette import variant_colour
 from reporting.present.wording import caveat, count, split_first_sentence
 from reporting.system.files import PACKAGE
@@ -52,6 +53,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals.update(answers_of=answers_of, further_causes=further_causes)
     environment.globals.update(count=count, folder_label=folder_label, caveat=caveat, variant_colour=variant_colour)
     environment.globals.update(stylesheet=stylesheet, script=_SCRIPT, script_hash=_SCRIPT_HASH)
     environment.filters.update(with_code=_with_code, with_lead=_with_lead)

@@ -1,6 +1,5 @@
 """A decision in words. Every output shows the `Verdict` made here."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,20 +11,13 @@ from reporting.analysis.overview import Overview
 from reporting.analysis.two_runs import Comparison
 from reporting.present.causes import Explanation, explain
 from reporting.present.checks import check_of
-from reporting.present.choice import pick_answer, pick_text, settling_command
+from reporting.present.choice import pick_text, settling_command
+from reporting.present.commands import Command
 from reporting.present.conclusions import doubts, speech_heard, speech_sentences, speed_sentences
 from reporting.present.sections.glance import changes_at_a_glance, figures_at_a_glance
 from reporting.present.tables import Table
-from reporting.present.wording import DEVICE_KINDS, brief, count, disturbance, listing, sentence
+from reporting.present.wording import about, brief, count, device_name, disturbance, listing
 from reporting.results.schema import Check, Outcome, Results, Word
-
-
-class Answer(NamedTuple):
-    """A row of the first screen."""
-
-    label: str
-    text: str
-    command: str = ""
 
 
 class Line(NamedTuple):
@@ -33,12 +25,6 @@ class Line(NamedTuple):
     """A variant's label, or empty for the run as a whole."""
     check: Check
     binding: bool = True
-
-    def said(self, detail: str) -> str:
-        return f"{self.subject}: {detail}" if self.subject else detail
-
-    def __str__(self) -> str:
-        return self.said(f"{sentence(self.check.detail)} {self.check.remedy}".strip())
 
 
 @dataclass(frozen=True)
@@ -90,7 +76,7 @@ class Verdict:
     def statement(self) -> str:
         if self.outcome == "holds":
             return self.assurance
-        said = self.deciding.said(brief(self.deciding.check.detail))
+        said = about(self.deciding.subject, brief(self.deciding.check.detail))
         subjects = dict.fromkeys(line.subject for line in self.having(self.outcome))
         others = [other for other in subjects if other not in ("", self.deciding.subject)]
         if others and not self.decision.stopped_with:
@@ -99,7 +85,11 @@ class Verdict:
 
     @property
     def next_step(self) -> str:
-        return "" if self.outcome == "holds" else self.deciding.check.remedy
+        if self.outcome != "holds":
+            return self.deciding.check.remedy
+        overview = self.decision.overview
+        quick = Command("quick", prefix=Command.of(overview.results).prefix).line()
+        return f"For the real model's figures, run `{quick}`." if overview.weights == "tiny" else ""
 
     @property
     def reason(self) -> str:
@@ -109,7 +99,7 @@ class Verdict:
     def devices(self) -> list[str]:
         """A device that was chosen for a run that then stopped is not one that anything ran on."""
         used = (entry.variant.device for entry in self.decision.overview.entries if entry.state != "stopped")
-        return list(dict.fromkeys(f"{device.name} ({DEVICE_KINDS[device.kind]})" for device in used if device))
+        return list(dict.fromkeys(device_name(device) for device in used if device))
 
     @cached_property
     def pick(self) -> str:
@@ -119,32 +109,6 @@ class Verdict:
     def settle(self) -> str:
         """The command that would prove a pick."""
         return settling_command(self.decision)
-
-    @cached_property
-    def answers(self) -> list[Answer]:
-        """What stands under the verdict, on the page, in the summary and in the terminal."""
-        cause = next((each for each in self.causes if each.subject == self.deciding.subject), None)
-        step = _with_its_command_apart(self.next_step)
-        pick = Answer("Pick", pick_answer(self.decision))
-        notes = [] if self.outcome == "fails" else self.notes
-        found = [Answer("Cause", " ".join(cause.sentences[:2]) if cause else "")]
-        if cause and cause.command:
-            found += [
-                Answer("Next", "To find the layer at fault, run", cause.command),
-                step._replace(label="Then"),
-                pick,
-            ]
-        elif self.outcome == "fails" or step.command or not self.settle:
-            found += [step, pick]
-        else:
-            found += [step, pick, Answer("Then" if step.text else "Next", "To settle the pick, run", self.settle)]
-        found += [Answer("Note", " ".join(notes)), Answer("Device", "; ".join(self.devices) or self._machine)]
-        return [answer for answer in found if answer.text]
-
-    @property
-    def _machine(self) -> str:
-        cpus = [machine.cpu for machine in self.decision.overview.results.machines]
-        return f"None was used. The machine has: {listing(cpus)}." if cpus else ""
 
     @property
     def shipping(self) -> str:
@@ -185,13 +149,7 @@ def comparison_verdict(comparison: Comparison) -> Verdict:
 
 def stamp_of(verdict: Verdict) -> str:
     """A page carries it, so that the site can tell whether a stored page still says what the results do."""
-    return sha256(f"{verdict.line} {verdict.pick} {verdict.answers}".encode(errors="replace")).hexdigest()[:16]
-
-
-def _with_its_command_apart(step: str) -> Answer:
-    """A command that ends a sentence gets a line of its own, from which it can be copied."""
-    found = re.fullmatch(r"(.*\brun) `([^`]+)`\.", step)
-    return Answer("Next", *found.groups()) if found else Answer("Next", step)
+    return sha256(f"{verdict.line} {verdict.pick} {verdict.settle}".encode(errors="replace")).hexdigest()[:16]
 
 
 def _caveats(overview: Overview) -> Iterator[str]:

@@ -10,7 +10,7 @@ from reporting.analysis.groups import Group
 from reporting.analysis.identity import Hardware
 from reporting.config.conditions import SCALES
 from reporting.measure.stats.intervals import CONFIDENCE, Estimate
-from reporting.results.schema import Disturbance
+from reporting.results.schema import Device, Disturbance
 
 ABSENT = "–"
 INTERVALS = "Intervals are 95%, unless they name another level."
@@ -118,6 +118,10 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
+def about(subject: str, text: str) -> str:
+    return f"{subject}: {text}" if subject else text
+
+
 def split_first_sentence(text: str) -> tuple[str, str]:
     first, *rest = re.split(r"(?<=[.?!]) ", text, maxsplit=1)
     return first, "".join(rest)
@@ -170,6 +174,10 @@ def caveat(entry: Entry) -> str:
         "experiment": entry.is_experiment,
     }
     return ", ".join(label for label, applies in labels.items() if applies)
+
+
+def device_name(device: Device) -> str:
+    return f"{device.name} ({DEVICE_KINDS[device.kind]})"
 
 
 def hardware(found: Hardware) -> str:

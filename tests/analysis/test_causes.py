@@ -4,6 +4,7 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from reporting.analysis.two_runs import compare_results
+from reporting.present.first_screen import answers_of
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
 from reporting.present.judge import judge
 from reporting.present.verdict import verdict_on
@@ -105,7 +106,7 @@ def test_a_changed_setting_leads_the_cause():
     head.backend = head.options["backend"] = "portable"
     undelegate(head)
     assert sentences(results)[0] == "It differs from its base in `backend` (xnnpack to portable)."
-    cause = verdict_on(results).answers[0]
+    cause = answers_of(verdict_on(results))[0]
     assert cause.label == "Cause" and "`backend`" in cause.text and "aten::" not in cause.text
 
 

@@ -4,18 +4,20 @@ import pytest
 from bs4 import BeautifulSoup
 
 from reporting.analysis.figures import FIGURES
-from reporting.analysis.two_runs import compare_results
+from reporting.analysis.two_runs import Comparison, compare_results
 from reporting.commands.runs.run_folder import RunFolder
+from reporting.config.load import load_params
 from reporting.present.comparison import comparison_html
+from reporting.present.first_screen import answers_of
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
 from reporting.present.judge import judge
 from reporting.present.report import SECTIONS, Report
 from reporting.present.sections import transcripts
 from reporting.present.sections.plots import report_figures
-from reporting.present.verdict import verdict_on
+from reporting.present.verdict import comparison_verdict, verdict_on
 from reporting.results.schema import DriverAttempt, Failure, Profile
 from tests.present import scenes
-from tests.synthetic import judged, make_results
+from tests.synthetic import corrupt, judged, make_results
 
 
 def soup(html):
@@ -166,7 +168,7 @@ def test_a_next_step_keeps_the_launcher_and_what_the_users_file_asked_for():
     results = scenes.wrong_words()
     results.command = "./parakeet-report run mine.yaml"
     results.params |= {"audio": ["~/calls", "~/my notes"], "max_size_mb": 700.0}
-    commands = [shlex.split(answer.command) for answer in verdict_on(results).answers if answer.command]
+    commands = [shlex.split(answer.command) for answer in answers_of(verdict_on(results)) if answer.command]
     assert [words[:2] for words in commands] == [["./parakeet-report", "diagnose"], ["./parakeet-report", "run"]]
     assert commands[1][2::2] == ["decide", "max_size_mb=700.0", 'audio=["~/calls", "~/my notes"]']
 
@@ -177,3 +179,24 @@ def test_the_first_line_gives_the_least_speech_that_a_variant_was_checked_on():
     results.variants[1].transcripts = dict(list(results.variants[1].transcripts.items())[:4])
     least, most = (sum(len(clip.reference.split()) for clip in clips) for clips in (results.clips[:4], results.clips))
     assert verdict_on(results).statement.endswith(f"on {least:,} to {most:,} words.")
+    assert report_figures(results)[1].title == "Speed against loss and size"
+
+
+def edited_tiny():
+    results = make_results({"torch-fp32": 1, "xnnpack-fp32": 1}, weights="tiny")
+    results.variants[1].options["edit"] = {"name": "prune", "source": "def prune(model): ..."}
+    corrupt(results.variants[1], 1)
+    return results
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [scenes.provisional, scenes.undecided_gate, scenes.comparison_undecided, scenes.comparison_fail, edited_tiny],
+)
+def test_the_first_screen_has_a_command_whose_parameters_load(scene):
+    shown = scene()
+    verdict = comparison_verdict(shown) if isinstance(shown, Comparison) else verdict_on(shown)
+    (command,) = (answer.command for answer in answers_of(verdict) if answer.command)
+    program, verb, _, *flags = shlex.split(command)
+    assert (program, verb) == ("parakeet-report", "run") and set(flags[::2]) <= {"-p"}
+    load_params(None, flags[1::2])

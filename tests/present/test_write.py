@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
+from reporting.analysis.decision import decide
 from reporting.present.formats.frames import results_frame, timings_frame
 from reporting.present.formats.markdown import summary_markdown
 from reporting.present.judge import judge
@@ -92,7 +93,7 @@ def test_silence_divides_nothing_by_zero(tmp_path):
         for timing in variant.timings:
             timing.tokens, timing.decode_s = 0, 0.0
     write_report(judge(results), tmp_path)
-    assert (results.exit_code, results.variants[0].wer) == (0, None)
+    assert (decide(results).exit_code(), results.variants[0].wer) == (0, None)
     assert set(timings_frame(results)["tokens"]) == {0}
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from reporting.analysis.two_runs import Comparison
 from reporting.present.comparison import TITLE, comparison_notes, comparison_table, describe_runs
 from reporting.present.escaping import markdown, markdown_with_code, one_line, printable
+from reporting.present.first_screen import answers_of, further_causes
 from reporting.present.sections.accuracy import group_tables
 from reporting.present.sections.changes import base_table
 from reporting.present.sections.headline import headline_table
@@ -56,7 +57,7 @@ def comparison_details(comparison: Comparison) -> str:
 def _first_screen(verdict: Verdict) -> Iterator[str]:
     yield f"**{verdict.word}**: {markdown_with_code(verdict.statement)}"
     yield from (f"> {markdown(caveat)}" for caveat in verdict.caveats)
-    for label, text, command in verdict.answers:
+    for label, text, command in answers_of(verdict):
         yield f"**{label}**: {markdown_with_code(text)}"
         yield command and f"    {one_line(command)}"
 
@@ -64,7 +65,7 @@ def _first_screen(verdict: Verdict) -> Iterator[str]:
 def _problems(verdict: Verdict) -> Iterator[str]:
     yield "\n".join(f"    {line}" for line in printable(said_beyond_the_reason(verdict)).splitlines())
     yield from (_bullets(heading, findings) for heading, findings in open_findings(verdict).items())
-    yield _bullets("Where to look", map(str, verdict.causes))
+    yield _bullets("Where to look", map(str, further_causes(verdict)))
 
 
 def _worrying(table: Table) -> list[list[Cell]]:

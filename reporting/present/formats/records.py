@@ -151,7 +151,7 @@ def _variant_record(entry: Entry) -> Record:
     variant, speed, speed_up = entry.variant, entry.speed, entry.speed_up
     whole = speed if speed and not speed.encoder_only else None
     errors, checks = entry.errors, checks_of(entry)
-    accuracy = accuracy_record(entry.groups[0], entry)
+    accuracy = accuracy_record(entry.recorded, entry)
     stages = {name: time.value for name, time in speed.stages.items()} if speed else {}
     return {
         "name": variant.name,

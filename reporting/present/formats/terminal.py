@@ -3,6 +3,7 @@
 from itertools import zip_longest
 
 from reporting.present.escaping import one_line
+from reporting.present.first_screen import answers_of
 from reporting.present.verdict import Verdict
 
 _INDENT = " " * 8
@@ -10,7 +11,7 @@ _INDENT = " " * 8
 
 def terminal_text(verdict: Verdict) -> str:
     lines = [f"{verdict.word}: {verdict.statement}", *verdict.caveats]
-    for label, text, command in verdict.answers:
+    for label, text, command in answers_of(verdict):
         lines += [f"{label}:".ljust(len(_INDENT)) + text, command and f"{_INDENT}  {command}"]
     rows = [verdict.picture.header, *verdict.picture.rows] if verdict.picture.rows else []
     texts = [[one_line(cell.in_full) for cell in row] for row in rows]

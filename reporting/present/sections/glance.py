@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reporting.analysis.choice import Loss, loss_of
+from reporting.analysis.choice import Candidate, Loss, loss_of
 from reporting.analysis.decision import Decision
 from reporting.analysis.entries import Entry
 from reporting.analysis.figures import MEMORY, SIZE, TIME, WER, Figure
@@ -11,7 +11,7 @@ from reporting.analysis.findings import Delta
 from reporting.measure.stats.intervals import Estimate
 from reporting.present.figures import show, show_change, title_of
 from reporting.present.tables import TONES, Cell, Gauge, Table, name_cell, table, without_empty_columns
-from reporting.present.wording import ABSENT, points
+from reporting.present.wording import ABSENT, group_name, points
 
 # A gauge of changes reaches this many limits to the left and to the right of no change.
 LEFT, RIGHT = 1.5, 4
@@ -24,9 +24,9 @@ def figures_at_a_glance(decision: Decision) -> Table:
     losses = [loss_of(entry, overview.groups[0]) if overview.weights == "real" else None for entry in entries]
     # The model in PyTorch has no file, and one bar alone shows nothing.
     bulk = SIZE if sum(SIZE.read(entry) is not None for entry in entries) > 1 else MEMORY
-    grades = {pick.entry: pick.grade for pick in decision.picks}
+    remarks = {each.entry: _obstacle(each) for choice in decision.choices for each in choice.candidates}
     rows = [
-        [_name(entry, grades.get(entry, "")), time, size, _loss(entry, loss)]
+        [_name(entry, decision, remarks.get(entry, "")), time, size, _loss(entry, loss)]
         for entry, time, size, loss in zip(entries, _bars(TIME, entries), _bars(bulk, entries), losses, strict=True)
     ]
     header = ["Variant", title_of(TIME, entries), bulk.title, "Accuracy loss"]
@@ -44,16 +44,26 @@ def changes_at_a_glance(decision: Decision) -> Table:
             deltas.setdefault(entry, {})[finding.figure] = finding
     open_ones = (figure for found in deltas.values() for figure, delta in found.items() if delta.outcome == "fails")
     figures = list(dict.fromkeys([TIME, SIZE, WER, *open_ones, MEMORY]))[:4]
-    rows = [[_name(entry), *(_change(found.get(figure)) for figure in figures)] for entry, found in deltas.items()]
+    rows = [
+        [_name(entry, decision), *(_change(found.get(figure)) for figure in figures)] for entry, found in deltas.items()
+    ]
     header = ["Variant", *(title_of(figure, list(deltas)) for figure in figures)]
     caption = "Changes against the base, with their intervals. The green zone ends at the threshold."
     return without_empty_columns(table("", header, rows, caption))
 
 
-def _name(entry: Entry, grade: str = "") -> Cell:
-    if entry.outcome == "fails":
-        return replace(name_cell(entry), hint="failed", tone="bad")
-    return replace(name_cell(entry), hint=f"{grade} pick", tone="best") if grade else name_cell(entry)
+def _name(entry: Entry, decision: Decision, remark: str = "") -> Cell:
+    if pick := next((pick for pick in decision.picks if pick.entry is entry), None):
+        return replace(name_cell(entry), hint=f"{pick.grade} pick", tone="best")
+    failed = entry.outcome == "fails"
+    return replace(name_cell(entry), hint="failed" if failed else remark, tone="bad" if failed else "")
+
+
+def _obstacle(candidate: Candidate) -> str:
+    """One that the gauge of its loss does not show."""
+    if (blocker := candidate.blocker) and blocker.group.kind != "all":
+        return f"loses too much in {group_name(blocker.group)}"
+    return "too large" if candidate.excess else ""
 
 
 def _bars(figure: Figure, entries: list[Entry]) -> Iterator[Cell]:

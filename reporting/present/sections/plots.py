@@ -116,10 +116,9 @@ def _bar(axes: Axes, entry: Entry, time: Estimate, length: float, height: float)
 
 def _trade_off(overview: Overview, bands: list[Band]) -> Plot | None:
     entries = [entry for entry, _ in overview.timed]
-    rates = {e: rate for e in entries if overview.weights == "real" and (rate := error_rate(e)) is not None}
+    measure, unit, rates = _errors(entries if overview.weights == "real" else [])
     sizes = {entry: entry.variant.size_bytes / 1e6 for entry in entries if entry.variant.size_bytes}
-    measure = "WER" if any(entry.wer is not None for entry in rates) else "disagreement"
-    costs = [(measure, "%", {entry: 100 * rate for entry, rate in rates.items()}), ("size", "MB", sizes)]
+    costs = [(measure, unit, {entry: 100 * rate for entry, rate in rates.items()}), ("size", "MB", sizes)]
     if not (costs := [cost for cost in costs if len(cost[2]) > 1]):
         return None
     shown = [entry for entry in entries if any(entry in heights for _, _, heights in costs)]
@@ -139,7 +138,7 @@ def _trade_off(overview: Overview, bands: list[Band]) -> Plot | None:
         row[0].set_ylabel(f"{name[0].upper()}{name[1:]} ({unit}){scale}")
     alt = "; ".join(
         f"{label_of(entry)}: {milliseconds(speed.time.value)}, {megabytes(entry.variant.size_bytes)}"
-        + (f", {percent(rates[entry])}" if entry in rates else "")
+        + (f", {measure} {percent(rates[entry])}" if entry in rates else "")
         for entry, speed in overview.timed
     )
     caption = "Lower left is better. Lines are 95% intervals."
@@ -149,6 +148,15 @@ def _trade_off(overview: Overview, bands: list[Band]) -> Plot | None:
         caption += f" No size is drawn for {listing(no_file)}, since no file was exported."
     title = f"Speed against {listing([name for name, _, _ in costs])}"
     return finish(figure, title, caption + _apart(bands), alt, stand_in(overview.weights))
+
+
+def _errors(entries: list[Entry]) -> tuple[str, str, dict[Entry, float]]:
+    """WERs of different clips cannot be compared, and losses against the reference on the same clips can."""
+    if any(entry.stopped_early for entry in entries):
+        losses = {entry: loss.value for entry in entries if (loss := entry.loss_in(entry.recorded))}
+        return "loss", "points", losses | {entry: 0.0 for entry in entries if entry.is_reference}
+    rates = {entry: rate for entry in entries if (rate := error_rate(entry)) is not None}
+    return "WER" if any(entry.wer is not None for entry in rates) else "disagreement", "%", rates
 
 
 def _point(axes: Axes, entry: Entry, time: Estimate, height: float, ringed: bool) -> None:

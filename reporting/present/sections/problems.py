@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.present.checks import checks_of
-from reporting.present.verdict import Line, Verdict
-from reporting.present.wording import brief, listing, sentence
+from reporting.present.verdict import Verdict
+from reporting.present.wording import about, brief, listing, sentence
 from reporting.results.schema import Check, Outcome
 
 HEADINGS: dict[Outcome, str] = {"fails": "What went wrong", "undecided": "What is undecided"}
@@ -42,14 +42,16 @@ def said_beyond_the_reason(verdict: Verdict) -> str:
 
 
 def open_findings(verdict: Verdict, of_variants: bool = True) -> dict[str, list[str]]:
-    """By heading, failures first. What stopped the whole run is the verdict's reason, and is not said again."""
-    lists = {}
+    """By heading, failures first. What stopped the whole run, and each next step, are said only once."""
+    lists: dict[str, list[str]] = {}
+    advised = {verdict.next_step}
     for outcome, heading in HEADINGS.items():
-        alike: dict[tuple[str, str], list[Line]] = {}
+        alike: dict[tuple[str, str], list[str]] = {}
         for line in verdict.having(outcome):
             if of_variants if line.subject else line != verdict.deciding:
-                alike.setdefault((line.check.detail, line.check.remedy), []).append(line)
-        if alike:
-            joined = (Line(listing([e.subject for e in lines], len(lines)), lines[0].check) for lines in alike.values())
-            lists[heading] = list(map(str, joined))
+                alike.setdefault((line.check.detail, line.check.remedy), []).append(line.subject)
+        for (detail, remedy), subjects in alike.items():
+            said = about(listing(subjects, len(subjects)), sentence(detail))
+            lists.setdefault(heading, []).append(said if remedy in advised else f"{said} {remedy}".strip())
+            advised.add(remedy)
     return lists

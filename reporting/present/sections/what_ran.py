@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
 from reporting.present.tables import Cell, Table, name_cell, table, without_empty_columns
-from reporting.present.wording import ABSENT, DEVICE_KINDS, count, duration, listing, percent
+from reporting.present.wording import ABSENT, DEVICE_KINDS, count, device_name, duration, listing, percent
 from reporting.results.schema import Method, Results
 
 FEATURES = {
@@ -63,7 +63,7 @@ def device_table(overview: Overview) -> Table:
 def driver_table(results: Results) -> Table:
     rows: list[list[str | Cell]] = []
     for attempt in (attempt for machine in results.machines for attempt in machine.drivers):
-        found = "; ".join(f"{device.name} ({DEVICE_KINDS[device.kind]})" for device in attempt.devices)
+        found = "; ".join(map(device_name, attempt.devices))
         missing = f"Missing libraries: {', '.join(attempt.missing_libraries)}" if attempt.missing_libraries else ""
         outcome = Cell(found or attempt.error or "No device", missing, "" if found else "warn")
         rows.append([Cell(attempt.manifest), attempt.library, outcome])

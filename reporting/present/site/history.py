@@ -233,7 +233,7 @@ def _run_of(name: str, verdict: Verdict) -> Run:
         title=results.title,
         commit=(results.commit or "")[:10],
         verdict=verdict.word,
-        reason=verdict.reason if verdict.outcome != "holds" else "",
+        reason=verdict.statement if verdict.outcome != "holds" else "",
         merged=any(variant.run for variant in results.variants),
     )
 
