@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import ceil
+from math import ceil, inf
 
 from reporting.analysis import speech
 from reporting.analysis.divergence import Pooled, pooled
@@ -185,7 +185,8 @@ class Entry(Identity):
         """The errors that it adds to its reference's. Without a human transcript, every changed word counts."""
         rate = self.rise_in(group, self.reference, lambda entry: entry.best_score)
         share = min(1, RISK_OF_THE_PICK / RISK_ABOVE / (self.lossy_exports or 1))
-        return rate and replace(rate, risk=share * rate.risk)
+        counts_clips = (group.kind, group.name) == ("condition", "no-speech")
+        return rate and replace(rate, risk=share * rate.risk, most=1 if counts_clips else inf)
 
     @property
     def _risk(self) -> float:

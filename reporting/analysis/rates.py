@@ -6,7 +6,7 @@ show. Errors added and errors removed are joined as in Zou and Donner's method f
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import hypot
+from math import hypot, inf
 from typing import Literal
 
 from scipy.special import gammaincinv
@@ -38,6 +38,8 @@ class Rate:
     is_early: bool = False
     """The run had more speech, and stopped before it."""
     risk: float = RISK_ABOVE
+    most: float = inf
+    """1 for a share of clips. A rate of words has no bound, since words can be inserted."""
 
     @cached_property
     def errors(self) -> int:
@@ -94,4 +96,4 @@ class Rate:
         words = scale * self.words
         # Errors that it happened to remove do not show that it adds none elsewhere.
         high = max(high, UNSEEN_ERRORS) if added else UNSEEN_ERRORS
-        return Estimate(self.value, low / words, high / words, 1 - RISK_BELOW - risk)
+        return Estimate(self.value, max(low / words, -self.most), min(high / words, self.most), 1 - RISK_BELOW - risk)

@@ -146,6 +146,13 @@ def test_a_copy_of_part_of_a_recording_is_scored_on_that_part(condition):
     assert (loss.allowed, loss.rate.errors, loss.is_shown) == (0.005, 12, True)
 
 
+def test_a_share_of_clips_without_speech_cannot_pass_1():
+    results = add_copies(make_results(TIMES, clips=12), "no-speech", None, [0, 0, 0])
+    del results.clips[15:]
+    (loss,) = decide(results).pick.candidate.parts
+    assert (loss.rate.words, loss.rate.estimate.high) == (3, 1)
+
+
 def test_copies_prove_nothing_and_have_their_own_rows_and_plot():
     results = make_results(TIMES, clips=12)
     for level in range(6):
