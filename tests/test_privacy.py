@@ -110,14 +110,15 @@ def test_results_of_an_earlier_release_are_cleaned_as_they_load(tmp_path):
 
 
 def test_a_users_text_that_only_looks_private_stays_letter_for_letter(home, tmp_path, monkeypatch):
-    results, title = load_results(VERSION_1), "Nightly /no/such/v2 ?key=abc"
+    results, title = load_results(VERSION_1), "Nightly /no/such/v2 of a?key=abc"
     source = 'def edit(model):\n    return f"https://a.invalid/?token={token}", "/encoder/layers/0"\n'
     variant, clip = results.variants[1], results.clips[0]
     monkeypatch.setenv("CACHE_KEY", variant.name)
-    results.title, results.command = title, f"parakeet-report run smoke -p 'title={title}'"
+    results.title, results.command = title, f"parakeet-report run {home}/a.yaml -p 'title={title}'"
     variant.options["edit"], clip.source, clip.reference = {"name": "edit", "source": source}, "/a/b/c", "see /a/b/c"
     save_results(results, tmp_path / "results.json")
-    stored = load_results(tmp_path)
+    stored = load_results(tmp_path, local=True)
+    assert title in load_results(tmp_path).command and load_results(tmp_path).variants[1] == variant
     assert (stored.title, stored.command, stored.clips[0].source) == (title, results.command, "/a/b/c")
     assert (stored.variants[1], stored.clips[0].reference) == (variant, clip.reference)
 

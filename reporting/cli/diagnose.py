@@ -23,7 +23,8 @@ def diagnose(
 
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
         raise BadInput(f"--plot takes a .png, .svg or .pdf file in a folder that exists, not {plot}.")
-    logging.disable(logging.WARNING)  # Importing torchao warns of GPU kernels that no diagnosis uses.
+    for noisy in ("torchao", "torch.utils._pytree"):  # On import they warn of features that no diagnosis uses.
+        logging.getLogger(noisy).setLevel(logging.ERROR)
     findings = diagnose_variant(profile, variant, clip, overrides or ())
     show("\n".join([*findings.summary(), "", findings.table()]))
     if plot:

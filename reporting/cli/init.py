@@ -1,9 +1,14 @@
+import os
+import shlex
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from reporting.cli.common import say, show
+from reporting.system.terminal import LAUNCHER
 
 
 def init(
@@ -18,6 +23,11 @@ def init(
 
     for path, outcome in project.init(folder, action).items():
         show(f"{outcome:9} {path}")
-    say(f"In {folder}, `jupyter lab notebooks` opens them, and `parakeet-report run` uses these copies.")
+    command = Path(os.environ[LAUNCHER]).absolute() if LAUNCHER in os.environ else "parakeet-report"
+    there, python = f"cd {shlex.quote(str(folder))} &&", shlex.quote(sys.executable)
+    say(f"To run these copies: {there} {shlex.quote(str(command))} run smoke")
+    say(f"To open them: {there} {python} -m jupyterlab notebooks")
+    if not find_spec("jupyterlab"):
+        say(f"JupyterLab has to be installed first: {python} -m pip install jupyterlab")
     if not action:
         say("For a GitHub workflow that checks pull requests, add `--action OWNER/REPOSITORY@REF`, naming this tool.")

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -21,5 +22,6 @@ def pack(
     for variant in packed.results.variants:
         if variant.error:
             say(f"{variant.name} {variant.status}: {variant.error}")
-    show(f"Bundle: {packed.folder}\nThere, run `python measure.py` in it. Then, here, `parakeet-report unpack` it.")
+    show(f"Bundle: {packed.folder}\nCopy it to the measuring machine, and run `python measure.py` in it.")
+    show(f"Copy its measured.json back here, and run `parakeet-report unpack {shlex.quote(str(out))}`.")
     raise typer.Exit(packed.exit_code)

@@ -19,6 +19,7 @@ from reporting.results.limits import Gate
 from reporting.results.parameters import Settings
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
+from reporting.system.files import resolved
 from reporting.system.privacy import folder_label
 from reporting.system.terminal import notice
 
@@ -28,10 +29,9 @@ def load(path: Folder) -> Run:
     found = absolute(path)
     results = load_results(found, local=True)
     if label := folder_label(f"{results.command} {results.params}"):
-        notice(
-            f"{path} was copied without its hidden files, which say what folder {label} stands for. Copy those too, "
-            "or use the run's params.yaml, to ship, diagnose or repeat it."
-        )
+        notice(f"{path} was copied without its hidden files, which say what folder {label} stands for.")
+        if (folder := RunFolder(resolved(found))).params_file.is_file():
+            results.command = folder.command()  # params.yaml has the real paths.
     return Run(results, found if found.is_dir() else found.parent)
 
 

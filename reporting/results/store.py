@@ -20,7 +20,6 @@ from pydantic_core import from_json, to_json
 from reporting.results.migrations import migrate
 from reporting.results.parameters import Settings
 from reporting.results.schema import SCHEMA_VERSION, Results
-from reporting.system.credentials import without_secrets
 from reporting.system.errors import BadInput
 from reporting.system.files import read_stored, write_text
 from reporting.system.privacy import Cleaner, lookalikes
@@ -129,7 +128,7 @@ def _clean(stored: dict[str, Any]) -> dict[str, tuple[str, str]]:
     for holder, key, place in texts:
         if (cleaned := cleaner(text := holder[key])) != text:
             holder[key] = cleaned
-            originals[str(place)] = cleaned, text if _SETTINGS.intersection(place) else without_secrets(text)
+            originals[str(place)] = cleaned, text if _SETTINGS.intersection(place) else cleaner(text, keep_paths=True)
     return originals
 
 

@@ -75,14 +75,14 @@ class Cleaner:
         threatened = sorted({text for text in keep if self._cleaned(text) != text}, reverse=True)
         self._kept = re.compile(f"({'|'.join(map(re.escape, threatened)) or '(?!)'})")
 
-    def __call__(self, text: str) -> str:
+    def __call__(self, text: str, keep_paths: bool = False) -> str:
         pieces = self._kept.split(text)
-        pieces[::2] = map(self._cleaned, pieces[::2])
+        pieces[::2] = [self._cleaned(piece, keep_paths) for piece in pieces[::2]]
         return "".join(pieces)
 
-    def _cleaned(self, text: str) -> str:
+    def _cleaned(self, text: str, keep_paths: bool = False) -> str:
         text = without_secrets(text, self._secrets)
-        if "/" not in text:
+        if keep_paths or "/" not in text:
             return text
         for root, short in self._roots:
             text = root.sub(short, text)

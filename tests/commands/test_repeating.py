@@ -1,12 +1,14 @@
 import shlex
+import sys
 from pathlib import Path
 
 from typer.testing import CliRunner
 
+import reporting
 from reporting.cli.main import app
 from reporting.commands.runs.request import params_of, request_for
 from reporting.commands.runs.run_folder import new_results
-from reporting.config.load import load_params
+from reporting.config.load import dump_params, load_params
 from reporting.results.store import local_paths_file, save_results, shareable
 from reporting.system.errors import BadInput
 from tests.synthetic import corrupt, make_results
@@ -61,5 +63,14 @@ def test_the_terminal_gets_real_paths_and_a_bare_copy_says_what_it_lacks(tmp_pat
     assert profile in CliRunner().invoke(app, ["compare", "base", "new"]).stdout
     assert not any(profile in file.read_text() for file in Path("output/compare").iterdir())
     local_paths_file(Path("new/results.json")).unlink()
+    Path("new/params.yaml").write_text(dump_params(load_params("smoke")))
     rendered = CliRunner().invoke(app, ["render", "new"])
     assert rendered.exit_code == 0 and "hidden files" in rendered.stderr
+    assert reporting.load("new").results.command == "parakeet-report run new/params.yaml"
+
+
+def test_init_names_commands_that_work_in_the_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PARAKEET_REPORT_LAUNCHER", "./parakeet-report")
+    said = CliRunner().invoke(app, ["init", "my bench"]).stderr
+    assert f"cd 'my bench' && {tmp_path}/parakeet-report run" in said and f"{sys.executable} -m jupyterlab" in said

@@ -59,7 +59,7 @@ class RunFolder:
         return self.path / "stages" / f"{stage}.json"
 
     def command(self) -> str:
-        """What repeats this folder's run, from the project's folder."""
+        """What repeats this folder's run, from the folder that holds `output`."""
         file, root = self.params_file, resolved(project_root())
         return shlex.join([program(), "run", str(file.relative_to(root) if file.is_relative_to(root) else file)])
 

@@ -54,7 +54,8 @@ def _measured_model(entry: Entry) -> ModelFiles:
     assert measured
     if folder_label(measured.name):
         raise BadInput(
-            f"Shipping needs the model's tokenizer, and this copy of the run does not say where {measured.name} is."
+            f"Shipping needs the model's tokenizer, and this copy of the run does not say where {measured.name} is. "
+            "Ship the original, or copy its .results.json.local too."
         )
     model = resolve_model(measured.name)
     if model.info.fingerprint != measured.fingerprint:
