@@ -12,7 +12,7 @@ from reporting.system.errors import ReportError
 from reporting.system.installed import leave_out_slow_imports
 from reporting.system.interrupts import Interrupted, on_interrupt, throw
 from reporting.system.progress import announcing_to
-from reporting.system.terminal import outlive_readers
+from reporting.system.terminal import ignore_closed_pipes
 
 app = typer.Typer(
     help="Export Parakeet TDT to ExecuTorch, measure it, and report where it ran, how fast and how accurately.",
@@ -63,6 +63,6 @@ def _options(
 
 def main() -> None:
     leave_out_slow_imports()
-    outlive_readers()
+    ignore_closed_pipes()
     with on_interrupt(throw):
         app(prog_name="parakeet-report")

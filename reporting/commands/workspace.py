@@ -52,7 +52,7 @@ class Workspace:
         self.params, self.folder, self._to_remember = params, RunFolder(folder), to_remember
         self._packing = os.environ.get(PACKING) == str(folder)
         self._driven = self._packing or os.environ.get(RUNNING) == str(folder)
-        self._request = self._handed_over(REQUEST) or new_results(params, self.folder.command())
+        self._request = self._from_command(REQUEST) or new_results(params, self.folder.command())
         self._claim: OutputFolder | None = None
 
     def set_up(self, afresh: bool = True) -> Run:
@@ -78,14 +78,14 @@ class Workspace:
 
     def export(self) -> Run:
         """Makes each variant's .pte, or finds it in the cache."""
-        results = self._handed_over(DEVICE) or self.set_up(afresh=False).results
+        results = self._from_command(DEVICE) or self.set_up(afresh=False).results
         with self._stage("Export", results) as progress:
             stages.export(self.params, results, progress)
             return self._finish(EXPORT, results)
 
     def measure(self, afresh: bool = False) -> Run:
         """Times and transcribes, unless the folder holds measurements of the same programs, audio and settings."""
-        results = self._handed_over(EXPORT) or self.export().results
+        results = self._from_command(EXPORT) or self.export().results
         key = freshness.measurement_key(self.params, results)
         playing = {variant.name for variant in results.variants if variant.status == "ok"}
         stored = None if afresh else self._stored(RUN, key)
@@ -103,7 +103,7 @@ class Workspace:
 
     def report(self, afresh: bool = False) -> Run:
         """Judges the measurements, runs the user's own notebooks, and writes results.json and the report."""
-        results = self._handed_over(RUN) or self.measure(afresh).results
+        results = self._from_command(RUN) or self.measure(afresh).results
         with self._stage("Report", results) as progress:
             if self.params.notebooks:
                 self._add_sections(results, progress)
@@ -123,7 +123,7 @@ class Workspace:
         with show_progress(title) as progress, announcing_to(progress), ExitStack() as stack:
             if not self._driven:
                 self._claim = stack.enter_context(claim(self.folder.path, "run"))
-                self._take_over()
+                self._adopt_folder()
             try:
                 yield progress
             except BaseException as error:
@@ -133,7 +133,7 @@ class Workspace:
                         self.folder.save_stage(FAILED, results)
                 raise
 
-    def _take_over(self) -> None:
+    def _adopt_folder(self) -> None:
         """The folder must not go on showing a report of other parameters."""
         file = self.folder.params_file
         if not file.exists() or file.read_text(encoding="utf-8") != dump_params(self.params):
@@ -146,7 +146,7 @@ class Workspace:
                 shutil.copytree(archive / "stages", self.folder.path / "stages")
             self.folder.save_params(self.params)
 
-    def _handed_over(self, stage: str) -> Results | None:
+    def _from_command(self, stage: str) -> Results | None:
         # Interactively, another notebook may have used the folder since, so the file alone proves nothing.
         return self.folder.load_stage(stage) if self._driven else None
 

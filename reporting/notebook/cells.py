@@ -34,11 +34,11 @@ def protect_cells() -> None:
     if shell := notebook_shell():
         shell.set_custom_exc((ReportError, KeyboardInterrupt), _show_briefly)
         # The kernel puts Python's own handler back for each cell.
-        shell.events.register("pre_run_cell", lambda _: _spare_imports())
-        _spare_imports()
+        shell.events.register("pre_run_cell", lambda _: _defer_interrupts_in_imports())
+        _defer_interrupts_in_imports()
 
 
-def _spare_imports() -> None:
+def _defer_interrupts_in_imports() -> None:
     in_main_thread = threading.current_thread() is threading.main_thread()
     if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt_between_imports)

@@ -1,5 +1,6 @@
 """What the API returns. In Jupyter each displays as a table, with the user's text escaped."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ from markdown_it import MarkdownIt
 from reporting.analysis.choice import Pick
 from reporting.analysis.two_runs import Comparison
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
+from reporting.present.formats.records import comparison_records, timing_records, variant_records
 from reporting.present.verdict import Verdict, comparison_verdict, verdict_on
 from reporting.results.schema import Results, Word
 from reporting.results.store import load_results, shareable
@@ -95,15 +97,11 @@ class Run(_Judged):
 
     def to_frame(self) -> "DataFrame":
         """A row for each variant."""
-        from reporting.present.formats.frames import results_frame
-
-        return results_frame(self.results)
+        return _frame(variant_records(self.results))
 
     def timings(self) -> "DataFrame":
         """A row for each inference."""
-        from reporting.present.formats.frames import timings_frame
-
-        return timings_frame(self.results)
+        return _frame(timing_records(self.results))
 
     def table(self, name: str) -> "DataFrame":
         """`clips`, `accuracy`, `devices`, `drivers`, `exports`, `methods`, `processes`, `phases`,
@@ -155,12 +153,17 @@ class Compared(_Judged):
         return comparison_verdict(self.comparison)
 
     def to_frame(self) -> "DataFrame":
-        from reporting.present.formats.frames import comparison_frame
-
-        return comparison_frame(self.comparison)
+        """A row for each variant and measure. Times are in seconds and sizes in bytes."""
+        return _frame(comparison_records(self.comparison))
 
     def __repr__(self) -> str:
         return self.verdict
 
     def _repr_html_(self) -> str:
         return self._html(comparison_markdown(self.comparison))
+
+
+def _frame(records: Iterable[dict[str, Any]]) -> "DataFrame":
+    from pandas import DataFrame
+
+    return DataFrame(records)

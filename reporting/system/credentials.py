@@ -13,7 +13,8 @@ _SHORTEST_SECRET = 8
 _SECRET_SHAPES = re.compile(
     r"""(?P<before>://|\b(?:https?|ftp|s3):/(?!/))
         (?: [^/\s:@\[]*:(?!\d+(?:[^\w@]|$)) (?:\S*(?=@)|[^\s/'"]+) | [^/\s]+(?=@) )
-      | (?P<key>(?<=\S)[?&][\w-]{0,40}(?:token|key|sig|signature|secret|password|credential|auth)=) (?!\{\w+\}) [^\s&'"]+
+      | (?P<key>(?<=\S)[?&][\w-]{0,40}(?:token|key|sig|signature|secret|password|credential|auth)=)
+        (?!\{\w+\}) [^\s&'"]+
       | \bhf_[a-z0-9]{30,} | \bgh[pousr]_[a-z0-9]{30,}""",
     re.VERBOSE | re.IGNORECASE,
 )

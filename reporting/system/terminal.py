@@ -40,7 +40,7 @@ def notice(text: str) -> None:
     print(text, file=sys.stdout if notebook_shell() else sys.stderr)
 
 
-class _Forgiving(io.FileIO):
+class _PipeThatMayClose(io.FileIO):
     def write(self, content: Any) -> int:
         try:
             return super().write(content)
@@ -48,42 +48,28 @@ class _Forgiving(io.FileIO):
             return len(content)
 
 
-def outlive_readers() -> None:
+def ignore_closed_pipes() -> None:
     """Drops what is printed to a closed pipe, so that a reader such as `head` cannot change how a command ends."""
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream and stream is getattr(sys, f"__{name}__"):
             stream.flush()
-            buffer = io.BufferedWriter(_Forgiving(stream.fileno(), "w", closefd=False))
+            buffer = io.BufferedWriter(_PipeThatMayClose(stream.fileno(), "w", closefd=False))
             setattr(sys, name, io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=True))
 
 
 class TerminalProgress:
     """A live line on a terminal, and a sparse log elsewhere."""
 
-    def __init__(self) -> None:
-        from rich.console import Console
-        from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
+    def __init__(self, live: bool = True) -> None:
+        """Only the live line needs more than the standard library."""
         self._started = self._logged = monotonic()
-        self._line = "Starting"
-        self._live = sys.stderr.isatty()
-        self._throttle = Throttle(float("inf") if self._live else REPEAT_SECONDS)
-        self._closed = threading.Event()
-        self._bar = Progress(
-            SpinnerColumn(),
-            TimeElapsedColumn(),
-            BarColumn(bar_width=20),
-            TextColumn("{task.description}", markup=False),
-            console=Console(stderr=True, force_jupyter=False),
-            refresh_per_second=2,  # Drawing competes with the measurement for the CPU.
-            transient=True,
-            redirect_stdout=False,
-        )
-        self._task = self._bar.add_task(self._line, total=1)
+        self._line, self._closed = "Starting", threading.Event()
+        self._bar = _live_bar(self._line) if live and sys.stderr.isatty() else None
+        self._throttle = Throttle(float("inf") if self._bar else REPEAT_SECONDS)
 
     def __enter__(self) -> Self:
-        if self._live:
+        if self._bar:
             self._bar.start()
         else:
             threading.Thread(target=self._beat, daemon=True).start()
@@ -91,13 +77,14 @@ class TerminalProgress:
 
     def __exit__(self, *_: object) -> None:
         self._closed.set()
-        if self._live:
+        if self._bar:
             self._bar.stop()
 
     def __call__(self, step: Step) -> None:
         self._line = printable(str(step))
-        # A task that reaches its total would stop the clock.
-        self._bar.update(self._task, description=self._line, completed=min(step.share or 0, 0.999))
+        if self._bar:
+            # A task that reaches its total would stop the clock.
+            self._bar.update(self._bar.task_ids[0], description=self._line, completed=min(step.share or 0, 0.999))
         if self._throttle.admits(step):
             self._log(self._line)
 
@@ -111,3 +98,21 @@ class TerminalProgress:
         minutes, seconds = divmod(int(self._logged - self._started), 60)
         with suppress(OSError):  # A closed pipe is no reason to lose a run.
             print(f"[{minutes}:{seconds:02}] {line}", file=sys.stderr, flush=True)
+
+
+def _live_bar(description: str) -> Any:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    bar = Progress(
+        SpinnerColumn(),
+        TimeElapsedColumn(),
+        BarColumn(bar_width=20),
+        TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True, force_jupyter=False),
+        refresh_per_second=2,  # Drawing competes with the measurement for the CPU.
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task(description, total=1)
+    return bar

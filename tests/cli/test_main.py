@@ -4,23 +4,14 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
 import reporting
+from reporting.cli.main import app
 
 COMMANDS = [
-    "run",
-    "check",
-    "doctor",
-    "transcribe",
-    "diagnose",
-    "compare",
-    "render",
-    "merge",
-    "site",
-    "pack",
-    "unpack",
-    "init",
-    "cache",
+    *("run", "check", "doctor", "transcribe", "diagnose", "compare", "render"),
+    *("merge", "site", "ship", "pack", "unpack", "init", "cache"),
 ]
 
 
@@ -73,10 +64,11 @@ def test_check_prints_resolved_parameters_without_heavy_imports():
         ("doctor --require gpu", "hardware"),
     ],
 )
-def test_bad_input_exits_2_and_names_the_cause(tmp_path, arguments, cause):
+def test_bad_input_exits_2_and_names_the_cause(tmp_path, monkeypatch, arguments, cause):
     (tmp_path / "file").write_text("mine")
-    done = command(*arguments.split(), cwd=tmp_path)
-    assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr and "Traceback" not in done.stderr
+    monkeypatch.chdir(tmp_path)
+    done = CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+    assert (done.exit_code, done.stdout) == (2, "") and cause in done.stderr and "Traceback" not in done.stderr
     assert [entry.name for entry in tmp_path.iterdir()] == ["file"]
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -10,15 +9,15 @@ import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 
-from reporting.system.environments.installer import Installer, PipFailed, locked, megabytes, offline_remedy
+from reporting.system.environments.installer import Installer, locked, megabytes
 from reporting.system.errors import MissingRequirement
 from reporting.system.files import size_of
 from reporting.system.interrupts import Interrupted, on_interrupt, throw
-from reporting.system.progress import Progress, Step, Throttle
+from reporting.system.progress import Progress, Step
+from reporting.system.terminal import TerminalProgress, notice
 
 # ./parakeet-report sets this to its folder. Only there may the tool add to the environment that it runs in.
 CHECKOUT = "PARAKEET_REPORT_CHECKOUT"
-_LOG_SECONDS = 20.0
 
 
 class Checkout:
@@ -58,14 +57,8 @@ class Checkout:
         if not any(self.venv.glob("bin/pip*")):
             subprocess.run([python, "-m", "ensurepip"], capture_output=True)
         try:
-            if torch := self._cpu_torch(extras):
-                installer.prefer_cpu_torch(torch)
-            installer.install("--editable", f"{self.root}{target}")
-        except PipFailed as error:
-            raise MissingRequirement(
-                f"pip could not install .{target}:\n{error}\nIts log is {log}.\n"
-                + offline_remedy(f".{target}", "hatchling", "editables")
-            ) from None
+            wheels = [f".{target}", "hatchling", "editables"]
+            installer.install(["--editable", f"{self.root}{target}"], self._cpu_torch(extras), wheels)
         finally:
             if not installer.half_done:
                 self._unfinished.unlink()
@@ -91,34 +84,15 @@ def install_extra(extra: str, progress: Progress) -> None:
         Checkout(Path(root)).set_up(["pinned", extra], progress)
 
 
-class _PlainProgress:
-    """On a terminal an activity keeps one line, which moves on. Elsewhere it adds one now and then."""
-
-    def __init__(self) -> None:
-        self._throttle, self._line_open = Throttle(_LOG_SECONDS), False
-
-    def __call__(self, step: Step) -> None:
-        if sys.stderr.isatty() and (step.note or step.total):
-            print(f"\r\033[K{str(step)[: shutil.get_terminal_size().columns - 1]}", end="", file=sys.stderr, flush=True)
-            self._line_open = True
-        elif self._throttle.admits(step):
-            self.say(str(step))
-
-    def say(self, line: str) -> None:
-        print(f"\r\033[K{line}" if self._line_open else line, file=sys.stderr, flush=True)
-        self._line_open = False
-
-
 def main(root: str, extras: str) -> int:
-    progress = _PlainProgress()
     try:
-        with on_interrupt(throw):
+        with on_interrupt(throw), TerminalProgress(live=False) as progress:
             Checkout(Path(root)).set_up(extras.split(","), progress)
     except Interrupted as interruption:
-        progress.say("Interrupted. Run the same command to finish setting up.")
+        notice("Interrupted. Run the same command to finish setting up.")
         return interruption.exit_code
     except (MissingRequirement, OSError) as error:
-        progress.say(f"error: {error}")
+        notice(f"error: {error}")
         return MissingRequirement.exit_code
     return 0
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reporting.system.credentials import without_secrets
+from reporting.system.errors import MissingRequirement
 from reporting.system.files import size_of
 from reporting.system.progress import Progress, Step
 from reporting.system.spawning import describe_exit, kill, spawn
@@ -24,7 +25,7 @@ _FETCHING = re.compile(r"^ *(?:Downloading|Using cached) (?:\S*/)?([^\s/-]+)-\S+
 _CAUSE = re.compile(r"^ *((?:ERROR|error): .+|The user requested .+)", re.MULTILINE)
 
 
-class PipFailed(Exception):
+class _PipFailed(Exception):
     """The message is pip's own account of the cause."""
 
 
@@ -41,7 +42,21 @@ class Installer:
     half_done: bool = False
     """Whether pip stopped after it had begun to change the environment."""
 
-    def install(self, *arguments: str) -> None:
+    def install(self, arguments: Sequence[str], cpu_torch: str | None, wheels: Sequence[str]) -> None:
+        """Takes the CPU build of the torch version `cpu_torch` first. `wheels` is what to download for use offline."""
+        try:
+            if cpu_torch:
+                self._prefer_cpu_torch(cpu_torch)
+            self._run_pip(*arguments)
+        except _PipFailed as error:
+            raise MissingRequirement(
+                f"pip could not install into {self.folder}:\n{error}\nIts log is {self.log}.\n"
+                "Without a network, fetch the wheels on a machine with the same Python and processor:\n"
+                f"  pip download --dest wheels {shlex.join(wheels)}\n"
+                "Copy that folder here, and run again with PIP_NO_INDEX=1 and PIP_FIND_LINKS=/path/to/wheels."
+            ) from None
+
+    def _run_pip(self, *arguments: str) -> None:
         # Compiling every module of torch would take longer than the rest. Python compiles those that it imports.
         options = ["--no-compile", "--no-input", "--disable-pip-version-check", "--progress-bar", "off"]
         command = [self.folder / "bin" / "python", *self.pip, "install", *options, *arguments]
@@ -49,7 +64,7 @@ class Installer:
         settings = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         with self.log.open("ab", buffering=0) as log, TemporaryDirectory(dir=self.folder) as downloads:
             log.write(without_secrets(f"$ pip install {shlex.join(arguments)}\n").encode())
-            start, before = log.tell(), self.distributions()
+            start, before = log.tell(), self._distributions()
             settings |= {"TMPDIR": downloads, "PYTHONUNBUFFERED": "1"}
             child = spawn(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=settings)
             try:
@@ -64,22 +79,22 @@ class Installer:
                 self.half_done = bool(child.returncode and _INSTALLING.search(output))
         if child.returncode:
             causes = [cause[:300] for cause in _CAUSE.findall(output)[-3:]]
-            raise PipFailed("\n".join(f"  {cause}" for cause in causes or [f"pip {describe_exit(child.returncode)}."]))
+            raise _PipFailed("\n".join(f"  {cause}" for cause in causes or [f"pip {describe_exit(child.returncode)}."]))
 
-    def prefer_cpu_torch(self, version: str) -> None:
+    def _prefer_cpu_torch(self, version: str) -> None:
         """PyPI's torch for Linux brings gigabytes of CUDA libraries. Where no CPU build can be had, it has to do."""
-        if sys.platform != "linux" or {f"torch-{version}", f"torch-{version}+cpu"} & self.distributions():
+        if sys.platform != "linux" or {f"torch-{version}", f"torch-{version}+cpu"} & self._distributions():
             return
         index = os.environ.get("PARAKEET_REPORT_TORCH_INDEX", f"{TORCH_INDEXES}/cpu")
         for source in [[], *([["--index-url", index, "--timeout", "15"]] if index else [])]:
             try:
-                return self.install("--no-deps", "--retries", "1", *source, f"torch=={version}+cpu")
-            except PipFailed:
+                return self._run_pip("--no-deps", "--retries", "1", *source, f"torch=={version}+cpu")
+            except _PipFailed:
                 if self.half_done:
                     raise
         self.progress(Step(f"No CPU build of torch {version} is in reach. Taking the usual one, with 3 GB for CUDA"))
 
-    def distributions(self) -> set[str]:
+    def _distributions(self) -> set[str]:
         """As NAME-VERSION."""
         return {path.stem for path in self.folder.glob("lib/python*/site-packages/*.dist-info")}
 
@@ -89,7 +104,7 @@ class Installer:
     def _step(self, output: str, before: set[str], downloads: Path) -> Step | None:
         if installing := _INSTALLING.search(output):
             names = installing[1].split(", ")
-            current = min(len(self.distributions() - before) + 1, len(names))
+            current = min(len(self._distributions() - before) + 1, len(names))
             return Step(f"{self.title}: installing", current, len(names), names[current - 1])
         if fetched := _FETCHING.findall(output):
             name, size = fetched[-1]
@@ -107,14 +122,6 @@ def locked(file: Path, other: str, progress: Progress) -> Iterator[None]:
             progress(Step(f"Waiting for {other}"))
             fcntl.flock(lock, fcntl.LOCK_EX)
         yield
-
-
-def offline_remedy(*requirements: str) -> str:
-    return (
-        "Without a network, fetch the wheels on a machine with the same Python and processor:\n"
-        f"  pip download --dest wheels {shlex.join(requirements)}\n"
-        "Copy that folder here, and run again with PIP_NO_INDEX=1 and PIP_FIND_LINKS=/path/to/wheels."
-    )
 
 
 def megabytes(size_bytes: int) -> str:

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from reporting.system.environments.installer import Installer, PipFailed, locked, megabytes, offline_remedy
+from reporting.system.environments.installer import Installer, locked, megabytes
 from reporting.system.environments.releases import Release, release_of
 from reporting.system.errors import MissingRequirement
 from reporting.system.files import replacing, size_of
@@ -92,15 +92,8 @@ def _make(environment: Environment, progress: Progress) -> None:
     log.unlink(missing_ok=True)
     venv.create(folder, clear=True, symlinks=True)
     installer = Installer(folder, [_pip_script()], log, environment.name, progress)
-    try:
-        if environment.purpose == "exporter" and environment.release.torch:
-            installer.prefer_cpu_torch(environment.release.torch)
-        installer.install(*environment.requirements)
-    except PipFailed as error:
-        raise MissingRequirement(
-            f"pip could not make the environment {environment.name}:\n{error}\nIts log is {log}.\n"
-            + offline_remedy(*environment.requirements)
-        ) from None
+    cpu_torch = environment.release.torch if environment.purpose == "exporter" else None
+    installer.install(environment.requirements, cpu_torch, wheels=environment.requirements)
     with replacing(environment.python) as launcher:
         launcher.write_text(_LAUNCHER)
         launcher.chmod(0o755)
