@@ -12,7 +12,7 @@ import typer
 from reporting.system.terminal import LAUNCHER, printable
 
 if TYPE_CHECKING:
-    from reporting.notebook.views import Run
+    from reporting.notebook.views import Compared, Run
 
 # In the order of --help. Each is the function of that name, in the file of that name.
 COMMANDS = (
@@ -49,19 +49,25 @@ def _for_terminal(text: str) -> str:
     return printable(_A_COMMAND.sub(lambda _: launcher, text))
 
 
-def _say_what_did_not_hold(run: "Run") -> None:
+def show_verdict(judged: "Run | Compared") -> None:
+    from reporting.present.formats.terminal import terminal_text
+
+    show(terminal_text(judged.decision))
+
+
+def say_errors(run: "Run") -> None:
+    """In full, since the verdict quotes only the start of one."""
     if run.results.failure:
         say(f"error: {run.results.failure.message}")
         return
-    for subject, check, _ in run.decision.findings:
-        if check.outcome != "holds":
-            word = "failed" if check.outcome == "fails" else "is undecided"
-            say(f"{subject or 'The run'} {word}: {check.detail}")
+    for variant in run.results.variants:
+        if variant.error:
+            say(f"{variant.name} {variant.status}: {variant.error}")
 
 
 def conclude(run: "Run") -> NoReturn:
-    _say_what_did_not_hold(run)
-    show("\n".join(filter(None, [run.verdict, *map(str, run.decision.causes), run.decision.shipping])))
+    say_errors(run)
+    show_verdict(run)
     if run.report.exists():
         show(f"Report: {run.report}")
     raise typer.Exit(run.exit_code)

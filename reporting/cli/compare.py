@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from reporting.cli.common import StrictOption, say, show
+from reporting.cli.common import StrictOption, say, show_verdict
 
 
 def compare(
@@ -21,13 +21,11 @@ def compare(
     Exits 1 on a regression, and 2 if the runs are not comparable. Thresholds default to NEW's `gate` parameters.
     """
     from reporting.commands import stored
-    from reporting.present.formats.markdown import comparison_details
 
     flags = {"latency": latency, "size": size, "memory": memory, "wer": wer}
     compared = stored.compare(
         base, new, out, strict=strict, **{name: value for name, value in flags.items() if value is not None}
     )
-    show("\n".join([compared.verdict, *map(str, compared.decision.causes)]))
-    show(f"\n{comparison_details(compared.comparison)}")
+    show_verdict(compared)
     say(f"Comparison: {compared.folder}")
     raise typer.Exit(compared.exit_code)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from reporting.cli.common import NotebooksOption, OverridesOption, ProfileArgument, conclude, say, show
+from reporting.cli.common import NotebooksOption, OverridesOption, ProfileArgument, conclude, say_errors, show
 
 
 def pack(
@@ -19,9 +19,7 @@ def pack(
     packed = pack_bundle(profile, overrides or (), out=out, notebooks=notebooks)
     if packed.results.failure:
         conclude(packed)
-    for variant in packed.results.variants:
-        if variant.error:
-            say(f"{variant.name} {variant.status}: {variant.error}")
+    say_errors(packed)
     show(f"Bundle: {packed.folder}\nCopy it to the measuring machine, and run `python measure.py` in it.")
     show(f"Copy its measured.json back here, and run `parakeet-report unpack {shlex.quote(str(out))}`.")
     raise typer.Exit(packed.exit_code)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from reporting.cli.common import show
+from reporting.cli.common import show, show_verdict
 
 
 def render(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]) -> None:
@@ -11,4 +11,5 @@ def render(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run fol
     from reporting.commands import stored
 
     run = stored.render(folder)
-    show("\n".join(filter(None, [run.verdict, run.decision.shipping, f"Report: {run.report}"])))
+    show_verdict(run)
+    show(f"Report: {run.report}")

@@ -76,7 +76,7 @@ def compare(
             raise BadInput("\n".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())) from error
         comparison = compare_results(before, after, gate)
         with output.staging() as scratch:
-            write_comparison(comparison, scratch)
+            write_comparison(comparison, scratch, [absolute(base), absolute(new)])
         # The files are written. What is said from here on is for this machine, so its commands have the real paths.
         after.command = load_results(absolute(new), local=True).command
         return Compared(comparison, output.path, strict)

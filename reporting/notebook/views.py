@@ -14,6 +14,7 @@ from reporting.analysis.choice import Pick
 from reporting.analysis.two_runs import Comparison
 from reporting.present.formats.markdown import comparison_markdown, summary_markdown
 from reporting.present.formats.records import comparison_records, timing_records, variant_records
+from reporting.present.formats.terminal import terminal_text
 from reporting.present.verdict import Verdict, comparison_verdict, verdict_on
 from reporting.results.schema import Results, Word
 from reporting.results.store import load_results, shareable
@@ -134,7 +135,7 @@ class Run(_Judged):
         return list(report_figures(self.results))
 
     def __repr__(self) -> str:
-        return "\n".join(filter(None, [self.results.title, self.verdict, self.decision.shipping]))
+        return f"{self.results.title}\n{terminal_text(self.decision)}"
 
     def _repr_html_(self) -> str:
         return self._html(summary_markdown(self.results))
