@@ -3,7 +3,6 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
-import nbformat
 import pytest
 import yaml
 
@@ -11,6 +10,7 @@ from reporting.commands.runs.folders import claim
 from reporting.commands.runs.run_folder import new_results
 from reporting.config.run import Params
 from reporting.results.store import save_results
+from tests.notebook.files import write_notebook
 
 TITLE = '<script>alert(1)</script> {braces} $x_1$ *bold* | "quoted" \\n /no/such/v2 é'
 SECRET = "s3cret-token-9f8e7d6c"
@@ -26,23 +26,6 @@ def command():
     return run
 
 
-@pytest.fixture(scope="session")
-def write_notebook():
-    """Cells are code, except those that start with "md:". One that starts with "# Parameters" gets the tag."""
-
-    def write(path, *sources):
-        cells = []
-        for source in sources:
-            tags = ["parameters"] if source.startswith("# Parameters") else []
-            new = nbformat.v4.new_markdown_cell if source.startswith("md:") else nbformat.v4.new_code_cell
-            cells.append(new(source.removeprefix("md:"), metadata={"tags": tags}))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        nbformat.write(nbformat.v4.new_notebook(cells=cells), path)
-        return path
-
-    return write
-
-
 @pytest.fixture
 def earlier_run(tmp_path):
     out = tmp_path / "out"
@@ -54,7 +37,7 @@ def earlier_run(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def smoke(tmp_path_factory, command, write_notebook):
+def smoke(tmp_path_factory, command):
     """One real run that many tests read: the smoke profile with a third variant, a hostile title and folder name,
     secrets in the environment, a foreign `python3` kernel, and a notebook of the user's own."""
     root = tmp_path_factory.mktemp("smoke")

@@ -15,8 +15,8 @@ from reporting.commands.runs.request import params_of, request_for
 from reporting.config.load import dump_params, load_params
 from reporting.notebook.reading import STAGE_NOTEBOOKS
 from reporting.results.store import load_results
+from tests.notebook.files import PARAMETERS, write_notebook
 
-PARAMETERS = "# Parameters\nprofile = overrides = out = None"
 BUSY = """import pathlib, time
 from reporting.system.spawning import spawn
 child = spawn(["sleep", "600"])
@@ -39,7 +39,7 @@ def alive(process):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_ends_every_child_and_leaves_a_failed_report(tmp_path, write_notebook, earlier_run, number):
+def test_a_signal_ends_every_child_and_leaves_a_failed_report(tmp_path, earlier_run, number):
     write_notebook(tmp_path / "books" / STAGE_NOTEBOOKS[0], PARAMETERS, BUSY)
     words = [sys.executable, "-m", "reporting", "run", "smoke", "--notebooks", "books", "--out", "out"]
     with subprocess.Popen(words, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as victim:
@@ -62,7 +62,7 @@ def test_a_signal_ends_every_child_and_leaves_a_failed_report(tmp_path, write_no
     assert [file.read_text() for file in tmp_path.glob(".out.earlier/*/report.html")] == ["earlier pass"]
 
 
-def test_notebooks_that_write_no_report_do_not_pass(tmp_path, write_notebook, earlier_run):
+def test_notebooks_that_write_no_report_do_not_pass(tmp_path, earlier_run):
     for name in STAGE_NOTEBOOKS:
         write_notebook(tmp_path / "books" / name, PARAMETERS)
     (earlier_run / "params.yaml").write_text(dump_params(load_params("smoke", {"title": "Again"})))
@@ -71,7 +71,7 @@ def test_notebooks_that_write_no_report_do_not_pass(tmp_path, write_notebook, ea
     assert load_params(earlier_run / "params.yaml").title == "Again"
 
 
-def test_a_full_disk_is_named_even_when_the_report_does_not_fit(tmp_path, write_notebook, earlier_run, monkeypatch):
+def test_a_full_disk_is_named_even_when_the_report_does_not_fit(tmp_path, earlier_run, monkeypatch):
     def no_space(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 

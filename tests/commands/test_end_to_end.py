@@ -11,8 +11,7 @@ import reporting
 from reporting.config.load import load_params
 from reporting.notebook.reading import STAGE_NOTEBOOKS
 from reporting.results.store import load_results
-from tests.commands.test_driver import PARAMETERS
-from tests.notebook.files import shown_in
+from tests.notebook.files import PARAMETERS, shown_in, write_notebook
 
 
 def visible_text(page):
@@ -178,7 +177,7 @@ def test_an_unreachable_hub_is_named(command, tmp_path):
     assert not [f for f in (tmp_path / "out").rglob("*") if f.is_file() and b"pass-9f8e7d6c" in f.read_bytes()]
 
 
-def test_an_own_notebook_that_exits_fails_the_run_and_keeps_the_measurements(tmp_path, write_notebook, smoke):
+def test_an_own_notebook_that_exits_fails_the_run_and_keeps_the_measurements(tmp_path, smoke):
     own = write_notebook(tmp_path / "mine.ipynb", "import sys; sys.exit(0)")
     measured = smoke.out / "stages" / "03_run.json"
     hand_over = f"import shutil; shutil.copy({str(measured)!r}, out + '/stages')"

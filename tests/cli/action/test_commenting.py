@@ -5,7 +5,7 @@ import pytest
 from reporting.cli.action.api import ATTEMPTS
 from reporting.cli.action.commenting import comment
 from reporting.cli.action.job import Head, Job
-from tests.github.conftest import BOT, COMMIT, REPOSITORY
+from tests.cli.action.conftest import BOT, COMMIT, REPOSITORY
 
 PERSON = {"login": "reviewer", "type": "User"}
 

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 REPOSITORY, COMMIT = "owner/backend", "a" * 40
 BOT = {"login": "github-actions[bot]", "type": "Bot"}
 

@@ -12,7 +12,7 @@ from reporting.system.credentials import without_secrets
 from reporting.system.files import PACKAGE
 from reporting.system.privacy import clean
 
-VERSION_1 = Path(__file__).parent / "fixtures" / "synthetic-results-v1.json"
+VERSION_1 = Path(__file__).parents[1] / "fixtures" / "synthetic-results-v1.json"
 SECRET = ["OPENAI_APIKEY", "HF_TOKEN_2", "AWS_SECRET_ACCESS_KEY", "NPM_AUTH", "HTTP_AUTHORIZATION", "DB_PASS", "a_key"]
 HARMLESS = ["TOKENIZERS_PARALLELISM", "XAUTHORITY", "GIT_AUTHOR_NAME", "KEYBOARD", "OLDPWD", "SOME_PATH"]
 

@@ -13,7 +13,7 @@ import reporting
 from reporting.config.load import load_params
 from reporting.measure.bundle.packing import unpack_bundle
 
-FIXTURE = Path(__file__).parent / "fixtures" / "release-0.1.0"
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "release-0.1.0"
 
 
 @pytest.mark.parametrize(("file", "names"), json.loads((FIXTURE / "variants.json").read_bytes()).items())

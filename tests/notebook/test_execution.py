@@ -5,6 +5,7 @@ from reporting.notebook.execution import execute
 from reporting.notebook.kernel import start_kernel
 from reporting.notebook.reading import read_section_notebook
 from reporting.system.errors import ReportError
+from tests.notebook.files import write_notebook
 
 
 @pytest.fixture(scope="module")
@@ -14,7 +15,7 @@ def kernel(tmp_path_factory):
 
 
 @pytest.fixture
-def run_cells(tmp_path, write_notebook):
+def run_cells(tmp_path):
     def run(kernel, *cells, parameters=None, cell_timeout=120, progress=lambda line: None):
         notebook = read_section_notebook(write_notebook(tmp_path / "{in}.ipynb", *cells))
         options = {"cell_timeout": cell_timeout, "progress": progress, "cwd": tmp_path}

@@ -12,7 +12,7 @@ import reporting
 from reporting.cli.action.__main__ import STEPS
 from reporting.results.store import RECORDINGS
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 

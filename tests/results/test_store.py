@@ -11,8 +11,8 @@ from reporting.results.schema import Clip, Results, Timing, VariantResult
 from reporting.results.store import json_schema, load_results, save_results
 from reporting.system.errors import BadInput
 
-VERSION_1 = Path(__file__).parent / "fixtures" / "synthetic-results-v1.json"
-SCHEMA = Path(__file__).parents[1] / "docs" / "results.schema.json"
+VERSION_1 = Path(__file__).parents[1] / "fixtures" / "synthetic-results-v1.json"
+SCHEMA = Path(__file__).parents[2] / "docs" / "results.schema.json"
 
 seconds, counts = st.floats(1e-9, 1e6), st.integers(1, 10**9)
 timings = st.builds(

@@ -4,6 +4,7 @@ import pytest
 from reporting.notebook.reading import RUN, STAGE_NOTEBOOKS, read_section_notebook, read_stage_notebooks
 from reporting.system.errors import BadInput
 from reporting.system.paths import bundled
+from tests.notebook.files import write_notebook
 
 
 @pytest.mark.parametrize("name", STAGE_NOTEBOOKS)
@@ -23,7 +24,7 @@ def test_a_bundled_notebook_is_stored_clean(name):
         ("# Parameters\nout = 'a'\nplots = out + '/plots'", "Move that line to the next cell"),
     ],
 )
-def test_a_misleading_parameters_cell_is_refused(tmp_path, write_notebook, cell, message):
+def test_a_misleading_parameters_cell_is_refused(tmp_path, cell, message):
     write_notebook(tmp_path / RUN, cell)
     with pytest.raises(BadInput, match=message):
         read_stage_notebooks(STAGE_NOTEBOOKS, tmp_path)
