@@ -13,6 +13,7 @@ from reporting.commands.runs.project import Overrides, Profile, default_folder, 
 from reporting.commands.runs.request import params_of, request_for
 from reporting.commands.runs.run_folder import EXPORT, PACKING, REQUEST, RUN, RUNNING, RunFolder, stopped
 from reporting.commands.stages import name_languages
+from reporting.config.locations import absolute
 from reporting.notebook import reading
 from reporting.notebook.cells import show_progress
 from reporting.notebook.kernel import start_kernel
@@ -57,7 +58,7 @@ def unpack(bundle: Folder, out: Folder | None = None, *, notebooks: Folder | Non
     """Checks a measured bundle's hashes, and makes a run folder of its results."""
     from reporting.measure.bundle.packing import unpack_bundle
 
-    source = resolved(bundle)
+    source = resolved(absolute(bundle))
     out = out or default_folder(source, "-unpacked")
     with reading_inputs(out, "run"):
         measured = unpack_bundle(source)

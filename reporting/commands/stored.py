@@ -86,7 +86,7 @@ def site(runs: Sequence[Folder], out: Folder) -> Path:
     """Writes a static history site, and returns its index page. Runs that cannot be read are named and left out."""
     with claim(out, "site") as output:
         with output.staging() as scratch:
-            damaged = build_site([Path(run).expanduser() for run in runs], scratch)
+            damaged = build_site(list(map(absolute, runs)), scratch)
             output.set_aside()  # Only now, so that a build that fails leaves the earlier site in place.
         for problem in damaged:
             notice(f"warning: left out a run. {problem}")

@@ -12,6 +12,7 @@ from reporting.commands.runs.run_folder import new_results
 from reporting.config.choices import REFERENCE
 from reporting.config.interpreters import runtime_of
 from reporting.config.load import load_params
+from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.measure.assignment import assign_devices
 from reporting.measure.from_params import full_plan
@@ -36,7 +37,7 @@ def transcribe(
 ) -> list[str]:
     """One transcript for each file."""
     files = [audio] if isinstance(audio, str | Path) else audio
-    return [each.text for each in transcribe_files(files, variant, overrides)]
+    return [each.text for each in transcribe_files(list(map(absolute, files)), variant, overrides)]
 
 
 def transcribe_files(

@@ -65,6 +65,15 @@ def test_a_relative_path_starts_where_output_does_unless_it_is_beside_the_notebo
         assert reporting.open_workspace("smoke", {"audio": name}).params.audio == str(in_notebooks / folder)
 
 
+def test_a_functions_input_starts_where_output_does_too(in_notebooks):
+    for name in ("run", "bundle"):
+        (in_notebooks / name).mkdir()
+    save_results(make_results(), in_notebooks / "run" / "results.json")
+    assert reporting.site(["run"], in_notebooks / "site").is_file()
+    with pytest.raises(reporting.BadInput, match=str(in_notebooks / "bundle")):
+        reporting.unpack("bundle")
+
+
 @pytest.mark.parametrize("overrides", [{"repeats", 3}, [("repeats", 3)], [{"repeats": 3}], 3])
 def test_overrides_of_another_kind_are_refused_in_words(overrides):
     with pytest.raises(reporting.BadInput, match="takes a mapping such as"):
