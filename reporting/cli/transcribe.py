@@ -4,13 +4,12 @@ from typing import Annotated
 import typer
 
 from reporting.cli.common import OverridesOption
-from reporting.config.choices import REFERENCE
 from reporting.system.errors import BadInput
 
 
 def transcribe(
     audio: Annotated[list[Path], typer.Argument(metavar="AUDIO...", help="Recordings, in any common format.")],
-    variant: Annotated[str, typer.Option(metavar="NAME", help="BACKEND-PRECISION, with any options.")] = REFERENCE,
+    variant: Annotated[str, typer.Option(metavar="NAME", help="BACKEND-PRECISION, with any options.")] = "torch-fp32",
     words: Annotated[bool, typer.Option("--words", help="Print each word with its start and end, as JSON.")] = False,
     srt: Annotated[bool, typer.Option("--srt", help="Print subtitles.")] = False,
     no_retry: Annotated[bool, typer.Option("--no-retry", help="Do not decode again speech that got no words.")] = False,
