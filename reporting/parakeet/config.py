@@ -12,7 +12,7 @@ from reporting.parakeet.decoding import Decoder, Reference
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from reporting.parakeet.weights import DecodingMethods, Parts
+    from reporting.parakeet.weights import Checkpoint, DecodingMethods
 
 HOP = 160
 WINDOW = 400
@@ -87,7 +87,8 @@ class Config(ABC):
     def finish_standin(self, weights: dict[str, NDArray[Any]]) -> dict[str, Any]:
         """Bends random weights so that they decode as speech would. Returns the generation settings."""
 
-    def decoding_methods(self, parts: "Parts") -> "DecodingMethods":
+    def decoding_methods(self, weights: "Checkpoint", centre: bool) -> "DecodingMethods":
+        """Its own methods, in float. `centre` is that of `Layout`."""
         return {}
 
     @abstractmethod

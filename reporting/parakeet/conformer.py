@@ -6,7 +6,7 @@ from functools import reduce
 import torch
 from torch import Tensor, nn
 
-from reporting.parakeet.weights import Affine, Checkpoint, LayerNorm, MakeLinear, frozen
+from reporting.parakeet.weights import Affine, Checkpoint, LayerNorm, Linear, frozen
 
 NORMS_PER_LAYER = 5
 _BATCH_NORM_EPSILON = 1e-5
@@ -35,14 +35,14 @@ class Layout:
 class Projections(nn.Module):
     """Several linears of one input."""
 
-    def __init__(self, pairs: list[tuple[Tensor, Tensor | None]], part: str, linear: MakeLinear, wide: bool) -> None:
+    def __init__(self, pairs: list[tuple[Tensor, Tensor | None]], wide: bool) -> None:
         super().__init__()
         self.count = len(pairs)
         if wide:
             biases = [torch.zeros(len(weight)) if bias is None else bias for weight, bias in pairs]
             biased = any(bias is not None for _, bias in pairs)
             pairs = [(torch.cat([weight for weight, _ in pairs]), torch.cat(biases) if biased else None)]
-        self.linears = nn.ModuleList(linear(weight, bias, part) for weight, bias in pairs)
+        self.linears = nn.ModuleList(Linear(weight, bias) for weight, bias in pairs)
 
     def forward(self, x: Tensor) -> list[Tensor]:
         return [linear(x) for linear in self.linears]
@@ -62,12 +62,10 @@ class SplitLinear(nn.Module):
     That is `ways` times the arithmetic, but a GPU with idle cores waits only for the length of the loop.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, part: str, linear: MakeLinear, ways: int) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, ways: int) -> None:
         super().__init__()
         self.ways, self.width = ways, len(weight)
-        self.linear = linear(
-            torch.cat(weight.chunk(ways, dim=1)), None if bias is None else bias.repeat(ways) / ways, part
-        )
+        self.linear = Linear(torch.cat(weight.chunk(ways, dim=1)), None if bias is None else bias.repeat(ways) / ways)
 
     def forward(self, x: Tensor) -> Tensor:
         pairs = self.linear(x.view(1, -1, x.shape[-1] // self.ways)).view(1, x.shape[1], self.ways**2 * self.width)
@@ -76,8 +74,8 @@ class SplitLinear(nn.Module):
         return reduce(torch.add, matching)
 
 
-def long_linear(weight: Tensor, bias: Tensor | None, part: str, linear: MakeLinear, ways: int) -> nn.Module:
-    return linear(weight, bias, part) if ways == 1 else SplitLinear(weight, bias, part, linear, ways)
+def long_linear(weight: Tensor, bias: Tensor | None, ways: int) -> nn.Module:
+    return Linear(weight, bias) if ways == 1 else SplitLinear(weight, bias, ways)
 
 
 def scaled(pair: tuple[Tensor, Tensor | None], factor: float) -> tuple[Tensor, Tensor | None]:
@@ -92,13 +90,11 @@ def shifted(pair: tuple[Tensor, Tensor | None], offset: Tensor | None) -> tuple[
 
 
 class FeedForward(nn.Module):
-    def __init__(
-        self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout, offset: Tensor | None
-    ) -> None:
+    def __init__(self, weights: Checkpoint, name: str, layout: Layout, offset: Tensor | None) -> None:
         super().__init__()
-        self.expand = linear(*shifted(weights.affine(f"{name}.linear1"), offset), "feed_forward")
+        self.expand = Linear(*shifted(weights.affine(f"{name}.linear1"), offset))
         halved = scaled(weights.affine(f"{name}.linear2"), 0.5)
-        self.reduce = long_linear(*halved, "feed_forward", linear, layout.split)
+        self.reduce = long_linear(*halved, layout.split)
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.expand(x)
@@ -122,7 +118,6 @@ class Attention(nn.Module):
         self,
         weights: Checkpoint,
         name: str,
-        linear: MakeLinear,
         layout: Layout,
         offset: Tensor | None,
         basis: Tensor | None,
@@ -135,11 +130,11 @@ class Attention(nn.Module):
         query, query_bias = weights.affine(f"{name}.q_proj")
         query_bias = content_bias.flatten() + (0 if query_bias is None else query_bias)
         pairs = [scaled((query, query_bias), scale), weights.affine(f"{name}.k_proj"), weights.affine(f"{name}.v_proj")]
-        self.inputs = Projections([shifted(pair, offset) for pair in pairs], "attention", linear, layout.wide)
+        self.inputs = Projections([shifted(pair, offset) for pair in pairs], layout.wide)
         self.to_position_query = frozen(((position_bias - content_bias) * scale)[:, None])
         relative = weights[f"{name}.relative_k_proj.weight"]
-        self.positions = linear(relative if basis is None else (relative.double() @ basis.T).float(), None, "attention")
-        self.output = linear(*weights.affine(f"{name}.o_proj"), "attention")
+        self.positions = Linear(relative if basis is None else (relative.double() @ basis.T).float(), None)
+        self.output = Linear(*weights.affine(f"{name}.o_proj"))
 
     def forward(self, x: Tensor, table: Tensor, lookup: Tensor | None) -> Tensor:
         mixed = self.attend(x, self.by_head(self.positions(table)).permute(1, 2, 0), lookup)
@@ -159,19 +154,17 @@ class Attention(nn.Module):
 
 
 class Convolution(nn.Module):
-    def __init__(
-        self, weights: Checkpoint, name: str, linear: MakeLinear, layout: Layout, offset: Tensor | None
-    ) -> None:
+    def __init__(self, weights: Checkpoint, name: str, layout: Layout, offset: Tensor | None) -> None:
         super().__init__()
         weight, bias = weights.affine(f"{name}.pointwise_conv1")
         halves = zip(weight[..., 0].chunk(2), (None, None) if bias is None else bias.chunk(2), strict=True)
-        self.inputs = Projections([shifted(half, offset) for half in halves], "convolution", linear, layout.wide)
+        self.inputs = Projections([shifted(half, offset) for half in halves], layout.wide)
         kernel, bias = weights.affine(f"{name}.depthwise_conv")
         gain = weights[f"{name}.norm.weight"] / torch.sqrt(weights[f"{name}.norm.running_var"] + _BATCH_NORM_EPSILON)
         centred = (0 if bias is None else bias) - weights[f"{name}.norm.running_mean"]
         self.depthwise = Affine(kernel * gain[:, None, None], centred * gain + weights[f"{name}.norm.bias"])
         weight, bias = weights.affine(f"{name}.pointwise_conv2")
-        self.output = linear(weight[..., 0], bias, "convolution")
+        self.output = Linear(weight[..., 0], bias)
         self.by_taps = layout.taps
 
     def forward(self, x: Tensor) -> Tensor:
@@ -194,9 +187,7 @@ class Convolution(nn.Module):
 class Layer(nn.Module):
     """Begins and ends with a layer norm, which is how stamping finds its bounds in a lowered program."""
 
-    def __init__(
-        self, weights: Checkpoint, index: int, linear: MakeLinear, layout: Layout, basis: Tensor | None
-    ) -> None:
+    def __init__(self, weights: Checkpoint, index: int, layout: Layout, basis: Tensor | None) -> None:
         super().__init__()
         name = f"encoder.layers.{index}"
         norms = ("norm_feed_forward1", "norm_self_att", "norm_conv", "norm_feed_forward2", "norm_out")
@@ -208,10 +199,10 @@ class Layer(nn.Module):
             # Vulkan's layer norm needs a bias.
             self.norms.append(LayerNorm(gain, torch.zeros_like(gain) if moves else bias))
             moved.append(bias if moves else None)
-        self.first = FeedForward(weights, f"{name}.feed_forward1", linear, layout, moved[0])
-        self.attention = Attention(weights, f"{name}.self_attn", linear, layout, moved[1], basis)
-        self.convolution = Convolution(weights, f"{name}.conv", linear, layout, moved[2])
-        self.second = FeedForward(weights, f"{name}.feed_forward2", linear, layout, moved[3])
+        self.first = FeedForward(weights, f"{name}.feed_forward1", layout, moved[0])
+        self.attention = Attention(weights, f"{name}.self_attn", layout, moved[1], basis)
+        self.convolution = Convolution(weights, f"{name}.conv", layout, moved[2])
+        self.second = FeedForward(weights, f"{name}.feed_forward2", layout, moved[3])
 
     def forward(self, x: Tensor, table: Tensor, lookup: Tensor | None) -> Tensor:
         x = x + self.first(self.norms[0](x))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from reporting.parakeet.config import SUBSAMPLING
-from reporting.parakeet.weights import Checkpoint, MakeLinear, padded
+from reporting.parakeet.weights import Checkpoint, Linear, padded
 
 
 class Positions(nn.Module):
@@ -30,11 +30,11 @@ class Positions(nn.Module):
 
 
 class Projector(nn.Module):
-    def __init__(self, weights: Checkpoint, linear: MakeLinear) -> None:
+    def __init__(self, weights: Checkpoint) -> None:
         super().__init__()
         name, self.width = weights.config.projector, weights.config.frame_width
         weight, bias = weights[f"{name}.weight"].flatten(1), weights[f"{name}.bias"]
-        self.linear = linear(padded(weight), padded(bias), "projections")
+        self.linear = Linear(padded(weight), padded(bias))
 
     def forward(self, x: Tensor) -> Tensor:
         frames: Tensor = self.linear(x)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from reporting.parakeet.conformer import Layout, long_linear, scaled
-from reporting.parakeet.weights import Affine, Checkpoint, MakeLinear
+from reporting.parakeet.weights import Affine, Checkpoint
 
 
 class Convolution2d(Affine):
@@ -42,7 +42,7 @@ class Taps2d(Affine):
 
 
 class Subsampling(nn.Module):
-    def __init__(self, weights: Checkpoint, linear: MakeLinear, layout: Layout) -> None:
+    def __init__(self, weights: Checkpoint, layout: Layout) -> None:
         super().__init__()
         config, self.by_taps = weights.config, layout.taps
         kind = Taps2d if layout.taps else Padded2d if layout.pad else Convolution2d
@@ -50,7 +50,7 @@ class Subsampling(nn.Module):
             kind(*weights.affine(f"encoder.subsampling.layers.{index}")) for index in (0, 2, 3, 5, 6)
         )
         pair = scaled(weights.affine("encoder.subsampling.linear"), config.width**0.5 if config.scale_input else 1.0)
-        self.output = long_linear(*pair, "projections", linear, layout.split)
+        self.output = long_linear(*pair, layout.split)
 
     def forward(self, features: Tensor) -> Tensor:
         x = features.permute(0, 2, 1).unsqueeze(3 if self.by_taps else 1)

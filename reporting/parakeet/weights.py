@@ -1,9 +1,8 @@
 """The checkpoint's tensors, and the frozen modules made from them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
 
 import torch
 from safetensors import safe_open
@@ -12,11 +11,6 @@ from torch import Tensor, nn
 from reporting.parakeet.families import read_config
 from reporting.parakeet.folder import weight_files
 
-if TYPE_CHECKING:
-    from reporting.parakeet.conformer import Layout
-
-MakeLinear = Callable[[Tensor, Tensor | None, str], nn.Module]
-"""Takes a weight, a bias and the name of the model's part; decides whether that linear is quantized."""
 DecodingMethods = dict[str, tuple[nn.Module, tuple[Tensor, ...]]]
 """By name, each with example inputs."""
 
@@ -39,20 +33,6 @@ class Checkpoint:
     def affine(self, name: str) -> tuple[Tensor, Tensor | None]:
         """A module's weight, and its bias if it has one."""
         return self[f"{name}.weight"], self[f"{name}.bias"] if f"{name}.bias" in self._files else None
-
-
-class Parts(Protocol):
-    """What a family builds its own methods from. The export decides how each part is stored."""
-
-    weights: Checkpoint
-    dtype: torch.dtype
-
-    @property
-    def layout(self) -> "Layout": ...
-
-    def linear_for(self, method: str) -> MakeLinear: ...
-
-    def embedding(self, weight: Tensor) -> nn.Module: ...
 
 
 def padded(rows: Tensor) -> Tensor:
@@ -84,7 +64,3 @@ class Linear(Affine):
 class LayerNorm(Affine):
     def forward(self, x: Tensor) -> Tensor:
         return nn.functional.layer_norm(x, self.weight.shape, self.weight, self.bias)
-
-
-def float_linear(weight: Tensor, bias: Tensor | None, part: str) -> nn.Module:
-    return Linear(weight, bias)

@@ -5,7 +5,6 @@ from copy import deepcopy
 from functools import cached_property
 from typing import Any, cast
 
-import torch
 from torch import Tensor, nn
 
 from reporting.parakeet import positions
@@ -15,7 +14,7 @@ from reporting.parakeet.encoder import Encoder, Positions, Projector
 from reporting.parakeet.quantization.own_code import OwnFunction
 from reporting.parakeet.quantization.widths import Matrix, layer_of
 from reporting.parakeet.subsampling import Subsampling
-from reporting.parakeet.weights import Checkpoint, DecodingMethods, Linear, MakeLinear, float_linear
+from reporting.parakeet.weights import Checkpoint, DecodingMethods, Linear
 from reporting.system.errors import BadInput
 
 
@@ -24,8 +23,6 @@ class FloatModel:
 
     Without an edit each piece is read when it is asked for, so that the whole model is never in memory.
     """
-
-    dtype = torch.float32
 
     def __init__(
         self, weights: Checkpoint, layout: Layout, max_samples: int, factorise: bool, edit: Mapping[str, str] | None
@@ -49,19 +46,19 @@ class FloatModel:
 
     @cached_property
     def decoding(self) -> DecodingMethods:
-        return self.config.decoding_methods(self)
+        return self.config.decoding_methods(self.weights, self.layout.centre)
 
     def piece(self, name: str) -> nn.Module:
         """A copy that the caller may change."""
         if name in self._edited:
             return deepcopy(self._edited[name])
         if (layer := layer_of(name)) is not None:
-            return Layer(self.weights, layer, float_linear, self.layout, self._basis)
+            return Layer(self.weights, layer, self.layout, self._basis)
         if name == "subsampling":
-            return Subsampling(self.weights, float_linear, self.layout)
+            return Subsampling(self.weights, self.layout)
         if name == "positions":
             return Positions(self._table, self.config.heads if self.layout.gather else None)
-        return Projector(self.weights, float_linear) if name == "projector" else deepcopy(self.decoding[name][0])
+        return Projector(self.weights) if name == "projector" else deepcopy(self.decoding[name][0])
 
     def whole(self) -> nn.ModuleDict:
         """`encoder`, and the decoding methods."""
@@ -74,13 +71,6 @@ class FloatModel:
         layer = None if self._edited else self.piece(self.layers[0])
         for name in ("positions", *self.encoder_pieces, *self.decoding):
             yield name, layer if layer and name in self.layers else self._edited.get(name) or self.piece(name)
-
-    def linear_for(self, method: str) -> MakeLinear:
-        return float_linear
-
-    def embedding(self, weight: Tensor) -> nn.Module:
-        embedding: nn.Module = nn.Embedding.from_pretrained(weight)
-        return embedding
 
     def _apply(self, edit: OwnFunction) -> None:
         model = self.whole()

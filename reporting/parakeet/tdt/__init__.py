@@ -14,7 +14,7 @@ from reporting.parakeet.tdt.decoding import DURATIONS
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from reporting.parakeet.weights import DecodingMethods, Parts
+    from reporting.parakeet.weights import Checkpoint, DecodingMethods
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,10 +73,10 @@ class Tdt(Config):
         durations = [self.blank + 1 + index for index in range(len(DURATIONS))]
         return {"decoder_start_token_id": self.blank, "suppress_tokens": durations}
 
-    def decoding_methods(self, parts: "Parts") -> "DecodingMethods":
+    def decoding_methods(self, weights: "Checkpoint", centre: bool) -> "DecodingMethods":
         from reporting.parakeet.tdt.modules import decoding_methods
 
-        return decoding_methods(self, parts)
+        return decoding_methods(self, weights, centre)
 
     def own_logits(self, methods: Mapping[str, "nn.Module"], frames: "Tensor") -> "Tensor":
         from reporting.parakeet.tdt.modules import own_logits

@@ -9,16 +9,15 @@ from torch import Tensor, nn
 
 from reporting.parakeet.tdt import Tdt
 from reporting.parakeet.tdt.decoding import DURATIONS, Transducer
-from reporting.parakeet.weights import Checkpoint, DecodingMethods, MakeLinear, Parts, padded
+from reporting.parakeet.weights import Checkpoint, DecodingMethods, Linear, padded
 
 
-def decoding_methods(config: Tdt, parts: Parts) -> DecodingMethods:
+def decoding_methods(config: Tdt, weights: Checkpoint, centre: bool) -> DecodingMethods:
     def zeros(count: int) -> Tensor:
-        return torch.zeros(count, 1, config.decoder_width, dtype=parts.dtype)
+        return torch.zeros(count, 1, config.decoder_width)
 
-    embedding, layers = parts.embedding(parts.weights["decoder.embedding.weight"]), config.decoder_layers
-    step = DecoderStep(parts.weights, parts.linear_for("decoder_step"), embedding, layers)
-    joint = Joint(parts.weights, parts.linear_for("joint"), parts.layout.centre)
+    layers = config.decoder_layers
+    step, joint = DecoderStep(weights, layers), Joint(weights, centre)
     return {
         "decoder_step": (step, (torch.tensor([[0]]), zeros(layers), zeros(layers))),
         "joint": (joint, (zeros(1), zeros(1))),
@@ -28,15 +27,15 @@ def decoding_methods(config: Tdt, parts: Parts) -> DecodingMethods:
 class DecoderStep(nn.Module):
     """The LSTM as linears, which every backend can delegate and quantize."""
 
-    def __init__(self, weights: Checkpoint, linear: MakeLinear, embedding: nn.Module, layers: int) -> None:
+    def __init__(self, weights: Checkpoint, layers: int) -> None:
         super().__init__()
-        self.embedding = embedding
+        self.embedding = nn.Embedding.from_pretrained(weights["decoder.embedding.weight"])
         self.from_input, self.from_state = nn.ModuleList(), nn.ModuleList()
         for layer in range(layers):
             bias = weights[f"decoder.lstm.bias_ih_l{layer}"] + weights[f"decoder.lstm.bias_hh_l{layer}"]
-            self.from_input.append(linear(weights[f"decoder.lstm.weight_ih_l{layer}"], bias, "decoder"))
-            self.from_state.append(linear(weights[f"decoder.lstm.weight_hh_l{layer}"], None, "decoder"))
-        self.projector = linear(*weights.affine("decoder.decoder_projector"), "decoder")
+            self.from_input.append(Linear(weights[f"decoder.lstm.weight_ih_l{layer}"], bias))
+            self.from_state.append(Linear(weights[f"decoder.lstm.weight_hh_l{layer}"], None))
+        self.projector = Linear(*weights.affine("decoder.decoder_projector"))
 
     def forward(self, token: Tensor, h: Tensor, c: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         x = self.embedding(token)
@@ -55,14 +54,14 @@ class DecoderStep(nn.Module):
 
 
 class Joint(nn.Module):
-    def __init__(self, weights: Checkpoint, linear: MakeLinear, centre: bool) -> None:
+    def __init__(self, weights: Checkpoint, centre: bool) -> None:
         super().__init__()
         self.tokens = weights.config.blank + 1
         weight, bias = weights["joint.head.weight"], weights["joint.head.bias"]
         if centre:
             # What all of an argmax's rows have in common changes no choice.
             weight = torch.cat([rows - rows.mean(dim=0) for rows in weight.tensor_split([self.tokens])])
-        self.head = linear(padded(weight), padded(bias), "joint")
+        self.head = Linear(padded(weight), padded(bias))
 
     def logits(self, frame: Tensor, prediction: Tensor) -> Tensor:
         """Of the tokens, then of the durations, then padding."""
