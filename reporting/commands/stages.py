@@ -4,7 +4,7 @@ from functools import cache
 from math import ceil
 from pathlib import Path
 
-from reporting.backends.contract.requirements import require_packages
+from reporting.backends.contract.runtime import require_packages
 from reporting.backends.contract.variant import for_each_remaining, options_of
 from reporting.backends.registry import backend_named
 from reporting.config.run import Params

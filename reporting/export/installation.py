@@ -3,7 +3,7 @@
 from importlib import invalidate_caches
 from pathlib import Path
 
-from reporting.backends.contract.requirements import missing_packages
+from reporting.backends.contract.runtime import missing_packages
 from reporting.backends.registry import backend_named, delegate_named, outside_folder
 from reporting.config.interpreters import exporter_environment, predates, runtime_environment
 from reporting.config.run import Params

@@ -11,7 +11,7 @@ from reporting.system.files import PACKAGE
 _MAY_SHAPE = ("reporting.backends.", "reporting.parakeet.")
 # What runs a finished export, or looks at the machine. Any other module counts until it is listed here.
 _CANNOT_SHAPE = re.compile(
-    r"\.(contract\.(backend|options|requirements|runtime)|registry|devices|driver|toolchain|checks|engine|loader"
+    r"\.(contract\.(backend|options|runtime)|registry|devices|driver|toolchain|checks|engine|loader"
     r"|transcriber|inference|decoders|reference|(parakeet|tdt)\.decoding)\b"
 )
 

@@ -4,8 +4,7 @@ import sys
 
 import pytest
 
-from reporting.backends.contract.requirements import require_packages
-from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
+from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths, require_packages
 from reporting.backends.registry import backend_named
 from reporting.commands.doctor import check_up, install
 from reporting.system.children import child_environment

@@ -18,9 +18,8 @@ from torch._inductor.runtime.benchmarking import benchmarker
 from torch._inductor.virtualized import V
 
 from reporting.backends.contract import methods as contract
-from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.modules import Modules, Signature
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.contract.signature import Signature
 from reporting.backends.cuda import BACKEND, driver
 from reporting.backends.cuda.inductor import compiling
 from reporting.backends.cuda.lowering import CudaLowering

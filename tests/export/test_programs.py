@@ -8,9 +8,8 @@ import torch
 
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.loader import loader_for
-from reporting.backends.contract.modules import Modules
+from reporting.backends.contract.modules import Modules, Signature
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.contract.signature import Signature
 from reporting.backends.executorch.bindings import load_bindings
 from reporting.backends.executorch.contents import Contents
 from reporting.backends.executorch.engine import ProgramEngine

@@ -5,8 +5,7 @@ import torch
 
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.executorch import build
-from reporting.backends.executorch.stamping.calls import layer_spans
-from reporting.backends.executorch.stamping.constants import CannotStamp, NamedData, Translator
+from reporting.backends.executorch.stamping.template import CannotStamp, NamedData, Translator, layer_spans
 
 
 def raw(tensor):

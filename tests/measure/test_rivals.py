@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from reporting.backends.contract.requirements import missing_packages
+from reporting.backends.contract.runtime import missing_packages
 from reporting.backends.devices.survey import Survey
 from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
 from reporting.system.errors import MissingRequirement

@@ -162,7 +162,7 @@ def test_a_vulkan_runtime_of_unknown_version_has_to_be_tested_on_long_input(runt
 
 def test_the_widths_behind_that_check_are_the_exporters():
     from reporting.backends.vulkan.checks import POSITION_WIDTHS
-    from reporting.parakeet.positions import factorise, sinusoids
+    from reporting.parakeet.encoder import factorise, sinusoids
 
     for bound in (3, 15, 30):
         assert factorise(sinusoids(int(bound / 0.08) + 1, 1024))[0].shape[1] == POSITION_WIDTHS[bound]

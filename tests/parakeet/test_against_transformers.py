@@ -17,8 +17,8 @@ from reporting.backends.torch.engine import EagerEngine
 from reporting.config.run import Params
 from reporting.parakeet.decoders import SHARED_METHODS, decoder_type
 from reporting.parakeet.decoding import Token
+from reporting.parakeet.encoder import factorise, sinusoids
 from reporting.parakeet.inference import infer
-from reporting.parakeet.positions import factorise, sinusoids
 from reporting.parakeet.source import resolve_model
 from reporting.parakeet.text import Vocabulary
 

@@ -4,8 +4,7 @@ import torch
 from reporting.backends.torch.simulation import SimulatedLinear
 from reporting.parakeet.quantization.compensation import round_compensating, second_moments
 from reporting.parakeet.quantization.own_code import OwnFunction
-from reporting.parakeet.quantization.rounding import Rounded, as_stored, round_by, round_to_nearest
-from reporting.parakeet.quantization.tensors import as_tensor
+from reporting.parakeet.quantization.rounding import Rounded, as_stored, as_tensor, round_by, round_to_nearest
 from reporting.system.errors import BadInput
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.contract.requirements import missing_packages
+from reporting.backends.contract.runtime import missing_packages
 from reporting.backends.registry import backend_named, load_part
 from reporting.config.variant import ALL_PARTS
 from reporting.parakeet.inference import infer

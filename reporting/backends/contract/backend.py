@@ -8,8 +8,7 @@ from collections.abc import Mapping
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.options import Option
-from reporting.backends.contract.requirements import require_packages
-from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
+from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths, require_packages
 from reporting.results.schema import VariantResult
 
 

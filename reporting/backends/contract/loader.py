@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporting.backends.contract.job import Job
-from reporting.backends.contract.requirements import require_packages
+from reporting.backends.contract.runtime import require_packages
 from reporting.backends.registry import backend_named, load_part
 from reporting.parakeet.inference import Engine
 from reporting.system.errors import ReportError

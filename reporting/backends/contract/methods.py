@@ -7,8 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from reporting.backends.contract.modules import Modules
-from reporting.backends.contract.signature import Signature
+from reporting.backends.contract.modules import Modules, Signature
 from reporting.backends.registry import delegate_named
 from reporting.parakeet.config import HOP, SUBSAMPLING, Config
 from reporting.parakeet.decoding import LOGITS

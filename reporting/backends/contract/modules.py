@@ -1,31 +1,66 @@
 """The model's modules as one recipe wants them: arranged for its backend, quantized and cast."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.export import Dim, ExportedProgram
 
 from reporting.backends.contract.bit_plan import Plan
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.contract.signature import Signature
 from reporting.backends.registry import delegate_named, load_part, runs_on_executorch
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.encoder import Encoder
 from reporting.parakeet.features import Preprocessor
-from reporting.parakeet.quantization import tensors as quantize
 from reporting.parakeet.quantization.calibration import Calibration
 from reporting.parakeet.quantization.float_model import FloatModel, matrices_of
 from reporting.parakeet.quantization.own_code import OwnFunction
-from reporting.parakeet.quantization.rounding import Rounded, round_by, round_to_nearest
+from reporting.parakeet.quantization.rounding import Rounded, as_tensor, linear_of, round_by, round_to_nearest
 from reporting.parakeet.weights import Checkpoint
 from reporting.system.errors import ReportError
 from reporting.system.progress import Progress, silent
 
 # Room beyond the longest clip, since runtimes have been reported to fault at exactly their bound.
 HEADROOM_SAMPLES = 5120
+
+
+class _Prefixed(nn.Module):
+    """The same module, with a prefix on the name of every weight."""
+
+    def __init__(self, prefix: str, module: nn.Module) -> None:
+        super().__init__()
+        self.prefix = prefix
+        self.add_module(prefix, module)
+
+    def forward(self, *inputs: Tensor) -> Any:
+        return self.get_submodule(self.prefix)(*inputs)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A method before it is traced: a module with example inputs.
+
+    One axis of the first input may vary, within `lengths`.
+    """
+
+    module: nn.Module
+    inputs: tuple[Tensor, ...]
+    axis: int | None = None
+    lengths: tuple[int, int] = (2, 2)
+
+    def trace(self, device: str = "cpu", prefix: str | None = None) -> ExportedProgram:
+        shapes: list[Any] = [None] * len(self.inputs)
+        if self.axis is not None:
+            shapes[0] = {self.axis: Dim.DYNAMIC(min=self.lengths[0], max=self.lengths[1])}
+        module = self.module if device == "cpu" else self.module.to(device)
+        inputs = tuple(tensor.to(device) for tensor in self.inputs)
+        if prefix:
+            module, shapes = _Prefixed(prefix, module), [tuple(shapes)]
+        return torch.export.export(module, inputs, dynamic_shapes=tuple(shapes), strict=False)
 
 
 class InHalf(nn.Module):
@@ -101,10 +136,10 @@ class Modules:
         return self.integer_linear(round_to_nearest(weight, bits, group), bias)
 
     def integer_linear(self, rounded: Rounded, bias: Tensor | None) -> nn.Module:
-        return quantize.linear_of(quantize.as_tensor(rounded, self.recipe.rounds_activations), bias)
+        return linear_of(as_tensor(rounded, self.recipe.rounds_activations), bias)
 
     def integer_table(self, rounded: Rounded) -> Tensor:
-        return quantize.as_tensor(rounded, dynamic=False)
+        return as_tensor(rounded, dynamic=False)
 
     def _piece(self, name: str) -> nn.Module:
         # In a list, a piece that is itself one linear can be replaced like any other.

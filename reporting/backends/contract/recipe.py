@@ -1,11 +1,11 @@
-"""Everything about a variant that changes its program. It crosses to the exporting process as JSON."""
+"""What a backend's builder is given, and what it returns."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 from reporting.backends.registry import delegate_named, runs_on_executorch
-from reporting.results.schema import SAMPLE_RATE
+from reporting.results.schema import SAMPLE_RATE, Method
 
 LAYER_GRAPH = "layer-graph.json"
 """Beside an export: one layer's operators, before and after lowering."""
@@ -13,6 +13,8 @@ LAYER_GRAPH = "layer-graph.json"
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    """Everything about a variant that changes its program. It crosses to the exporting process as JSON."""
+
     backend: str
     precision: str = "fp32"
     force_fp16: bool = False
@@ -85,3 +87,17 @@ class Recipe:
     def backends(self) -> tuple[str, ...]:
         """All that take part in the export, the variant's own first."""
         return tuple(dict.fromkeys(filter(None, [self.backend, self.decoder_backend, self.backend_of("preprocessor")])))
+
+
+@dataclass
+class Built:
+    counts: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Quantized and total weights, by piece of the model."""
+    notes: list[str] = field(default_factory=list)
+    methods: list[Method] = field(default_factory=list)
+
+    @property
+    def quantized_share(self) -> float | None:
+        if not self.counts:
+            return None
+        return sum(quantized for quantized, _ in self.counts.values()) / sum(total for _, total in self.counts.values())

@@ -1,12 +1,16 @@
-"""The ExecuTorch runtime that a variant names: whether it exists and loads, and which backends it has."""
+"""Whether a variant can run here: its backend's pip packages, and the ExecuTorch runtime that it names."""
 
 import os
+import shlex
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from reporting.system.children import inquire
 from reporting.system.errors import MissingRequirement
+from reporting.system.installed import own_version
 from reporting.system.libraries import missing_dependencies
 
 IMPORT_SECONDS = 180.0
@@ -90,3 +94,14 @@ def _check_binary(binary: Path) -> None:
         raise MissingRequirement(f"{binary} is not executable. Run chmod +x on it.")
     if missing := missing_dependencies(binary, {}):
         raise MissingRequirement(f"{binary} cannot start without {', '.join(missing)}. Check LD_LIBRARY_PATH.")
+
+
+def missing_packages(names: Iterable[str]) -> list[str]:
+    """An entry such as executorch/exir is left out: it belongs to the exporter, which may be another interpreter."""
+    return [name for name in dict.fromkeys(names) if "/" not in name and not own_version(name)]
+
+
+def require_packages(who: str, names: Iterable[str]) -> None:
+    if missing := missing_packages(names):
+        command = shlex.join([sys.executable, "-m", "pip", "install", *missing])
+        raise MissingRequirement(f"{who} needs {' and '.join(missing)}. Run: {command}")

@@ -9,7 +9,7 @@ import torch
 from executorch.exir.backend.compile_spec_schema import CompileSpec
 from torch.export import ExportedProgram
 
-from reporting.backends.contract.signature import Signature
+from reporting.backends.contract.modules import Signature
 from reporting.backends.cuda import inductor
 from reporting.backends.executorch.lowering import Lowering
 

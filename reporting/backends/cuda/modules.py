@@ -7,12 +7,11 @@ import torch
 from torch import Tensor, nn
 from torchao.quantization import Int4TilePackedTo4dTensor
 
-from reporting.backends.contract.modules import Modules
-from reporting.backends.contract.signature import Signature
+from reporting.backends.contract.modules import Modules, Signature
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.features import MatrixPreprocessor
-from reporting.parakeet.quantization.tensors import count_weights, linear_of
+from reporting.parakeet.quantization.rounding import count_weights, linear_of
 from reporting.results.schema import SAMPLE_RATE
 
 _TYPICAL_SAMPLES = 12 * SAMPLE_RATE

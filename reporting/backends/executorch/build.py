@@ -9,18 +9,15 @@ import torch
 from torch import Tensor, nn
 
 from reporting.backends.contract import methods as contract
-from reporting.backends.contract.built import Built
-from reporting.backends.contract.modules import Modules
-from reporting.backends.contract.recipe import LAYER_GRAPH, Recipe
-from reporting.backends.contract.signature import Signature
+from reporting.backends.contract.modules import Modules, Signature
+from reporting.backends.contract.recipe import LAYER_GRAPH, Built, Recipe
 from reporting.backends.executorch.contents import Contents
 from reporting.backends.executorch.delegate import PROGRAM
 from reporting.backends.executorch.lowering import lower, lowering_of, write_program
-from reporting.backends.executorch.stamping.constants import CannotStamp, Tensors
-from reporting.backends.executorch.stamping.program import Template
+from reporting.backends.executorch.stamping.template import CannotStamp, Template, Tensors
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.encoder import Encoder
-from reporting.parakeet.quantization.tensors import count_weights, stored_tensors
+from reporting.parakeet.quantization.rounding import count_weights, stored_tensors
 from reporting.system.errors import ReportError
 from reporting.system.progress import Progress, Step, silent
 

@@ -2,8 +2,7 @@
 
 from reporting.backends.contract.backend import Backend
 from reporting.backends.contract.options import EXPORTED_HERE, GRAPH, Option
-from reporting.backends.contract.requirements import require_packages
-from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
+from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths, require_packages
 from reporting.results.schema import VariantResult
 from reporting.system.errors import MissingRequirement, ReportError
 

@@ -15,8 +15,8 @@ from executorch.exir.passes import MemoryPlanningPass
 from torch._export import utils
 from torch.export import ExportedProgram
 
+from reporting.backends.contract.modules import Signature
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.contract.signature import Signature
 from reporting.backends.executorch.delegate import PROGRAM
 from reporting.backends.executorch.stamping.instructions import stamp_instructions
 from reporting.backends.registry import delegate_named, load_part

@@ -10,8 +10,7 @@ from gguf import GGMLQuantizationType as Type
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from reporting.backends.contract.built import Built
-from reporting.backends.contract.recipe import Recipe
+from reporting.backends.contract.recipe import Built, Recipe
 from reporting.backends.ggml import PROGRAM
 from reporting.parakeet.config import FFT_SIZE, HOP, PREEMPHASIS, SUBSAMPLING, WINDOW, Config
 from reporting.parakeet.standins import tensor_shapes

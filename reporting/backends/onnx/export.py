@@ -15,10 +15,8 @@ from torch import nn
 from torch.onnx.utils import register_custom_op_symbolic
 
 from reporting.backends.contract import methods as contract
-from reporting.backends.contract.built import Built
-from reporting.backends.contract.modules import Modules
-from reporting.backends.contract.recipe import Recipe
-from reporting.backends.contract.signature import Signature
+from reporting.backends.contract.modules import Modules, Signature
+from reporting.backends.contract.recipe import Built, Recipe
 from reporting.backends.onnx.runtime import CONSTANTS, PROVIDER, SATURATION_PROBE
 from reporting.parakeet.config import Config
 from reporting.parakeet.conformer import Layout

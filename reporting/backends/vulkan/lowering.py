@@ -15,7 +15,7 @@ from executorch.exir.dialects._ops import ops
 
 from reporting.backends.executorch.delegate import is_decoding
 from reporting.backends.executorch.lowering import Lowering
-from reporting.backends.vulkan import precision, textures
+from reporting.backends.vulkan import contents
 from reporting.backends.vulkan.stamping import stamp_delegate
 from reporting.system.errors import BadInput
 
@@ -35,8 +35,8 @@ class LinearKeepingPartitioner(VulkanPartitioner):  # type: ignore[misc]
 
 class VulkanLowering(Lowering):
     stamp = staticmethod(stamp_delegate)
-    largest_texture = staticmethod(textures.largest_texture)
-    read_options = staticmethod(precision.read_options)
+    largest_texture = staticmethod(contents.largest_texture)
+    read_options = staticmethod(contents.read_options)
 
     def compiling(self, folder: Path) -> AbstractContextManager[Any]:
         """A desktop GPU multiplies by a batch of weights twice as fast if they are left unpacked, as an input is."""

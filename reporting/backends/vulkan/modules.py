@@ -8,8 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from reporting.backends.contract.modules import Modules
-from reporting.backends.contract.signature import Signature
+from reporting.backends.contract.modules import Modules, Signature
 from reporting.backends.vulkan.desktop import in_batches
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.features import MatrixPreprocessor

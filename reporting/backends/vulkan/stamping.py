@@ -11,8 +11,7 @@ from executorch.backends.vulkan.serialization import vulkan_graph_schema as vk
 from executorch.backends.vulkan.serialization import vulkan_graph_serialize as serialization
 from executorch.exir import schema
 
-from reporting.backends.executorch.stamping.calls import layer_spans
-from reporting.backends.executorch.stamping.constants import CannotStamp, NamedData, Tensors, Translator
+from reporting.backends.executorch.stamping.template import CannotStamp, NamedData, Tensors, Translator, layer_spans
 
 _OWN_MEMORY = -1
 

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from reporting.backends.contract import methods as contract
-from reporting.backends.contract.built import Built
-from reporting.backends.contract.recipe import Recipe
+from reporting.backends.contract.recipe import Built, Recipe
 from reporting.backends.onnx.export import OnnxModules, count_weights, operators_of, write_constants, write_method
 from reporting.backends.webgpu.buckets import BUCKET
 from reporting.backends.webgpu.encoder import EncoderWriter

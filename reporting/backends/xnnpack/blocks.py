@@ -15,7 +15,7 @@ from torchao.quantization.quantize_.workflows.intx.intx_unpacked_to_int8_tensor 
 )
 
 from reporting.parakeet.conformer import FeedForward, Projections
-from reporting.parakeet.quantization.tensors import linear_of
+from reporting.parakeet.quantization.rounding import linear_of
 
 BLOCK_BYTES = 2**19
 _ALL = slice(None)

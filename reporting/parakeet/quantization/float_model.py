@@ -7,10 +7,9 @@ from typing import Any, cast
 
 from torch import Tensor, nn
 
-from reporting.parakeet import positions
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.conformer import Layer, Layout
-from reporting.parakeet.encoder import Encoder, Positions, Projector
+from reporting.parakeet.encoder import Encoder, Positions, Projector, factorise, sinusoids
 from reporting.parakeet.quantization.own_code import OwnFunction
 from reporting.parakeet.quantization.widths import Matrix, layer_of
 from reporting.parakeet.subsampling import Subsampling
@@ -25,14 +24,14 @@ class FloatModel:
     """
 
     def __init__(
-        self, weights: Checkpoint, layout: Layout, max_samples: int, factorise: bool, edit: Mapping[str, str] | None
+        self, weights: Checkpoint, layout: Layout, max_samples: int, narrow: bool, edit: Mapping[str, str] | None
     ) -> None:
         self.weights, self.config, self.layout = weights, weights.config, layout
         self.is_edited = bool(edit)
-        self.identity = [repr(layout), max_samples, factorise, edit]
-        table = positions.sinusoids(encoder_frames(max_samples), self.config.width)
+        self.identity = [repr(layout), max_samples, narrow, edit]
+        table = sinusoids(encoder_frames(max_samples), self.config.width)
         self._basis: Tensor | None
-        self._table, self._basis = positions.factorise(table) if factorise else (table, None)
+        self._table, self._basis = factorise(table) if narrow else (table, None)
         self.layers = [f"layers.{index}" for index in range(self.config.layers)]
         self.rebuilt: set[str] = set()
         """The layers in which the edit changed more than the weights' values."""

@@ -1,10 +1,11 @@
-"""A weight as integers and scales, and the rules that need no audio to get there."""
+"""A weight as integers and scales: the rules that need no audio to get there, and torchao's tensors to hold them."""
 
 import zlib
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torchao.quantization import IntxUnpackedToInt8Tensor
 
 from reporting.parakeet.quantization.own_code import OwnFunction
 from reporting.system.errors import BadInput
@@ -43,8 +44,6 @@ def as_stored(scales: Tensor) -> Tensor:
 
 def round_to_nearest(weight: Tensor, bits: int, group_size: int) -> Rounded:
     """4-bit scales are searched for as upstream's script does it."""
-    from torchao.quantization import IntxUnpackedToInt8Tensor
-
     target, algorithm = getattr(torch, f"int{bits}"), "hqq_scale_only" if bits == 4 else "affine"
     pieces = [
         IntxUnpackedToInt8Tensor.from_hp(rows, (1, group_size), target, intx_choose_qparams_algorithm=algorithm)
@@ -74,3 +73,42 @@ def round_by(rule: OwnFunction, name: str, weight: Tensor, bits: int, group_size
     if not torch.equal(stored.to(integers.dtype), integers) or integers.min() < low or integers.max() > high:
         raise refuse(f"returned values that are not whole numbers from {low} to {high}")
     return Rounded(stored.reshape(weight.shape), scales.reshape(shape).clamp(min=SMALLEST_SCALE), bits)
+
+
+def as_tensor(rounded: Rounded, dynamic: bool) -> Tensor:
+    """`dynamic` also quantizes each input to 8 bits."""
+    quantized: Tensor = IntxUnpackedToInt8Tensor(
+        rounded.integers,
+        rounded.scales,
+        torch.zeros_like(rounded.scales, dtype=torch.int8),
+        getattr(torch, f"int{rounded.bits}"),
+        (1, rounded.group_size),
+        rounded.scales.dtype,
+        "int8_asym_per_token" if dynamic else None,
+    )
+    return quantized
+
+
+def linear_of(weight: Tensor, bias: Tensor | None) -> nn.Module:
+    linear = nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
+    linear.weight = nn.Parameter(weight, requires_grad=False)
+    if bias is not None:
+        linear.bias = nn.Parameter(bias.clone(), requires_grad=False)
+    return linear
+
+
+def stored_tensors(module: nn.Module) -> dict[str, Tensor]:
+    """The plain tensors that an export of the module has to store. Copies, since lowering repacks some in place."""
+    tensors: dict[str, Tensor] = {}
+    for name, tensor in module.named_parameters():
+        if isinstance(tensor, IntxUnpackedToInt8Tensor):
+            tensors |= {f"{name}.{inner}": getattr(tensor, inner) for inner in ("qdata", "scale")}
+        else:
+            tensors[name] = tensor.detach()
+    return {name: tensor.clone() for name, tensor in tensors.items()}
+
+
+def count_weights(module: nn.Module) -> tuple[int, int]:
+    """(quantized, all)"""
+    sizes = [(tensor.numel(), type(tensor) is not nn.Parameter) for tensor in module.parameters()]
+    return sum(size for size, quantized in sizes if quantized), sum(size for size, _ in sizes)

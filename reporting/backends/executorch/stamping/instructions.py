@@ -11,8 +11,7 @@ from typing import Any
 from executorch.exir import schema
 from executorch.exir.tensor import get_scalar_type
 
-from reporting.backends.executorch.stamping.calls import layer_spans
-from reporting.backends.executorch.stamping.constants import CannotStamp, NamedData, Tensors, Translator
+from reporting.backends.executorch.stamping.template import CannotStamp, NamedData, Tensors, Translator, layer_spans
 
 _ALIGNMENT = 64
 _NORM_INPUT, _NORM_OUTPUT = 0, 5
