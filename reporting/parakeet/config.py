@@ -46,6 +46,8 @@ class Config(ABC):
     """Its class in transformers."""
     projector: ClassVar[str]
     """The linear layer that ends `encoder`, by its name in the checkpoint."""
+    own_keys: ClassVar[Mapping[str, str]]
+    """What config.json calls `blank` and the subclass's fields."""
     methods: ClassVar[tuple[str, ...]] = ()
     fixed: ClassVar[Mapping[str, Any]] = {}
     """What it takes for granted in config.json."""
@@ -61,14 +63,9 @@ class Config(ABC):
     blank: int
     """The last token id."""
 
-    @classmethod
-    @abstractmethod
-    def own_fields(cls, model: Mapping[str, Any]) -> dict[str, Any]:
-        """`blank` and the subclass's fields, from config.json."""
-
     @abstractmethod
     def own_settings(self) -> dict[str, Any]:
-        """The reverse: its keys of config.json."""
+        """Its keys of a stand-in's config.json."""
 
     @property
     @abstractmethod

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from numpy.typing import NDArray
 
@@ -18,10 +18,7 @@ if TYPE_CHECKING:
 class Ctc(Config):
     title, model_type, architecture = "Parakeet CTC", "parakeet_ctc", "ParakeetForCTC"
     projector = "ctc_head"
-
-    @classmethod
-    def own_fields(cls, model: Mapping[str, Any]) -> dict[str, Any]:
-        return {"blank": model["pad_token_id"]}
+    own_keys: ClassVar[Mapping[str, str]] = {"blank": "pad_token_id"}
 
     def own_settings(self) -> dict[str, Any]:
         return {"pad_token_id": self.blank, "vocab_size": self.blank + 1}

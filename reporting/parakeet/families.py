@@ -50,7 +50,8 @@ def read_config(folder: Path) -> Config:
     try:
         model = json.loads((folder / "config.json").read_bytes())
         encoder, features = model["encoder_config"], feature_settings(folder)
-        config = family(**{field: encoder[key] for field, key in ENCODER_KEYS.items()}, **family.own_fields(model))
+        own = {field: model[key] for field, key in family.own_keys.items()}
+        config = family(**{field: encoder[key] for field, key in ENCODER_KEYS.items()}, **own)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise BadInput(f"{folder} has no readable transformers configuration of {family.title}: {error!r}") from error
     found = {"model": model, "encoder": encoder, "features": features}

@@ -50,7 +50,7 @@ def pack_bundle(params: Params, results: Results, out: Path, progress: Progress 
         sources |= _outside_sources(backend_named(job.backend))
     plan.tokenizer, plan.header_bytes = "tokenizer.json", len(wav_header(0))
     for path, source in sources.items():
-        bundle.files[path] = sha256_of(Path(shutil.copyfile(source, _prepared(out / path))))
+        _copy_in(bundle, source, out, path)
     for digest, clip in {clip.sha256: clip for clip in results.clips}.items():
         path = f"audio/{digest}.wav"
         with _prepared(out / path).open("wb") as wav, Path(plan.audio[digest]).open("rb") as samples:
@@ -120,20 +120,20 @@ def _outside_sources(backend: Backend) -> dict[str, Path]:
 
 
 def _add_program(bundle: layout.Bundle, job: Job, out: Path, stem: str) -> None:
-    """Copied, since a change to a link would reach the cache, or the user's own program."""
-
-    def copied(source: str, path: str) -> str:
-        shutil.copyfile(source, _prepared(out / path))
-        bundle.files[path] = sha256_of(out / path)
-        return path
-
     program = Path(str(job.program))
-    job.program = copied(str(program), f"{stem}/{program.name}" if job.companions else f"{stem}.pte")
-    job.companions = [copied(file, f"{stem}/{Path(file).name}") for file in job.companions]
-    job.data = job.data and copied(job.data, f"{stem}.ptd")
+    job.program = _copy_in(bundle, str(program), out, f"{stem}/{program.name}" if job.companions else f"{stem}.pte")
+    job.companions = [_copy_in(bundle, file, out, f"{stem}/{Path(file).name}") for file in job.companions]
+    job.data = job.data and _copy_in(bundle, job.data, out, f"{stem}.ptd")
     variant = next(variant for variant in bundle.results.variants if variant.name == job.name)
     if variant.export and variant.export.sha256 != identity(export_files(variant)):
         raise ReportError(f"The program of {job.name} changed after its export. Pack again.")
+
+
+def _copy_in(bundle: layout.Bundle, source: str | Path, out: Path, path: str) -> str:
+    """Never linked, since a change to a link would reach the cache, or the user's own program."""
+    shutil.copyfile(source, _prepared(out / path))
+    bundle.files[path] = sha256_of(out / path)
+    return path
 
 
 def _prepared(file: Path) -> Path:

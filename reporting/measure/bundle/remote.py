@@ -101,15 +101,14 @@ def _apply(options: Namespace, bundle: Bundle) -> None:
     own = {variant.name for variant in bundle.results.variants if options_of(variant).runtime != RuntimePaths()}
     bundle.plan.gpu = options.gpu or bundle.plan.gpu
     for job in bundle.plan.jobs:
+        if backend_named(job.backend).builder is None:
+            job.model_folder = _model_folder(job.name, options.model, bundle)
         if job.name in own or "runtime" not in backend_named(job.backend).options:
             continue
         if flags != RuntimePaths():
             job.runtime = replace(flags, adb=flags.adb or (job.runtime.adb if flags.binaries else None))
         elif job.runtime == RuntimePaths():
             job.runtime = runtime_from_environment(job.backend)
-    for job in bundle.plan.jobs:
-        if backend_named(job.backend).builder is None:
-            job.model_folder = _model_folder(job.name, options.model, bundle)
 
 
 def _model_folder(variant: str, folders: list[str], bundle: Bundle) -> str:

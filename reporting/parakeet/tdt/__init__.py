@@ -22,18 +22,15 @@ class Tdt(Config):
     title, model_type, architecture = "Parakeet TDT", "parakeet_tdt", "ParakeetForTDT"
     projector = "encoder_projector"
     methods = ("decoder_step", "joint")
+    own_keys: ClassVar[Mapping[str, str]] = {
+        "blank": "blank_token_id",
+        "decoder_layers": "num_decoder_layers",
+        "decoder_width": "decoder_hidden_size",
+    }
     fixed: ClassVar[Mapping[str, Any]] = {"durations": list(DURATIONS), "hidden_act": "relu"}
 
     decoder_layers: int
     decoder_width: int
-
-    @classmethod
-    def own_fields(cls, model: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            "blank": model["blank_token_id"],
-            "decoder_layers": model["num_decoder_layers"],
-            "decoder_width": model["decoder_hidden_size"],
-        }
 
     def own_settings(self) -> dict[str, Any]:
         return {
