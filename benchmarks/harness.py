@@ -9,7 +9,7 @@ from reporting.corpus.load import load_corpus
 from reporting.export.installation import Requirements
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
-from reporting.measure.from_params import full_plan
+from reporting.measure.from_params import full_plan, outline_plan
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Runner
 from reporting.measure.runners.python import PythonRunner
@@ -39,6 +39,10 @@ def prepare(params: Params, seconds: list[float]) -> tuple[Results, Plan]:
         timed_clips=[clip.id for clip in clips],
         variants=variants,
     )
+    # An export may be tuned for the device that will measure it.
+    with TemporaryDirectory() as scratch:
+        assign_devices(results, outline_plan(params, results), Path(scratch), check_runtimes=False)
+    results.machines.clear()
     export_variants(params, results, say)
     for variant in variants:
         Requirements(params, say).runtime(variant)
