@@ -142,7 +142,7 @@ def scale_axis(axes: Axes, which: str, values: list[float]) -> str:
     """From zero, or logarithmic where values span more than a linear axis can show. Returns words for the label."""
     axis = axes.xaxis if which == "x" else axes.yaxis
     if not values or min(values) <= 0 or max(values) < 12 * min(values):
-        axes.set(**{f"{which}lim": (1.1 * min([0, *values]), 1.1 * max([0, *values]) or 1)})
+        axes.set(**{f"{which}lim": (1.5 * min([0, *values]), 1.1 * max([0, *values]) or 1)})
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set_major_formatter("{x:,g}")
         return ""

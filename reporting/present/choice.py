@@ -1,5 +1,6 @@
 """The pick in words: its grade, what was seen, and the command that would settle it."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from reporting.analysis.choice import Candidate, Choice, Loss, Pick
@@ -9,6 +10,7 @@ from reporting.present.checks import ADD_REFERENCE, checks_of
 from reporting.present.commands import Command, deciding
 from reporting.present.figures import show
 from reporting.present.wording import (
+    bare_points,
     count,
     group_name,
     listing,
@@ -17,7 +19,6 @@ from reporting.present.wording import (
     number,
     percent,
     points,
-    signed,
 )
 
 PUBLIC_SPEECH = "librispeech:test-clean"
@@ -89,13 +90,13 @@ def standing_text(candidate: Candidate) -> str:
         return "was scored on no words."
     high = loss.rate.estimate.high
     if candidate.standing == "proven":
-        return f"is within {budget}: {_seen(loss)}, and at most {signed(100 * (high or 0), 2)}."
+        return f"is within {budget}: {_seen(loss)}, and at most {bare_points(high or 0)}."
     if candidate.standing == "looks beyond":
         return f"looks beyond {budget}: {_seen(loss)}."
     if high is not None and high <= loss.allowed:
         check = next(check for check in checks_of(entry) if check.outcome != "holds")
         return f"is within {budget}, but its check “{check.name}” is undecided."
-    worst = "" if high is None else f", and may be up to {signed(100 * high, 2)}"
+    worst = "" if high is None else f", and may be up to {bare_points(high)}"
     return f"is not yet proven within {budget}: {_seen(loss)}{worst}."
 
 
@@ -128,8 +129,9 @@ def _sentences(choice: Choice) -> Iterator[str]:
     if fastest is not pick.candidate and not fastest.entry.busy:
         yield f"{fastest.entry.label} took less time, but {PASSED_OVER[fastest.standing]}."
     if pick.grade == "proven" and (thin := [loss.group for loss in pick.candidate.parts if loss.is_thin]):
-        kinds = {group.name if group.kind == "condition" else group_name(group): None for group in thin}
-        yield f"Thinly tested: {listing(list(kinds), 2)}."
+        kinds = Counter(group.kind for group in thin)
+        names = [count(amount, kind) for kind, amount in kinds.items()] if thin[2:] else list(map(group_name, thin))
+        yield f"Thinly tested: {listing(names)}."
 
 
 def _between_models(references: list[Entry]) -> Iterator[str]:

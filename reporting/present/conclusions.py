@@ -34,7 +34,7 @@ def speech_sentences(overview: Overview) -> Iterator[str]:
         kinds = [group.kind for group in overview.groups]
         spread = [count(kinds.count(kind), kind) for kind in ("language", "set") if kind in kinds]
         yield f"Accuracy rests on {heard}, in {listing(spread)}." if spread else f"Accuracy rests on {heard}."
-    yield from _speech_doubts(overview)
+    yield from _speech_doubts(overview, overview.entries)
 
 
 def speed_sentences(decision: Decision) -> Iterator[str]:
@@ -55,8 +55,8 @@ def speed_sentences(decision: Decision) -> Iterator[str]:
 
 def doubts(decision: Decision) -> Iterator[str]:
     """Those of the sentences above that belong on the first screen."""
-    yield from _speech_doubts(decision.overview)
     picked = [pick.entry for pick in decision.picks]
+    yield from _speech_doubts(decision.overview, picked or decision.overview.entries)
     for ranking in decision.rankings:
         unclear = ranking.placed("undecided")
         if ranking.busy or not picked or (unclear and ranking.leader in picked):
@@ -64,25 +64,25 @@ def doubts(decision: Decision) -> Iterator[str]:
         yield from _corpus_upset(ranking)
 
 
-def _speech_doubts(overview: Overview) -> Iterator[str]:
+def _speech_doubts(overview: Overview, suspects: list[Entry]) -> Iterator[str]:
     heard = [entry for entry in overview.entries if entry.variant.transcripts and entry.variant.error is None]
     if unchecked := [entry.label for entry in heard if not entry.words_are_checked]:
         yield f"The words of {listing(unchecked)} were not checked: only fp32 has to agree on a stand-in model."
-    yield from _hidden_loss(overview)
+    yield from _hidden_loss(overview, suspects)
     for reference in overview.references:
         if clips := [clip for clip, spans in reference.lost_speech.items() if spans]:
             yield f"The model itself gave no words for some speech in {listing(clips, 2)}."
 
 
-def _hidden_loss(overview: Overview) -> Iterator[str]:
+def _hidden_loss(overview: Overview, suspects: list[Entry]) -> Iterator[str]:
     """The largest loss in one language or set that is beyond the limit, but on too few words to be sure."""
     losses = [
         (rise, rate, group, entry)
-        for entry in overview.entries
+        for entry in suspects
         for group in overview.groups
         if group.kind in ("language", "set") and entry.outcome != "fails"
         if (rise := entry.wer_rise_in(group)) and (rate := entry.rate_in(group, entry.labelled))
-        if rise.value > overview.settings.accuracy.max_wer_increase
+        if rise.errors > 1 and rise.value > overview.settings.accuracy.max_wer_increase
     ]
     if losses:
         rise, rate, group, entry = max(losses, key=lambda loss: (loss[0].estimate.above(0), loss[0].value))
@@ -112,7 +112,7 @@ def _standing(ranking: Ranking) -> str:
 
 
 def _corpus_upset(ranking: Ranking) -> Iterator[str]:
-    front = [ranking.leader, *(rival.entry for rival in ranking.rivals if rival.place != "slower")]
+    front = [ranking.leader, *(rival.entry for rival in ranking.rivals if rival.ratio.value <= 1 + ranking.tolerance)]
     rates = {e: e.corpus_rtfx for e in (ranking.leader, *(r.entry for r in ranking.rivals)) if e.corpus_rtfx}
     if not ranking.busy and (timed := [entry for entry in front if entry in rates]):
         slow, quick = min(timed, key=rates.__getitem__), max(rates, key=rates.__getitem__)

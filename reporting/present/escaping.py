@@ -5,8 +5,8 @@ import re
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-# Markup, and whatever starts one of GitHub's links, mentions and emoji.
-_MARKDOWN = re.compile(r"[\\`*_\[\]|~$#@]|:(?=//|[\w+-]+:)|(?<=www)\.")
+# Markup, and whatever starts one of GitHub's links, mentions and emoji. An underscore inside a word is no markup.
+_MARKDOWN = re.compile(r"(?<![^\W_])_|_(?![^\W_])|[\\`*\[\]|~$#@]|:(?=//|[\w+-]+:)|(?<=www)\.")
 
 
 def printable(text: str) -> str:
@@ -24,9 +24,9 @@ def markdown(text: str) -> str:
 
 
 def markdown_with_code(text: str) -> str:
-    """For the tool's own sentences, whose backticks stay."""
-    parts = re.split(r"(`[^`]+`)", one_line(text))
-    return "".join(part if index % 2 else _escaped(part) for index, part in enumerate(parts))
+    """For the tool's own sentences, whose backticks stay. An address becomes code, so that it can be copied."""
+    parts = re.split(r"(`[^`]+`|https?://[\w./%#=?-]*[\w/])", one_line(text))
+    return "".join(f"`{part.strip('`')}`" if index % 2 else _escaped(part) for index, part in enumerate(parts))
 
 
 def _escaped(line: str) -> str:

@@ -35,7 +35,7 @@ def spread_of(delta: Delta) -> str:
     if delta.change is None or delta.change.low == delta.change.high:
         return ""
     if delta.figure.is_absolute:
-        return wording.interval(delta.change, lambda end: wording.signed(100 * end, 2), " to ")
+        return wording.interval(delta.change, wording.bare_points, " to ")
     return wording.ratio_interval(delta.change - -1, lambda ratio: wording.change(ratio - 1), " to ")
 
 

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from reporting.present.escaping import printable
 from reporting.present.first_screen import answers_of, further_causes
 from reporting.present.palette import variant_colour
-from reporting.present.wording import caveat, count, split_first_sentence
+from reporting.present.wording import caveat, count, gist, split_first_sentence
 from reporting.system.files import PACKAGE
 from reporting.system.privacy import folder_label
 
@@ -56,5 +56,5 @@ def _environment() -> Environment:
     environment.globals.update(answers_of=answers_of, further_causes=further_causes)
     environment.globals.update(count=count, folder_label=folder_label, caveat=caveat, variant_colour=variant_colour)
     environment.globals.update(stylesheet=stylesheet, script=_SCRIPT, script_hash=_SCRIPT_HASH)
-    environment.filters.update(with_code=_with_code, with_lead=_with_lead)
+    environment.filters.update(gist=gist, with_code=_with_code, with_lead=_with_lead)
     return environment

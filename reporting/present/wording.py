@@ -13,6 +13,7 @@ from reporting.measure.stats.intervals import CONFIDENCE, Estimate
 from reporting.results.schema import Device, Disturbance
 
 ABSENT = "–"
+TOO_NOISY = "too noisy to tell"
 INTERVALS = "Intervals are 95%, unless they name another level."
 REASON_LENGTH = 220
 # When one end of a ratio's interval is this many times the other, its numbers only mislead.
@@ -80,8 +81,12 @@ def change(fraction: float) -> str:
     return f"{signed(fraction * 100, 1)}%"
 
 
+def bare_points(fraction: float) -> str:
+    return signed(fraction * 100, 2)
+
+
 def points(fraction: float) -> str:
-    return f"{signed(fraction * 100, 2)} points"
+    return f"{bare_points(fraction)} points"
 
 
 def count(amount: int, noun: str, *, signed: bool = False) -> str:
@@ -105,7 +110,7 @@ def ratio_interval(ratio: Estimate, show: Callable[[float], str], joiner: str = 
         return interval(ratio, show, joiner)
     if ratio.excludes(1):
         return (f"at least {show(ratio.low)}" if ratio.above(1) else f"at most {show(ratio.high)}") + _level(ratio)
-    return "too noisy to tell"
+    return TOO_NOISY
 
 
 def time_interval(time: Estimate) -> str:
@@ -125,6 +130,11 @@ def about(subject: str, text: str) -> str:
 def split_first_sentence(text: str) -> tuple[str, str]:
     first, *rest = re.split(r"(?<=[.?!]) ", text, maxsplit=1)
     return first, "".join(rest)
+
+
+def gist(warning: str) -> tuple[str, str]:
+    """A long one's first sentence, and the rest."""
+    return split_first_sentence(warning) if len(warning) > REASON_LENGTH else (warning, "")
 
 
 def brief(message: str) -> str:

@@ -154,8 +154,8 @@ def test_a_tiny_figure_is_not_shown_as_zero():
     assert [millinats(nats) for nats in (0, 1e-9, 7e-4)] == ["0 mnat", "<0.0001 mnat", "0.700 mnat"]
 
 
-def test_the_summary_has_no_escaped_backticks():
+def test_the_summary_leaves_code_variables_and_addresses_unescaped():
     results = make_results(processes=1)
-    results.variants[1].fail("Set `runtime.python`.")
+    results.variants[1].fail("Set `runtime.python`, or A_VARIABLE as https://example.org/a_b.html says.")
     summary = summary_markdown(judge(results))
-    assert "`runtime.python`" in summary and "`processes`" in summary and "\\`" not in summary
+    assert "`runtime.python`" in summary and "`processes`" in summary and "\\" not in summary

@@ -13,11 +13,12 @@ from reporting.present.formats.markdown import comparison_markdown, summary_mark
 from reporting.present.judge import judge
 from reporting.present.report import SECTIONS, Report
 from reporting.present.sections import transcripts
+from reporting.present.sections.accuracy import group_tables
 from reporting.present.sections.plots import report_figures
 from reporting.present.verdict import comparison_verdict, verdict_on
 from reporting.results.schema import DriverAttempt, Failure, Profile
 from tests.present import scenes
-from tests.synthetic import corrupt, judged, make_results
+from tests.synthetic import add_a_word, corrupt, judged, make_results
 
 
 def soup(html):
@@ -79,7 +80,10 @@ def test_each_variant_and_figure_is_explained_where_it_stands():
         "decoding on the CPU with XNNPACK."
     )
     assert all(line in summary for line in key.values())
-    better = {figure.title: figure.better.capitalize() for figure in FIGURES} | {"Speed-up": "Higher"}
+    better = {figure.title: figure.better.capitalize() for figure in FIGURES} | {
+        "Speed-up": "Higher",
+        "Accuracy loss": "Lower",
+    }
     for heading in page.select("tbody th div")[1:]:
         assert heading.small.text.endswith(f"{better[heading.contents[0].strip()]} is better.")
 
@@ -200,3 +204,22 @@ def test_the_first_screen_has_a_command_whose_parameters_load(scene):
     program, verb, _, *flags = shlex.split(command)
     assert (program, verb) == ("parakeet-report", "run") and set(flags[::2]) <= {"-p"}
     load_params(None, flags[1::2])
+
+
+def test_the_first_screens_notes_are_about_the_pick():
+    results = make_results(scenes.DECIDE_TIMES, clips=90, process_noise=0.001)
+    for clip in results.clips[:3]:
+        clip.language = "pt"
+    add_a_word(results.variants[3], results.clips[:2])
+    for timing in results.variants[0].timings:  # So noisy that the reference is not shown to be slower.
+        timing.encoder_s *= 20 if timing.process == 1 else 1
+    verdict = verdict_on(results)
+    assert "language pt" in verdict.scope and not any("pt" in note or "corpus" in note for note in verdict.notes)
+
+
+def test_a_groups_row_counts_the_clips_that_were_scored():
+    results = scenes.conditions()
+    for variant in results.variants:
+        del variant.transcripts["clip-0-babble0"]
+    *_, by_condition = group_tables(Report(results).overview)
+    assert [row[0].note for row in by_condition.rows] == ["12 clips", "11 clips"]

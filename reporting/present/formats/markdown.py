@@ -17,13 +17,14 @@ from reporting.present.sections.variants import key_of
 from reporting.present.tables import Cell, Table, table_markdown
 from reporting.present.verdict import Verdict, comparison_verdict, verdict_on
 from reporting.present.warnings import warnings_of
+from reporting.present.wording import gist
 from reporting.results.schema import Results
 
 
 def summary_markdown(results: Results) -> str:
     verdict = verdict_on(results)
     overview, headline = verdict.decision.overview, headline_table(verdict.decision)
-    by_group = (replace(table, rows=_worrying(table)) for table in group_tables(overview))
+    by_group = (replace(table, rows=_worrying(table), caption="") for table in group_tables(overview))
     return _document(
         *_first_screen(verdict),
         f"# {markdown(results.title)}",
@@ -33,7 +34,7 @@ def summary_markdown(results: Results) -> str:
         *(_titled(f"{table.title}, where a loss looks too large", table) for table in by_group),
         *(_titled(table.title, table) for table in clip_tables(overview)),
         _titled("Beside the published figures", published_table(overview)),
-        _bullets("Warnings", warnings_of(overview)),
+        _bullets("Warnings", (gist(warning)[0] for warning in warnings_of(overview))),
         _bullets("The variants", (f"{cell.text}: {cell.note}" for cell in key_of(overview) if headline.rows), markdown),
     )
 
@@ -45,7 +46,7 @@ def comparison_markdown(comparison: Comparison) -> str:
         f"# {TITLE}",
         *_problems(verdict),
         _titled("Measures", comparison_table(comparison)),
-        _bullets("Notes", comparison_notes(comparison)),
+        _bullets("Notes", (gist(note)[0] for note in comparison_notes(comparison))),
         _bullets("Runs", describe_runs(comparison), markdown),
     )
 

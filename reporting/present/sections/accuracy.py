@@ -10,18 +10,17 @@ from reporting.analysis.overview import Overview
 from reporting.analysis.rates import Rate
 from reporting.present.figures import explanation
 from reporting.present.tables import Cell, Table, Tone, name_cell, table, without_empty_columns
-from reporting.present.wording import ABSENT, condition_name, count, interval, percent, points, signed
+from reporting.present.wording import ABSENT, bare_points, condition_name, count, percent, points
 
 RISE = "Change in WER"
 TERMS = {
     WER.title: explanation(WER),
-    RISE: "Against the fp32 reference on the same clips, with its interval. Lower is better.",
+    RISE: "Against the fp32 reference on the same clips. Lower is better.",
     DISAGREEMENT.title: explanation(DISAGREEMENT),
 }
 GROUPS = (
-    "The share of words that are wrong, then the loss in points against the fp32 reference, and its interval. Amber "
-    "looks like more than an export may lose, and red is shown to be. Without a human transcript, the reference's "
-    "counts as right."
+    "The share of words that are wrong, then the loss in points and its interval. Amber looks like more than an export "
+    "may lose, by at least two words, and red is shown to be."
 )
 CONDITIONS = (
     "Here an export may lose the budget, and a tenth of the reference's own errors. In no-speech, an error is a clip "
@@ -49,17 +48,25 @@ def accuracy_table(overview: Overview) -> Table:
 def group_tables(overview: Overview) -> Iterator[Table]:
     """A row for each group, and a column for each variant."""
     scored = _scored(overview)
-    for kind, caption in (("language", GROUPS), ("set", GROUPS), ("condition", f"{GROUPS} {CONDITIONS}")):
+    for kind in ("language", "set", "condition"):
         groups = [group for group in overview.groups if group.kind == kind and scored]
         rows = [[_heading(group, scored), *(_group_cell(group, entry) for entry in scored)] for group in groups]
-        yield Table([Cell(kind.capitalize()), *map(name_cell, scored)], rows, f"By {kind}", caption)
+        losses = (loss for group in groups for entry in scored if (loss := loss_of(entry, group)))
+        levels = sorted({f"{100 * loss.rate.estimate.confidence:.3g}%" for loss in losses if loss.rate.clips[1:]})
+        caption = [
+            GROUPS,
+            f"Intervals are {' or '.join(levels)}." if levels else "",
+            CONDITIONS if kind == "condition" else "",
+        ]
+        yield Table(
+            [Cell(kind.capitalize()), *map(name_cell, scored)], rows, f"By {kind}", " ".join(filter(None, caption))
+        )
 
 
 def _heading(group: Group, scored: list[Entry]) -> Cell:
     loss = next(filter(None, (loss_of(entry, group) for entry in scored)), None)
-    return Cell(
-        condition_name(group), count(len(group.clips), "clip"), hint=f"may lose {points(loss.allowed)}" if loss else ""
-    )
+    clips = sum(any(clip.id in entry.variant.transcripts for entry in scored) for clip in group.clips)
+    return Cell(condition_name(group), count(clips, "clip"), hint=f"may lose {points(loss.allowed)}" if loss else "")
 
 
 def _group_cell(group: Group, entry: Entry) -> Cell:
@@ -68,12 +75,10 @@ def _group_cell(group: Group, entry: Entry) -> Cell:
     errors = f"{percent(rate.value)} of {rate.words:,}"
     if (loss := loss_of(entry, group)) is None:
         return Cell(errors)
-    tone: Tone = "bad" if loss.is_shown else "warn" if loss.rate.value > loss.allowed else ""
-    return Cell(errors, f"loss {_points(loss.rate.value)}", tone, hint=interval(loss.rate.estimate, _points, " to "))
-
-
-def _points(fraction: float) -> str:
-    return signed(fraction * 100, 2)
+    tone: Tone = "bad" if loss.is_shown else "warn" if loss.rate.value > loss.allowed and loss.rate.errors > 1 else ""
+    low, high = loss.rate.estimate.low, loss.rate.estimate.high
+    spread = "no interval" if low is None or high is None else f"{bare_points(low)} to {bare_points(high)}"
+    return Cell(errors, f"loss {bare_points(loss.rate.value)}", tone, hint=spread)
 
 
 def _scored(overview: Overview) -> list[Entry]:
@@ -81,11 +86,7 @@ def _scored(overview: Overview) -> list[Entry]:
 
 
 def _rise_cell(rise: Rate | None, entry: Entry) -> Cell:
-    if rise is None:
-        return Cell("reference" if entry.is_reference else ABSENT, tone="muted")
-    spread = interval(rise.estimate, _points, " to ")
-    unclear = rise.estimate.low is not None and not rise.estimate.excludes(0)
-    return Cell(points(rise.value), f"{spread}, no clear difference" if unclear else spread)
+    return Cell(points(rise.value)) if rise else Cell("reference" if entry.is_reference else ABSENT, tone="muted")
 
 
 def _disagreement_cell(group: Group, entry: Entry) -> Cell:

@@ -27,14 +27,18 @@ def conditions_plot(overview: Overview) -> Plot | None:
         allowed = {index: loss.allowed for found in losses.values() for index, loss in found.items()}
         axes.barh(range(len(order)), [100 * allowed.get(index, 0) for index in order], 1, color=WASH, zorder=0)
         axes.axvline(0, color=MUTED, lw=0.8)
-        for entry, found in losses.items():
+        for place, (entry, found) in enumerate(losses.items()):
             rows = [row for row, index in enumerate(order) if index in found]
+            heights = [row + 0.8 * ((place + 0.5) / len(losses) - 0.5) for row in rows]
             axes.plot(
-                [100 * found[order[row]].rate.value for row in rows], rows, lw=0.9, markersize=6, **mark_of(entry)
+                [100 * found[order[row]].rate.value for row in rows], heights, lw=0, markersize=5, **mark_of(entry)
             )
         axes.set_yticks(range(len(order)), [f"{names[index]}\n({percent(own[index], 0)})" for index in order])
         axes.set(xlabel="Loss (points of WER)", ylim=(len(order) - 0.5, -0.5))
         axes.grid(axis="y", visible=False)
+        axes.set_yticks([row + 0.5 for row in range(len(order) - 1)], minor=True)
+        axes.tick_params(which="minor", length=0)
+        axes.grid(axis="y", which="minor")
         alt = "; ".join(
             f"{entry.label}: {', '.join(f'{names[index]} {points(loss.rate.value)}' for index, loss in found.items())}"
             for entry, found in losses.items()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from reporting.analysis.choice import loss_of
 from reporting.analysis.decision import Decision
 from reporting.analysis.entries import Entry
 from reporting.analysis.figures import DISAGREEMENT, DIVERGENCE, FIGURES, TIME, TOP_TOKEN, WER, Figure
@@ -15,11 +16,14 @@ from reporting.present.tables import TONES, Cell, Table, Tone, name_cell
 from reporting.present.wording import (
     ABSENT,
     INTERVALS,
+    TOO_NOISY,
+    bare_points,
     count,
     interval,
     listing,
     milliseconds,
     number,
+    points,
     ratio_interval,
     stand_in,
     time_interval,
@@ -28,6 +32,7 @@ from reporting.present.wording import (
 STATUS = {"holds": "passed", "undecided": "undecided", "fails": "failed"}
 LIMITED = {"wer": WER, "wer_increase": WER, "disagreement": DISAGREEMENT}
 SPEED_UP = "The baseline's time over this one's, and its interval. Higher is better."
+LOSS = "Errors that it adds to the fp32 reference's on the same clips, in 100 words. Lower is better."
 ENCODER_TIME = "The encoder alone, on one clip: the median and its 95% interval. Lower is better."
 
 
@@ -57,13 +62,15 @@ def figure_cell(figure: Figure, entry: Entry) -> Cell:
     if figure is TIME and entry.speed:
         return time_cell(entry.speed)
     if figure is DIVERGENCE and entry.divergence:
-        return Cell(show(figure, figure.read(entry)), interval(entry.divergence.kl, lambda nats: number(nats * 1000)))
+        spread = interval(entry.divergence.kl, lambda nats: number(nats * 1000))
+        return Cell(show(figure, figure.read(entry)), "" if spread.count("<") > 1 else spread)
     if figure in (DISAGREEMENT, DIVERGENCE, TOP_TOKEN) and entry.is_reference:
         return Cell("reference", tone="muted")
     outcomes = {each.outcome for each in entry.findings if isinstance(each, Delta) and each.figure is figure}
     outcomes |= {each.outcome for each in entry.findings if isinstance(each, Limit) and LIMITED[each.measure] is figure}
     tone: Tone = next((TONES[outcome] for outcome in ("fails", "undecided") if outcome in outcomes), "")
-    return Cell(show(figure, figure.read(entry)), tone=tone)
+    words = f"of {count(entry.errors.words, 'word')}" if figure is WER and entry.errors else ""
+    return Cell(show(figure, figure.read(entry)), words, tone)
 
 
 def _rows(decision: Decision) -> Iterator[list[Cell]]:
@@ -71,6 +78,8 @@ def _rows(decision: Decision) -> Iterator[list[Cell]]:
     picks = {pick.entry: f"{pick.grade} pick" for pick in decision.picks}
     yield [Cell("Status"), *(_status(entry, honours.get(entry, ""), picks.get(entry, "")) for entry in entries)]
     for figure in FIGURES:
+        if figure is DISAGREEMENT and decision.overview.weights == "real" and any(e.agreement for e in entries):
+            yield [Cell("Accuracy loss", hint=LOSS), *map(_loss, entries)]
         if figure.table != "main" or all(figure.read(entry) is None for entry in entries):
             continue
         row = {entry: figure_cell(figure, entry) for entry in entries}
@@ -98,12 +107,18 @@ def _status(entry: Entry, honour: str, pick: str) -> Cell:
     return replace(status, text=", ".join(filter(None, [status.text, honour])), note=pick)
 
 
+def _loss(entry: Entry) -> Cell:
+    if (loss := loss_of(entry, entry.recorded)) is None:
+        return Cell("reference" if entry.is_reference else ABSENT, tone="muted")
+    return Cell(points(loss.rate.value), interval(loss.rate.estimate, bare_points, " to "))
+
+
 def _speed_up(entry: Entry) -> Cell:
     if entry.speed_up is None:
         return Cell("baseline" if entry.baseline else ABSENT, tone="muted")
     text, spread = f"{number(entry.speed_up.value)}×", ratio_interval(entry.speed_up, number)
     if entry.speed_up.low is not None and not entry.speed_up.excludes(1):
-        return Cell(text, f"{spread}, no clear difference", tone="muted")
+        return Cell(text, spread if spread == TOO_NOISY else f"{spread}, no clear difference", tone="muted")
     return Cell(text, spread)
 
 
@@ -122,7 +137,7 @@ def _caption(overview: Overview) -> str:
         if labelled < len(clips):
             scope = f"the {labelled:,} of {count(len(clips), 'clip')} with a human transcript"
         if any(0 < sum(each.id in entry.labelled for each in clips) < labelled for entry in overview.entries):
-            scope = "the clips that each variant was scored on, which differ, so compare them by the change in WER"
+            scope = "the clips that each variant was scored on, which differ, so compare them by their loss"
         sentences.append(f"WER is pooled over {scope}.")
     if any(entry.agreement for entry in overview.entries):
         references = listing([reference.label for reference in overview.references])

@@ -71,7 +71,8 @@ def driver_table(results: Results) -> Table:
 
 
 def _partition(method: Method) -> Cell:
-    delegates = ", ".join(f"{calls} {name.removesuffix('Backend')}" for name, calls in method.delegates.items())
+    named = ", ".join(f"{calls} {name.removesuffix('Backend')}" for name, calls in method.delegates.items())
+    delegates = named.replace("ExecutionProvider", " provider")
     transfers = sum(method.cpu_operators.get(name, 0) for name in _TRANSFERS)
     fallbacks = sum(method.cpu_operators.values()) - transfers
     note = count(fallbacks, "CPU operator") if fallbacks else "no CPU operator"
