@@ -7,8 +7,8 @@ decide_seconds: 1140
 conditions: [noise:5, babble:10, babble:0, reverb, telephone, short, no-speech]
 condition_clips: 12
 contest: true
-repeats: 6
-processes: 2
+repeats: 9
+processes: 3
 sampling_seconds: 120
 variants:
   - torch-fp32

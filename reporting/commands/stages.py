@@ -13,8 +13,8 @@ from reporting.results.schema import Results, VariantResult
 from reporting.system.cores import usable_cores
 from reporting.system.progress import Progress, Step, silent
 
-# Rough, for the real weights. An export keeps about two cores busy.
-_EXPORT_MINUTES, _CALIBRATED_MINUTES = 2, 6
+# For the real weights, as measured on two cores with two exports at a time.
+_EXPORT_MINUTES, _CALIBRATED_MINUTES = 3, 10
 
 
 def read_audio(params: Params, results: Results, progress: Progress) -> None:
@@ -126,5 +126,5 @@ def time_needed(results: Results, decide_seconds: float) -> str:
     measuring = f"up to {ceil(decide_seconds / 60)} min to measure. It stops sooner once a pick is proven."
     if not minutes or weights_of(results) != "real":
         return f"This takes {measuring}"
-    exporting = max(*minutes, ceil(sum(minutes) / max(1, len(usable_cores()) // 2)))
-    return f"After any downloads, this takes about {exporting} min for exports that are not cached, then {measuring}"
+    exporting = max(*minutes, ceil(sum(minutes) / len(usable_cores())))
+    return f"After any downloads, this takes up to about {exporting} min to export (none if cached), then {measuring}"

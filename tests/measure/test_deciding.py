@@ -136,7 +136,7 @@ def test_the_estimate_counts_only_the_exports_that_can_run_here(monkeypatch):
     monkeypatch.setattr("reporting.commands.stages.usable_cores", lambda: {0, 1})
     results = new_results(load_params("decide"))
     results.variants = results.variants[:3]
-    assert re.findall(r"(\d+) min", time_needed(results, 600)) == ["8", "10"]
+    assert re.findall(r"(\d+) min", time_needed(results, 300)) == ["10", "5"]
 
 
 @pytest.mark.slow
