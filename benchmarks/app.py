@@ -43,7 +43,7 @@ HARD = {
     "two-languages.opus": ["lord byron", "männer und frauen"],
     "export-only-loss.flac": ["touches me", "bad"],
     "out-of-phase.wav": ["experience proves this"],
-    "lookalike.flac": ["seem to realize the position"],
+    "lookalike.flac": ["you don't seem to reali", "the position"],  # With either spelling.
     "missing-letter.flac": ["⁇"],
 }
 WARM = """
