@@ -112,11 +112,11 @@ def test_changing_a_parameter_in_jupyterlab_draws_a_new_plot(bench, lab_url, tmp
         outputs = page.locator(".jp-OutputArea-output")
         error = page.locator('[data-mime-type$="stderr"]', has_text="Error")
         outputs.filter(has_text="report.html").or_(error).first.wait_for(timeout=300_000)
-        page.screenshot(path=tmp_path / "lab.png")
         expect(outputs.filter(has_text="Measuring: done").locator("progress")).to_be_visible()
         expect(outputs.locator("table", has_text="from-the-lab").first).to_be_visible()
-        expect(page.frame_locator(".jp-OutputArea-output iframe").locator("#verdict")).to_contain_text("PASS")
         report = page.frame_locator(".jp-OutputArea-output iframe")
+        expect(report.locator("#verdict")).to_contain_text("PASS")
+        page.screenshot(path=tmp_path / "lab.png")
         report.locator('a[href^="#"]:visible').first.click()
         expect(report.locator(":target")).to_be_visible()
         plot = outputs.locator("img").first
