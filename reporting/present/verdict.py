@@ -111,10 +111,6 @@ class Verdict:
         return settling_command(self.decision)
 
     @property
-    def shipping(self) -> str:
-        return self.pick
-
-    @property
     def line(self) -> str:
         where = f"On {listing(self.devices)}." if self.devices else ""
         return " ".join(f"{self.word}: {self.reason} {' '.join(self.notes)} {where}".split())

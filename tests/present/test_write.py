@@ -7,8 +7,8 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from reporting.analysis.decision import decide
-from reporting.present.formats.frames import results_frame, timings_frame
 from reporting.present.formats.markdown import summary_markdown
+from reporting.present.formats.records import timing_records, variant_records
 from reporting.present.judge import judge
 from reporting.present.report import Report
 from reporting.present.sections.plots import report_figures
@@ -82,7 +82,7 @@ def test_random_weights_show_only_the_encoder():
     summary = summary_markdown(results)
     assert "Encoder time" in summary
     assert not any(figure in summary for figure in ("RTFx", "Inference time", "Decoder", "WER"))
-    assert results_frame(results)["inference_s"].isna().all()
+    assert {row["inference_s"] for row in variant_records(results)} == {None}
 
 
 def test_silence_divides_nothing_by_zero(tmp_path):
@@ -94,7 +94,7 @@ def test_silence_divides_nothing_by_zero(tmp_path):
             timing.tokens, timing.decode_s = 0, 0.0
     write_report(judge(results), tmp_path)
     assert (decide(results).exit_code(), results.variants[0].wer) == (0, None)
-    assert set(timings_frame(results)["tokens"]) == {0}
+    assert {row["tokens"] for row in timing_records(results)} == {0}
 
 
 def test_published_figures_stand_beside_first_calls_on_android_only():

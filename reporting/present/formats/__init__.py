@@ -1,1 +1,1 @@
-"""A report as HTML, Markdown, CSV, JUnit and DataFrames."""
+"""A report as HTML, Markdown, CSV, JUnit and terminal text."""

@@ -51,10 +51,6 @@ def comparison_markdown(comparison: Comparison) -> str:
     )
 
 
-def comparison_details(comparison: Comparison) -> str:
-    return table_markdown(comparison_table(comparison))
-
-
 def _first_screen(verdict: Verdict) -> Iterator[str]:
     yield f"**{verdict.word}**: {markdown_with_code(verdict.statement)}"
     yield from (f"> {markdown(caveat)}" for caveat in verdict.caveats)
