@@ -36,8 +36,8 @@ def pick_text(decision: Decision) -> str:
 
 
 def pick_answer(decision: Decision) -> str:
-    """For the first screen. Where a check has failed, the pick is only named."""
-    if decision.outcome == "fails":
+    """For the first screen. Where a check needs the reader first, the pick is only named."""
+    if decision.outcome == "fails" or (decision.outcome == "undecided" and decision.picks):
         return _of_each_machine(decision, lambda choice: [_named(choice.pick)] if choice.pick else [])
     return pick_text(decision) or ("This run has no export to pick." if decision.rankings else "")
 

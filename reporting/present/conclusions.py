@@ -66,7 +66,7 @@ def doubts(decision: Decision) -> Iterator[str]:
 
 def _speech_doubts(overview: Overview, suspects: list[Entry]) -> Iterator[str]:
     heard = [entry for entry in overview.entries if entry.variant.transcripts and entry.variant.error is None]
-    if unchecked := [entry.label for entry in heard if not entry.words_are_checked]:
+    if unchecked := [entry.label for entry in heard if not entry.words_are_checked and entry.outcome == "holds"]:
         yield f"The words of {listing(unchecked)} were not checked: only fp32 has to agree on a stand-in model."
     yield from _hidden_loss(overview, suspects)
     for reference in overview.references:

@@ -86,7 +86,7 @@ def test_a_page_can_be_read_on_a_desktop_on_a_phone_in_the_dark_and_in_print(pag
     page.goto(address_of(scene))
     first_screen = page.inner_text("#verdict")
     assert [said for said in (FIRST_SCREENS | MORE_FIRST_SCREENS)[scene] if said not in first_screen] == []
-    assert len(first_screen.split()) <= (95 if scene in FIRST_SCREENS else 120)
+    assert len(first_screen.split()) <= (85 if scene in FIRST_SCREENS else 120)
     assert page.evaluate("[...document.images].every(image => image.naturalWidth && image.alt)")
     assert page.evaluate("[...document.querySelectorAll('a[href^=\"#\"]')].every(a => document.querySelector(a.hash))")
     if scene in FIRST_SCREENS:
