@@ -3,12 +3,12 @@ import pytest
 from reporting.backends.contract.devices import Devices, Target
 from reporting.backends.contract.runtime import RuntimeChecker
 from reporting.backends.devices import survey
+from reporting.commands import stages
 from reporting.commands.runs.environments import record_environments
 from reporting.commands.runs.run_folder import new_results
 from reporting.config import interpreters
 from reporting.config.load import dump_params, load_params
 from reporting.export.installation import Requirements
-from reporting.measure import setup
 from reporting.results.schema import Device
 from reporting.system.errors import BadInput, MissingRequirement
 from reporting.system.paths import cache_folder
@@ -98,7 +98,7 @@ def test_without_a_gpu_the_profile_gpu_installs_nothing(published, own, monkeypa
     with_gpus(monkeypatch)
     params = load_params("gpu")
     with pytest.raises(MissingRequirement, match=r"(?s)with a GPU.*cuda-4w: No cuda device.*8da4w.*: No vulkan device"):
-        setup.set_up_devices(params, new_results(params))
+        stages.check_devices(params, new_results(params))
     assert not any(cache_folder("environments").iterdir())
 
 
@@ -109,7 +109,7 @@ def test_with_cuda_alone_the_profile_gpu_says_what_it_left_out(published, own, m
     # Whether the other runtimes are installed here is not the question.
     whole = load_params("gpu")
     params = whole.model_copy(update={"variants": whole.variants[:7]})
-    setup.set_up_devices(params, results := new_results(params))
+    stages.check_devices(params, results := new_results(params))
     assert [(variant.name, variant.status) for variant in results.variants] == [
         (name, "ok") for name in ("torch-fp32", "cuda-fp32", "cuda-fp16", "cuda-4w")
     ]
@@ -123,7 +123,7 @@ def test_with_cuda_alone_the_profile_gpu_says_what_it_left_out(published, own, m
     assert "\npydantic==" in ours and "\nparakeet-report" not in ours and "file:" not in ours
 
     monkeypatch.setenv("PARAKEET_REPORT_VULKAN_PYTHON", "/my/python")
-    setup.set_up_devices(params, results := new_results(params))
+    stages.check_devices(params, results := new_results(params))
     assert [variant.status for variant in results.variants[4:]] == ["skipped"] * 3
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from reporting.backends.contract.variant import check_variant, options_of
 from reporting.backends.vulkan import BACKEND
+from reporting.commands.stages import check_devices, find_devices
 from reporting.config.load import load_params
-from reporting.measure.setup import find_devices, set_up_devices
 from reporting.results.schema import Device, Export, Method, Results, VariantResult
 from reporting.system.errors import MissingRequirement
 from reporting.system.progress import announcing_to
@@ -38,13 +38,13 @@ def without_gpus(monkeypatch, tmp_path):
 def test_a_missing_device_stops_the_run_and_leaves_the_evidence(variant, cause, without_gpus):
     params, results = without_gpus("xnnpack-fp32", variant)
     with pytest.raises(MissingRequirement, match=cause):
-        set_up_devices(params, results)
+        check_devices(params, results)
     assert results.variants[1].status == "skipped" and results.machines[0].vulkan_drivers[0].error
 
 
 def test_an_optional_variant_is_skipped(without_gpus):
     params, results = without_gpus("torch-fp32", {"backend": "vulkan", "optional": True})
-    set_up_devices(params, results)
+    check_devices(params, results)
     assert [variant.status for variant in results.variants] == ["ok", "skipped"] and results.failure is None
 
 

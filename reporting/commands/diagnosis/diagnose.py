@@ -15,6 +15,7 @@ from reporting.backends.registry import delegate_named, runs_on_executorch
 from reporting.commands.diagnosis.findings import Findings
 from reporting.commands.diagnosis.probe import Outputs
 from reporting.commands.runs.project import Overrides, Profile, find_profile
+from reporting.commands.stages import provide_runtimes
 from reporting.config.load import load_params
 from reporting.config.run import Params
 from reporting.config.variant import Variant
@@ -23,7 +24,6 @@ from reporting.export.calibrating import recipe_of
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
 from reporting.measure.from_params import full_plan, outline_plan
-from reporting.measure.setup import provide_runtimes
 from reporting.notebook.cells import show_progress
 from reporting.notebook.reading import check_parameters_cell
 from reporting.parakeet.source import resolve_model
