@@ -30,7 +30,7 @@ from reporting.corpus.audio import pcm_path
 from reporting.measure.plan import wav_header
 from reporting.measure.stats.speed import speed_of, table_clip
 from reporting.parakeet.transcriber.audio import mixed, read_blocks
-from reporting.parakeet.transcriber.printing import srt
+from reporting.parakeet.transcriber.command import srt
 from reporting.parakeet.transcriber.speech import speech_spans
 from reporting.results.schema import SAMPLE_RATE, TimedWord
 from reporting.results.store import load_results

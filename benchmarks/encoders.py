@@ -88,7 +88,7 @@ def main():
     if arguments.save:
         save_results(results, arguments.save)
     print_tables(results, arguments.against or arguments.peers)
-    sys.exit(results.exit_code)
+    sys.exit(any(variant.status != "ok" for variant in results.variants))
 
 
 if __name__ == "__main__":

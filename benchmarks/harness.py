@@ -9,12 +9,12 @@ from reporting.corpus.load import load_corpus
 from reporting.export.installation import Requirements
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
-from reporting.measure.from_params import full_plan, outline_plan
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Runner
 from reporting.measure.runners.python import PythonRunner
 from reporting.measure.scheduler import Scheduler
 from reporting.measure.session import open_runner
+from reporting.measure.stage import full_plan, outline_plan
 from reporting.results.schema import Results, VariantResult
 
 

@@ -17,7 +17,7 @@ def transcribe(
 ) -> None:
     """Print one transcript a line. -p sets the model or the runtime."""
     from reporting.commands.transcription import transcribe_files
-    from reporting.parakeet.transcriber.printing import print_transcript
+    from reporting.parakeet.transcriber.command import print_transcript
 
     if words and srt:
         raise BadInput("Give --words or --srt, not both.")

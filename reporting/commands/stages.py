@@ -19,8 +19,7 @@ from reporting.export.installation import Requirements
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
 from reporting.measure.batches import Judge
-from reporting.measure.from_params import outline_plan
-from reporting.measure.stage import measure_variants
+from reporting.measure.stage import measure_variants, outline_plan
 from reporting.measure.stats.speed import weights_of
 from reporting.results.schema import Results, VariantResult
 from reporting.system.cores import usable_cores

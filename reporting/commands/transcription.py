@@ -15,15 +15,15 @@ from reporting.config.load import load_params
 from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.measure.assignment import assign_devices
-from reporting.measure.from_params import full_plan
 from reporting.measure.plan import Window
 from reporting.measure.runner import Call, Fault
 from reporting.measure.session import open_runner
+from reporting.measure.stage import full_plan
 from reporting.notebook.cells import show_progress
 from reporting.parakeet.transcriber import recording
 from reporting.parakeet.transcriber.audio import mixed, read_blocks
+from reporting.parakeet.transcriber.command import checked_seconds, missed_lines, progress_line
 from reporting.parakeet.transcriber.joining import evenly, join_texts
-from reporting.parakeet.transcriber.printing import checked_seconds, missed_lines, progress_line
 from reporting.parakeet.transcriber.recording import Audio, Transcript
 from reporting.parakeet.transcriber.windows import windows
 from reporting.results.schema import SAMPLE_RATE, Results

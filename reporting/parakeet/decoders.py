@@ -3,8 +3,7 @@
 from collections.abc import Collection
 
 from reporting.parakeet.decoding import BestPath, Program
-from reporting.parakeet.tdt.decoding import ProgramTransducer
-from reporting.parakeet.tdt.shortcuts import SHORTCUTS
+from reporting.parakeet.tdt.decoding import SHORTCUTS, ProgramTransducer
 from reporting.system.errors import BadInput
 
 SHARED_METHODS = ("preprocessor", "encoder")

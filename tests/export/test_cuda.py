@@ -24,7 +24,7 @@ from reporting.backends.cuda import BACKEND, driver
 from reporting.backends.cuda.inductor import compiling
 from reporting.backends.cuda.lowering import CudaLowering
 from reporting.backends.executorch import build
-from reporting.parakeet.tdt.shortcuts import ABANDONED, WholeClip
+from reporting.parakeet.tdt.decoding import ABANDONED, WholeClip
 from reporting.results.schema import Device, Export, VariantResult
 from reporting.system.environments.managed import Environment
 from reporting.system.errors import MissingRequirement, ReportError

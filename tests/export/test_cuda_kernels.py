@@ -11,8 +11,7 @@ from reporting.backends.contract import methods as contract
 from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
 from reporting.parakeet.standins import STANDINS, write_standin
-from reporting.parakeet.tdt.decoding import Transducer
-from reporting.parakeet.tdt.shortcuts import HEADER
+from reporting.parakeet.tdt.decoding import HEADER, Transducer
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Sizes that no block divides, so that every mask matters.

@@ -13,8 +13,7 @@ from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.vulkan.desktop import BatchedLinear
 from reporting.backends.vulkan.modules import log_by_powers
-from reporting.parakeet.tdt.decoding import ProgramTransducer
-from reporting.parakeet.tdt.shortcuts import Stepwise
+from reporting.parakeet.tdt.decoding import ProgramTransducer, Stepwise
 from reporting.parakeet.weights import Linear
 
 

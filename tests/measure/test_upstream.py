@@ -1,7 +1,7 @@
 import pytest
 
 from reporting.backends.devices.vulkan.drivers import software_manifests
-from reporting.measure.runners.upstream_formats import parse_statistics
+from reporting.measure.runners.upstream import parse_statistics
 from reporting.measure.stage import measure_variants
 from reporting.system.errors import MissingRequirement
 

@@ -8,8 +8,8 @@ import pysubs2
 import pytest
 
 from reporting.parakeet.transcriber.audio import array_blocks
+from reporting.parakeet.transcriber.command import print_transcript, srt
 from reporting.parakeet.transcriber.joining import evenly
-from reporting.parakeet.transcriber.printing import print_transcript, srt
 from reporting.parakeet.transcriber.recording import Transcript, transcribe
 from reporting.parakeet.transcriber.speech import wordless
 from reporting.results.schema import Span, TimedWord

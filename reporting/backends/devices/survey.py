@@ -1,11 +1,14 @@
 """Probes this machine's devices, and chooses the one that a variant gets."""
 
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from reporting.backends.contract.devices import Devices, Target
 from reporting.backends.devices.machine import describe_machine
 from reporting.backends.registry import GPU_APIS, devices_of
+from reporting.system.errors import MissingRequirement
 
 
 class Survey:
@@ -27,3 +30,22 @@ class Survey:
 
     def _probe(self, api: str) -> Devices:
         return devices_of(api)(api, self.machine, self._scratch, self._require)
+
+
+def main() -> int:
+    """Exits 3 unless there is a GPU. It needs nothing installed, so set-up can ask before it downloads."""
+    causes = []
+    with TemporaryDirectory(prefix="parakeet-report-") as scratch:
+        survey = Survey(Path(scratch), "hardware")
+        for api in GPU_APIS:
+            try:
+                survey.target(api)
+                return 0
+            except MissingRequirement as error:
+                causes.append(f"{api}: {error}")
+    print("error: This machine has no GPU, so nothing was set up.", *causes, sep="\n\n", file=sys.stderr)
+    return MissingRequirement.exit_code
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from reporting.backends.contract.compiled_engine import CompiledEngine
 from reporting.backends.executorch.bindings import Bindings, load_bindings
 from reporting.parakeet.decoders import SHARED_METHODS, decoder_type
-from reporting.parakeet.tdt.shortcuts import SHORTCUTS
+from reporting.parakeet.tdt.decoding import SHORTCUTS
 from reporting.system.cores import usable_cores
 from reporting.system.errors import MissingRequirement, ReportError
 

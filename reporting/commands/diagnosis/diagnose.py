@@ -23,7 +23,7 @@ from reporting.corpus.load import choose_timed, load_corpus
 from reporting.export.calibrating import recipe_of
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
-from reporting.measure.from_params import full_plan, outline_plan
+from reporting.measure.stage import full_plan, outline_plan
 from reporting.notebook.cells import show_progress
 from reporting.notebook.reading import check_parameters_cell
 from reporting.parakeet.source import resolve_model

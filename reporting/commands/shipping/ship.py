@@ -17,7 +17,7 @@ from reporting.commands.shipping.source import copy_source
 from reporting.commands.shipping.trial import try_folder
 from reporting.commands.stored import load
 from reporting.export import cache
-from reporting.measure.runners.upstream_formats import write_tokenizer
+from reporting.measure.runners.upstream import write_tokenizer
 from reporting.parakeet.decoding import FRAME_SECONDS
 from reporting.parakeet.inference import MIN_SAMPLES
 from reporting.parakeet.source import ModelFiles, resolve_model

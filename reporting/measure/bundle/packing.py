@@ -14,10 +14,9 @@ from reporting.backends.registry import backend_named, outside_folder
 from reporting.config.run import Params
 from reporting.export.cache import export_files, identity
 from reporting.measure.bundle import layout
-from reporting.measure.from_params import full_plan
 from reporting.measure.plan import wav_header
 from reporting.measure.session import measure_plan
-from reporting.measure.stage import attach_profiles
+from reporting.measure.stage import attach_profiles, full_plan
 from reporting.parakeet.folder import weight_files
 from reporting.results.migrations import migrate
 from reporting.results.schema import Results

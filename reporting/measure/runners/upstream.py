@@ -1,21 +1,25 @@
 """Upstream's parakeet_helper, which stays loaded, and parakeet_runner, which makes one cold inference."""
 
 import json
+import re
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from reporting.backends.contract.job import Job
 from reporting.backends.devices.machine import kilobyte_field
 from reporting.measure.channel import Channel, log_tail
 from reporting.measure.plan import Plan, Window, wav_header
 from reporting.measure.runner import Call, Fault, Identity, Runner
-from reporting.measure.runners import upstream_formats as formats
 from reporting.measure.runners.hosts import Host
+from reporting.parakeet.inference import MIN_SAMPLES
 from reporting.parakeet.tdt import Tdt
 from reporting.parakeet.text import UNKNOWN
-from reporting.results.schema import VariantResult
+from reporting.results.schema import SAMPLE_RATE, VariantResult
 from reporting.system.errors import MissingRequirement
 from reporting.system.spawning import describe_exit
 
@@ -44,7 +48,7 @@ class UpstreamRunner(Runner):
         """The maps and status of the last runner."""
         self._warnings = [_COLD] if self.cold else []
         self._tokenizer = scratch / "tokenizer.json"
-        self._special = formats.write_tokenizer(plan.tokenizer_of(job), self._tokenizer)
+        self._special = write_tokenizer(plan.tokenizer_of(job), self._tokenizer)
 
     @property
     def pid(self) -> int | None:
@@ -57,7 +61,7 @@ class UpstreamRunner(Runner):
     def infer(self, window: Window) -> Call:
         text, statistics = self._surviving(lambda: self._transcribe(window))
         try:
-            call, load_s = formats.parse_statistics(statistics)
+            call, load_s = parse_statistics(statistics)
         except (ValueError, KeyError, TypeError) as error:
             raise Fault("The binary printed no PyTorchObserver statistics.", log_tail(self._host.log)) from error
         if self._load_s is None:
@@ -109,13 +113,13 @@ class UpstreamRunner(Runner):
         return (cold or first) if is_first_call else self._ask_helper(window)
 
     def _run_cold(self, window: Window) -> tuple[str, str]:
-        audio, wav = formats.padded(window.read()), self._scratch / "audio.wav"
+        audio, wav = padded(window.read()), self._scratch / "audio.wav"
         wav.write_bytes(wav_header(len(audio)) + audio.tobytes())
         flags = [f"--audio_path={self._host.place(wav, wav.name)}", "--timestamps=none", "--runtime_profile"]
         command, began = [*self._command("runner"), *flags], time.monotonic()
         output, self._seen, ending = self._host.run("parakeet_runner", command)
         self._cold_start_s = time.monotonic() - began
-        if (text := formats.parse_transcript(output)) is None:
+        if (text := parse_transcript(output)) is None:
             self._fail_without_transcript(window, ending)
         if ending:
             self._warnings.append(f"At exit, after complete results, parakeet_runner {ending}.")
@@ -146,8 +150,8 @@ class UpstreamRunner(Runner):
         return answer
 
     def _ask_helper(self, window: Window) -> tuple[str, str]:
-        payload = formats.padded(window.read()).tobytes()
-        request = json.dumps(formats.helper_request(len(payload))).encode() + b"\n" + payload
+        payload = padded(window.read()).tobytes()
+        request = json.dumps(helper_request(len(payload))).encode() + b"\n" + payload
         result = self._expect("result", request, f"transcribing {window.seconds:.1f} s of audio")
         return result["text"], f"{result.get('stdout', '')}\n{result.get('runtime_profile', '')}"
 
@@ -182,3 +186,49 @@ class UpstreamRunner(Runner):
                 self._helper = None
                 self._warnings.append(self._host.recover(fault))
         raise Fault(f"The phone disconnected {_RETRIES} times during one call. Check its cable.")
+
+
+def write_tokenizer(source: Path, out: Path) -> re.Pattern[str]:
+    """Without the parts that upstream's loader rejects. Returns what matches the special tokens, which it prints."""
+    tokenizer = json.loads(source.read_bytes())
+    decoder = {"type": "Replace", "pattern": {"String": "▁"}, "content": " "}
+    tokenizer |= {"normalizer": None, "pre_tokenizer": None, "post_processor": None, "decoder": decoder}
+    out.write_text(json.dumps(tokenizer))
+    return re.compile("|".join(re.escape(token["content"]) for token in tokenizer["added_tokens"] if token["special"]))
+
+
+def padded(audio: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.pad(audio, (0, max(0, MIN_SAMPLES - len(audio))))
+
+
+def helper_request(payload_bytes: int) -> dict[str, Any]:
+    audio = {"encoding": "f32le", "sample_rate": SAMPLE_RATE, "channel_count": 1, "payload_byte_count": payload_bytes}
+    return {"type": "transcribe", "version": 1, "request_id": "1", "audio": audio, "enable_runtime_profile": True}
+
+
+def parse_transcript(output: str) -> str | None:
+    found = re.search(r"Transcribed text: ?(.*)", output)
+    return found[1] if found else None
+
+
+def parse_statistics(output: str) -> tuple[Call, float]:
+    """The call without its text, and the seconds that loading took."""
+    observer = json.loads(output.rpartition("PyTorchObserver ")[2].partition("\n")[0])
+
+    def between(start: str, end: str) -> float:
+        return float(observer[f"{end}_ms"] - observer[f"{start}_ms"]) / 1000
+
+    call = Call(
+        frames=observer["prompt_tokens"],
+        tokens=observer["generated_tokens"],
+        preprocess_s=0.0,
+        encoder_s=between("inference_start", "prompt_eval_end"),
+        decode_s=between("prompt_eval_end", "inference_end"),
+    )
+    # The observer counts whole milliseconds, and the preprocessor as part of the encoder. The profile is finer.
+    if line := re.search(r"RUNTIME_PROFILE .*", output):
+        seconds = {name: float(value) / 1000 for name, value in re.findall(r"(\w+)_ms=(\S+)", line[0])}
+        call.preprocess_s, call.encoder_s = seconds["preprocessor"], seconds["encoder"]
+        call.decode_s = seconds["decode_loop"]
+        call.runtime_s = sum(seconds.get(name, 0.0) for name in ("preprocessor", "encoder", "joint", "decoder_step"))
+    return call, between("model_load_start", "model_load_end")

@@ -10,8 +10,7 @@ import triton.language as tl
 from torch import Tensor
 from torch.library import triton_op, wrap_triton
 
-from reporting.parakeet.tdt.decoding import DURATIONS, MAX_SYMBOLS_PER_FRAME
-from reporting.parakeet.tdt.shortcuts import ABANDONED, HEADER
+from reporting.parakeet.tdt.decoding import ABANDONED, DURATIONS, HEADER, MAX_SYMBOLS_PER_FRAME
 
 _JOINT_ROWS = 64
 
