@@ -392,9 +392,3 @@ class Results:
     failure: Failure | None = None
     verdict: Word | None = None
     """Null until the run has been judged."""
-
-    @property
-    def exit_code(self) -> int:
-        if self.failure:
-            return self.failure.exit_code
-        return int(any(each.status == "failed" and not each.options.get("experiment") for each in self.variants))
