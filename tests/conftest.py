@@ -68,7 +68,7 @@ def sample_speech(cache):
 @pytest.fixture(scope="session")
 def export_tiny(cache):
     """Runs the export stage on the tiny model, and returns the variants by name."""
-    from reporting.commands.runs.run_folder import new_results
+    from reporting.commands.runs.request import new_results
     from reporting.config.load import load_params
     from reporting.export.stage import export_variants
 

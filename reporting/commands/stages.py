@@ -59,7 +59,7 @@ def export(params: Params, results: Results, progress: Progress) -> None:
 
 
 def measure(params: Params, results: Results, progress: Progress, logs: Path) -> None:
-    from reporting.commands.wrong_words import diagnose_regression  # It imports this module.
+    from reporting.commands.diagnosis.diagnose import diagnose_regression  # It imports this module.
 
     stated = [clip.language for clip in results.clips]
 

@@ -14,7 +14,7 @@ from reporting.commands.runs.failures import failure_of
 from reporting.commands.runs.folders import OutputFolder, claim
 from reporting.commands.runs.last_parameters import LastParameters
 from reporting.commands.runs.project import Overrides, Profile, default_folder, find_profile
-from reporting.commands.runs.request import params_of
+from reporting.commands.runs.request import new_results, params_of
 from reporting.commands.runs.run_folder import (
     DEVICE,
     EXPORT,
@@ -25,7 +25,6 @@ from reporting.commands.runs.run_folder import (
     RUN,
     RUNNING,
     RunFolder,
-    new_results,
 )
 from reporting.config.load import dump_params, load_params
 from reporting.config.locations import absolute, project_root

@@ -18,7 +18,7 @@ from reporting.backends.registry import (
     runs_on_executorch,
 )
 from reporting.parakeet.code_hash import hash_code
-from reporting.system.children import inquire
+from reporting.system.children import call_in_child
 from reporting.system.environments.releases import OLDEST, numbers_of, paired_torch
 from reporting.system.errors import MissingRequirement
 from reporting.system.files import hash_sources
@@ -67,7 +67,7 @@ def require_exporter(python: Path | None, backends: Sequence[str] = ()) -> dict[
     who = f"The exporting interpreter {python}" if python else "This environment"
     try:
         question = [f"{__name__}:identify", *backends]
-        libraries: dict[str, str] = inquire(question, finding(*backends), 120, str(python) if python else None)
+        libraries: dict[str, str] = call_in_child(question, finding(*backends), 120, str(python) if python else None)
     except MissingRequirement as error:
         raise MissingRequirement(f"{who} is not a working Python 3.11 or newer. {error}") from error
     if backends and not any(map(runs_on_executorch, backends)):

@@ -9,7 +9,7 @@ from reporting.export import cache
 from reporting.export.child import run_to_end
 from reporting.parakeet.config import Config
 from reporting.parakeet.families import FAMILIES
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 from reporting.results.schema import Export, Method, VariantResult
 
 
@@ -18,7 +18,7 @@ def adopt_program(variant: VariantResult, config: Config, timeout: float) -> Non
     request = {"program": str(files[0]), "backend": variant.backend}
     if (outcome := run_to_end(request, variant, timeout, finding(variant.backend))) is None:
         return
-    methods = revive(list[Method], outcome["methods"])
+    methods = from_dict(list[Method], outcome["methods"])
     if {name for family in FAMILIES for name in family.methods} & {each.name for each in methods} != {*config.methods}:
         variant.fail(f"{files[0].name} is not a {config.title} program. Set the variant's `model` to the one it holds.")
         return

@@ -22,7 +22,7 @@ from reporting.export.needs import Needs, estimate, gpu_memory_of
 from reporting.export.ready_program import adopt_program
 from reporting.parakeet.quantization import own_files
 from reporting.parakeet.source import ModelFiles, resolve_model
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 from reporting.results.schema import Export, Method, Results, VariantResult
 from reporting.system.cores import usable_cores
 from reporting.system.errors import ReportError
@@ -167,7 +167,7 @@ class _Queue:
             sha256="",
             size_bytes=0,
             seconds=job.seconds,
-            methods=revive(list[Method], outcome["methods"]),
+            methods=from_dict(list[Method], outcome["methods"]),
             quantized_share=outcome["quantized_share"],
             libraries=task.exporter,
             made_for=task.gpu.made_for if task.gpu else {},

@@ -23,7 +23,7 @@ from reporting.measure.runner import Call, Identity, Trace
 from reporting.parakeet.inference import infer
 from reporting.parakeet.text import Vocabulary
 from reporting.parakeet.transcriber.joining import text_of
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 from reporting.results.schema import Divergence
 from reporting.system.children import reply
 from reporting.system.errors import MissingRequirement, ReportError
@@ -43,7 +43,7 @@ class Worker:
         gc.freeze()
 
     def infer(self, window: dict[str, object]) -> Call:
-        part = revive(Window, window)
+        part = from_dict(Window, window)
         done = dict(vars(infer(self.engine, part.read(), self.plan.decode)))
         tokens, self._encoded = done.pop("tokens"), done.pop("encoded")
         words = self.vocabulary.words(tokens, part.seconds) if self.vocabulary else None
@@ -84,7 +84,7 @@ class Worker:
         del self.engine
         trace = Trace()
         try:
-            self.loader.trace(revive(Window, window).read(), self.plan.decode, Path(etdump))
+            self.loader.trace(from_dict(Window, window).read(), self.plan.decode, Path(etdump))
             trace.etdump = etdump
         except ReportError as error:
             trace.notes.append(str(error))
@@ -97,7 +97,9 @@ class Worker:
 
 def serve() -> None:
     opening = json.loads(sys.stdin.readline())
-    worker = Worker(revive(Job, opening["job"]), revive(Plan, opening["plan"]), revive(Target, opening["target"]))
+    worker = Worker(
+        from_dict(Job, opening["job"]), from_dict(Plan, opening["plan"]), from_dict(Target, opening["target"])
+    )
     reply("answer", value=None)
     for line in sys.stdin:
         request = json.loads(line)

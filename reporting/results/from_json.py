@@ -9,21 +9,21 @@ T = TypeVar("T")
 _hints = cache(get_type_hints)
 
 
-def revive(kind: type[T], stored: Any) -> T:
+def from_dict(kind: type[T], stored: Any) -> T:
     """The inverse of `dataclasses.asdict`. A key that is no longer a field is left out."""
-    return cast(T, _revive(kind, stored))
+    return cast(T, _from_dict(kind, stored))
 
 
-def _revive(kind: Any, stored: Any) -> Any:
+def _from_dict(kind: Any, stored: Any) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
     if stored is None:
         return None
     if origin is UnionType:
-        return _revive(arguments[0], stored)
+        return _from_dict(arguments[0], stored)
     if origin is list:
-        return [_revive(arguments[0], item) for item in stored]
+        return [_from_dict(arguments[0], item) for item in stored]
     if origin is dict:
-        return {key: _revive(arguments[1], item) for key, item in stored.items()}
+        return {key: _from_dict(arguments[1], item) for key, item in stored.items()}
     if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{name: _revive(hint, stored[name]) for name, hint in _hints(kind).items() if name in stored})
+        return kind(**{name: _from_dict(hint, stored[name]) for name, hint in _hints(kind).items() if name in stored})
     return stored

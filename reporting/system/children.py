@@ -43,7 +43,7 @@ def parse_message(line: str) -> dict[str, Any] | None:
     return message if "type" in message else None
 
 
-def inquire(question: list[str], settings: Mapping[str, str], timeout: float, python: str | None = None) -> Any:
+def call_in_child(question: list[str], settings: Mapping[str, str], timeout: float, python: str | None = None) -> Any:
     """Calls "module:function" with text arguments in a child, because drivers crash and hang."""
     command = [*module_command(__name__, python), *question]
     try:
@@ -62,7 +62,7 @@ def inquire(question: list[str], settings: Mapping[str, str], timeout: float, py
 
 
 if __name__ == "__main__":
-    # The child's side of `inquire`. It leaves before a driver can crash at exit.
+    # The child's side of `call_in_child`. It leaves before a driver can crash at exit.
     try:
         answer = resolve_name(sys.argv[1])(*sys.argv[2:])
         reply("answer", value=json.loads(json.dumps(answer, default=asdict)))

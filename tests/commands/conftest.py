@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from reporting.commands.runs.folders import claim
-from reporting.commands.runs.run_folder import new_results
+from reporting.commands.runs.request import new_results
 from reporting.config.run import Params
 from reporting.results.store import save_results
 from tests.notebook.files import write_notebook

@@ -13,7 +13,7 @@ from scipy.io import wavfile
 import reporting
 from reporting.analysis.decision import decide
 from reporting.backends.registry import built_in, module_of
-from reporting.commands.runs.run_folder import new_results
+from reporting.commands.runs.request import new_results
 from reporting.commands.shipping.choice import choose
 from reporting.commands.shipping.pages import standing_of
 from reporting.commands.shipping.requirements import requirements_of

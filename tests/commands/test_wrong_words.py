@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from reporting.commands.diagnosis import diagnose as module
-from reporting.commands.wrong_words import diagnose_regression
+from reporting.commands.diagnosis.diagnose import diagnose_regression
 from reporting.config.run import Params
 from reporting.results.schema import Diagnosis
 from reporting.system.errors import ReportError

@@ -17,10 +17,10 @@ PROVER = """
 import json, sys
 from reporting.backends.devices.vulkan import loader, probe as devices
 from reporting.backends.contract.devices import Target
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 if sys.argv[2] == "used":
     loader.list_devices()
-print(devices.VulkanDevices.prove_own(revive(Target, json.loads(sys.argv[1]))).evidence)
+print(devices.VulkanDevices.prove_own(from_dict(Target, json.loads(sys.argv[1]))).evidence)
 """
 
 

@@ -8,7 +8,7 @@ import yaml
 import reporting
 from reporting.analysis.overview import overview_of
 from reporting.commands import stages
-from reporting.commands.runs.run_folder import new_results
+from reporting.commands.runs.request import new_results
 from reporting.config.load import load_params
 from reporting.measure.bundle.layout import MEASURED
 from reporting.parakeet.standins import STANDINS, write_standin

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reporting.system.children import inquire
+from reporting.system.children import call_in_child
 from reporting.system.errors import MissingRequirement
 from reporting.system.installed import own_version
 from reporting.system.libraries import missing_dependencies
@@ -81,7 +81,7 @@ class RuntimeChecker:
         key = (python, *question)
         if key not in self._answers:
             try:
-                self._answers[key] = inquire(list(question), {}, IMPORT_SECONDS, python)
+                self._answers[key] = call_in_child(list(question), {}, IMPORT_SECONDS, python)
             except MissingRequirement as error:
                 self._answers[key] = error
         if isinstance(self._answers[key], MissingRequirement):

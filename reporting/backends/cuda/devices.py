@@ -4,9 +4,9 @@ from pathlib import Path
 
 from reporting.backends.contract.devices import PROBE_SECONDS, Gpus, Target, select
 from reporting.backends.cuda import driver
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 from reporting.results.schema import Device, Machine
-from reporting.system.children import inquire
+from reporting.system.children import call_in_child
 from reporting.system.errors import MissingRequirement
 
 
@@ -24,7 +24,9 @@ class CudaDevices(Gpus):
         super().__init__(api, machine, scratch, require)
         self._problem = "The driver lists no GPU."
         try:
-            machine.nvidia_gpus = revive(list[Device], inquire([f"{driver.__name__}:list_devices"], {}, PROBE_SECONDS))
+            machine.nvidia_gpus = from_dict(
+                list[Device], call_in_child([f"{driver.__name__}:list_devices"], {}, PROBE_SECONDS)
+            )
         except MissingRequirement as error:
             self._problem = str(error)
 

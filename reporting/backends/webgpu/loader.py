@@ -8,9 +8,9 @@ from reporting.backends.contract.job import Job
 from reporting.backends.contract.loader import Loader
 from reporting.backends.devices.vulkan import loader as vulkan
 from reporting.backends.webgpu.engine import ANY_ADAPTER, WebGpuEngine
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 from reporting.results.schema import Device
-from reporting.system.children import inquire
+from reporting.system.children import call_in_child
 
 _PREFERENCE = {"discrete GPU": 0, "integrated GPU": 1, "CPU": 2}
 
@@ -21,7 +21,7 @@ class WebGpuLoader(Loader):
         # The worker has one driver pinned, and proves afterwards which kind of device that is.
         os.environ[ANY_ADAPTER] = "1"
         # Listed by a child, since the proof is that nothing but the runtime made this process map the driver.
-        devices = revive(list[Device], inquire([f"{vulkan.__name__}:list_devices"], {}, PROBE_SECONDS))
+        devices = from_dict(list[Device], call_in_child([f"{vulkan.__name__}:list_devices"], {}, PROBE_SECONDS))
         self._adapter = adapter_of(devices, int(os.environ["ETVK_DEVICE_INDEX"]))
 
     def load(self, threads: int | None) -> WebGpuEngine:

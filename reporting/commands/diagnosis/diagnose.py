@@ -2,18 +2,22 @@
 
 import json
 from dataclasses import asdict
+from math import isfinite
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reporting.analysis.causes import can_be_diagnosed, misheard_clip
+from reporting.analysis.overview import overview_of
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import delegate_named, runs_on_executorch
 from reporting.commands.diagnosis.findings import Findings
 from reporting.commands.diagnosis.probe import Outputs
+from reporting.commands.runs.failures import failure_of
 from reporting.commands.runs.project import Overrides, Profile, find_profile
 from reporting.commands.stages import provide_runtimes
 from reporting.config.load import load_params
@@ -27,9 +31,10 @@ from reporting.measure.stage import full_plan, outline_plan
 from reporting.notebook.cells import show_progress
 from reporting.notebook.reading import check_parameters_cell
 from reporting.parakeet.source import resolve_model
-from reporting.results.from_json import revive
-from reporting.results.schema import Clip, Device, Results, VariantResult
-from reporting.system.children import inquire
+from reporting.present.wording import brief
+from reporting.results.from_json import from_dict
+from reporting.results.schema import Clip, Device, Diagnosis, Results, VariantResult
+from reporting.system.children import call_in_child
 from reporting.system.errors import BadInput, MissingRequirement, ReportError
 from reporting.system.progress import Progress, Step
 
@@ -96,11 +101,11 @@ def run_probe(
     request |= {"folder": str(folder), "layers": layers, "target": asdict(target)}
     question = ["reporting.commands.diagnosis.probe:record", json.dumps(request)]
     try:
-        device = inquire(question, target.environment, timeout, job.runtime.python)
+        device = call_in_child(question, target.environment, timeout, job.runtime.python)
     except MissingRequirement as error:  # Device setup has passed, so the fault is the variant's.
         raise ReportError(f"{job.name} could not be run layer by layer. {error}") from error
     with np.load(folder / "outputs.npz") as outputs:
-        return dict(outputs), revive(Device, device)
+        return dict(outputs), from_dict(Device, device)
 
 
 def _choose_variant(params: Params, name: str) -> Variant:
@@ -124,3 +129,25 @@ def _choose_clip(clips: list[Clip], wanted: str | None) -> Clip:
     if wanted not in by_id:
         raise BadInput(f"The audio has no clip {wanted!r}. Its ids begin: {', '.join(list(by_id)[:5])}")
     return by_id[wanted]
+
+
+def diagnose_regression(params: Params, results: Results, progress: Progress) -> None:
+    """A run calls this. It diagnoses a variant that hears wrongly what its base hears rightly.
+
+    Only the first such variant, since that costs another export and one fault usually breaks them all.
+    """
+    if not any(variant.base for variant in params.variants):
+        return
+    for entry in overview_of(results).entries:
+        gated = entry.base and not entry.is_experiment and not misheard_clip(entry.base)
+        if not (gated and can_be_diagnosed(entry) and (clip := misheard_clip(entry))):
+            continue
+        try:
+            findings = find_departures(params, entry.variant.name, clip.id, progress)
+        except Exception as error:  # The measurements stand without it.
+            cause = brief(failure_of(error, "diagnosis").message)
+            entry.variant.warnings.append(f"Its layers could not be compared with PyTorch. {cause}")
+        else:
+            distances = {s.name: s.departure if isfinite(s.departure) else None for s in findings.departures}
+            entry.variant.diagnosis = Diagnosis(clip=clip.id, departures=distances)
+        return

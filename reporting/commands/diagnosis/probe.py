@@ -12,7 +12,7 @@ from reporting.backends.executorch.bindings import Bindings, load_bindings
 from reporting.backends.executorch.engine import ProgramEngine
 from reporting.backends.registry import devices_of
 from reporting.parakeet.tdt.decoding import ProgramTransducer
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 from reporting.results.schema import Device
 
 Outputs = dict[str, NDArray[Any]]
@@ -51,6 +51,6 @@ def record(request_json: str) -> Device:
     bindings = load_bindings(library)
     engine = ProgramEngine(bindings, program, data)
     outputs = _record_stages(bindings, engine, np.load(folder / "audio.npy"), request["layers"])
-    target = revive(Target, request["target"])
+    target = from_dict(Target, request["target"])
     np.savez(folder / "outputs.npz", **outputs)  # type: ignore[arg-type]
     return devices_of(target.device.api).prove_own(target)

@@ -15,7 +15,7 @@ from reporting.backends.registry import backend_named
 from reporting.config.interpreters import runtime_of
 from reporting.config.run import Params
 from reporting.results.schema import Results
-from reporting.system.children import inquire
+from reporting.system.children import call_in_child
 from reporting.system.cores import usable_cores
 from reporting.system.errors import MissingRequirement
 from reporting.system.installed import file_stamp, package_stamps
@@ -101,6 +101,8 @@ def _machine_state(params: Params) -> list[Any]:
 
 def _stamps_in(python: Path, packages: list[str]) -> Any:
     try:
-        return inquire([f"{package_stamps.__module__}:package_stamps", *packages], {}, _ANSWER_SECONDS, str(python))
+        return call_in_child(
+            [f"{package_stamps.__module__}:package_stamps", *packages], {}, _ANSWER_SECONDS, str(python)
+        )
     except MissingRequirement as error:
         return str(error)  # Device setup reports it.

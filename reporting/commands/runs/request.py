@@ -1,8 +1,14 @@
 """A request is the empty results that a run starts from. It alone carries the parameters to the notebooks."""
 
+import os
+import re
 import shlex
+import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import reduce
+from importlib.metadata import version
 from operator import getitem
 from pathlib import Path
 from types import FunctionType
@@ -10,15 +16,17 @@ from types import FunctionType
 from pydantic_core import to_json
 
 from reporting.commands.runs.project import Overrides, Profile, find_profile
-from reporting.commands.runs.run_folder import new_results
 from reporting.commands.runs.shards import select_shard
 from reporting.config.functions import Function
 from reporting.config.layers import override_layers, profile_names
 from reporting.config.load import load_params
 from reporting.config.locations import absolute
 from reporting.config.run import Params
-from reporting.results.schema import Results
+from reporting.results.schema import Results, VariantResult
+from reporting.system.spawning import capture
 from reporting.system.terminal import program
+
+_RUNTIME_VARIABLE = re.compile(r"PARAKEET_REPORT_(\w+_)?(PYTHON|LIBRARY|RUNNER|HELPER)")
 
 
 def request_for(profile: Profile, overrides: Overrides, shard: str | None = None) -> Results:
@@ -61,3 +69,36 @@ def _as_typed(value: object) -> str:
 
 def _as_json(value: object) -> object:
     return Function.model_validate(value).model_dump() if isinstance(value, FunctionType) else str(value)
+
+
+def new_results(params: Params, command: str = "") -> Results:
+    return Results(
+        title=params.title,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        tool_version=version("parakeet-report"),
+        params=params.model_dump(mode="json"),
+        command=_with_variables(command, params),
+        commit=_commit(),
+        variants=[
+            VariantResult(name=v.name, backend=v.backend, precision=v.precision, options=v.model_dump(mode="json"))
+            for v in params.variants
+        ],
+    )
+
+
+def _with_variables(command: str, params: Params) -> str:
+    """A runtime that a variable named is in no parameter, so the command that repeats the run has to set it."""
+    used = {path for variant in params.variants for path in dict(params.runtime_of(variant)).values()}
+    settings = [
+        f"{name}={shlex.quote(str(absolute(value)))} "
+        for name, value in sorted(os.environ.items())
+        if _RUNTIME_VARIABLE.fullmatch(name) and absolute(value) in used
+    ]
+    return "".join(settings) + command
+
+
+def _commit() -> str | None:
+    with suppress(OSError, subprocess.TimeoutExpired):
+        answer = capture(["git", "rev-parse", "--verify", "--quiet", "HEAD"], timeout=10)
+        return answer.stdout.strip() or None
+    return None

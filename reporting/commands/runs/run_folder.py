@@ -1,33 +1,25 @@
-"""The files of a run folder, and the results that a run starts from."""
+"""The files of a run folder."""
 
-import os
-import re
 import shlex
-import subprocess
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from html import escape
-from importlib.metadata import version
 from pathlib import Path
 
 from reporting.commands.runs.folders import REPORT_FILES
 from reporting.config.load import dump_params
-from reporting.config.locations import absolute, project_root
+from reporting.config.locations import project_root
 from reporting.config.run import Params
 from reporting.present.judge import judge
-from reporting.results.schema import Failure, Results, VariantResult
+from reporting.results.schema import Failure, Results
 from reporting.results.store import load_results, local_paths_file, save_results
 from reporting.system.files import resolved, write_text
 from reporting.system.privacy import clean, clean_logs
-from reporting.system.spawning import capture
 from reporting.system.terminal import program
 
 REQUEST, DEVICE, EXPORT, RUN, JUDGED, FAILED = "00_request", "01_device", "02_export", "03_run", "04_judged", "failed"
 # A command sets one of these variables to the run folder that it has locked and emptied for its notebooks.
 RUNNING, PACKING = "PARAKEET_REPORT_RUNNING", "PARAKEET_REPORT_PACKING"
-_RUNTIME_VARIABLE = re.compile(r"PARAKEET_REPORT_(\w+_)?(PYTHON|LIBRARY|RUNNER|HELPER)")
 _NOTICE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>{title}</title>
 <body style="font-family: sans-serif; margin: 2em"><h1>{title}</h1>
@@ -103,21 +95,6 @@ class RunFolder:
         save_results(results, self.path / "results.json")
 
 
-def new_results(params: Params, command: str = "") -> Results:
-    return Results(
-        title=params.title,
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
-        tool_version=version("parakeet-report"),
-        params=params.model_dump(mode="json"),
-        command=_with_variables(command, params),
-        commit=_commit(),
-        variants=[
-            VariantResult(name=v.name, backend=v.backend, precision=v.precision, options=v.model_dump(mode="json"))
-            for v in params.variants
-        ],
-    )
-
-
 def stopped(results: Results, failure: Failure) -> Results:
     """A variant that was never measured must not read as `ok`."""
     results = deepcopy(results)
@@ -126,21 +103,3 @@ def stopped(results: Results, failure: Failure) -> Results:
         if variant.status == "ok" and not variant.timings:
             variant.status, variant.error = "skipped", "Not measured: the run did not get that far."
     return results
-
-
-def _with_variables(command: str, params: Params) -> str:
-    """A runtime that a variable named is in no parameter, so the command that repeats the run has to set it."""
-    used = {path for variant in params.variants for path in dict(params.runtime_of(variant)).values()}
-    settings = [
-        f"{name}={shlex.quote(str(absolute(value)))} "
-        for name, value in sorted(os.environ.items())
-        if _RUNTIME_VARIABLE.fullmatch(name) and absolute(value) in used
-    ]
-    return "".join(settings) + command
-
-
-def _commit() -> str | None:
-    with suppress(OSError, subprocess.TimeoutExpired):
-        answer = capture(["git", "rev-parse", "--verify", "--quiet", "HEAD"], timeout=10)
-        return answer.stdout.strip() or None
-    return None

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Trace
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 from reporting.results.schema import Failure, Machine, Results, VariantResult
 from reporting.system.errors import BadInput
 from reporting.system.files import read_stored, resolved, sha256_of, write_text
@@ -60,7 +60,7 @@ def read_sealed(kind: type[T], file: Path) -> T:
             raise BadInput(f"{file} has bundle_version {version}, and this release reads {BUNDLE_VERSION}. {remedy}.")
         if stored["sha256"] != _seal(stored["content"]):
             raise BadInput(f"{file} does not match its own hash: it has been changed. Copy it again.")
-        return revive(kind, stored["content"])
+        return from_dict(kind, stored["content"])
     except OSError as error:
         raise BadInput(f"{file}: {error.strerror}.") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:

@@ -11,7 +11,7 @@ from reporting.backends.contract.runtime import IMPORT_SECONDS
 from reporting.measure.channel import Channel, log_tail
 from reporting.measure.plan import Plan, Window
 from reporting.measure.runner import Call, Fault, Identity, Runner, Trace
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 from reporting.results.schema import DecodingStep, Divergence
 from reporting.system.children import module_command
 
@@ -38,10 +38,10 @@ class PythonRunner(Runner):
 
     def infer(self, window: Window) -> Call:
         doing = f"transcribing {window.seconds:.1f} s of audio"
-        return revive(Call, self._call("infer", doing, window=window))
+        return from_dict(Call, self._call("infer", doing, window=window))
 
     def identify(self) -> Identity:
-        return revive(Identity, self._call("identify", "proving its device"))
+        return from_dict(Identity, self._call("identify", "proving its device"))
 
     def rest(self) -> bool:
         self._channel.rest()
@@ -52,10 +52,10 @@ class PythonRunner(Runner):
         return path
 
     def decoding_steps(self) -> list[DecodingStep]:
-        return revive(list[DecodingStep], self._call("decoding_steps", "listing its decoding steps"))
+        return from_dict(list[DecodingStep], self._call("decoding_steps", "listing its decoding steps"))
 
     def divergence_from(self, path: str) -> Divergence | None:
-        return revive(Divergence, self._call("divergence_from", "following the reference's path", path=path))
+        return from_dict(Divergence, self._call("divergence_from", "following the reference's path", path=path))
 
     def peak_memory(self) -> int:
         return int(self._call("peak_memory", "reading its peak memory"))

@@ -7,7 +7,7 @@ from importlib.metadata import Distribution, distributions
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from reporting.system.children import inquire
+from reporting.system.children import call_in_child
 from reporting.system.environments.installer import TORCH_INDEXES
 
 # It is on no index, where its name could fetch a stranger's package.
@@ -16,7 +16,7 @@ _TORCH_BUILD = re.compile(r"(.+)\+(cpu|cu\d+)")
 
 
 def requirements_of(python: Path) -> list[str]:
-    return list(inquire([f"{__name__}:requirements"], {}, 120, str(python)))
+    return list(call_in_child([f"{__name__}:requirements"], {}, 120, str(python)))
 
 
 def requirements() -> list[str]:

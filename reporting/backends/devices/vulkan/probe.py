@@ -10,9 +10,9 @@ from reporting.backends.contract.devices import PROBE_SECONDS, Gpus, Target, map
 from reporting.backends.devices.android import Phone, gpu_listing
 from reporting.backends.devices.vulkan import loader, remedy
 from reporting.backends.devices.vulkan.drivers import Manifest, find_manifests, is_software, software_manifests
-from reporting.results.from_json import revive
+from reporting.results.from_json import from_dict
 from reporting.results.schema import Device, DriverAttempt, Machine
-from reporting.system.children import inquire
+from reporting.system.children import call_in_child
 from reporting.system.errors import MissingRequirement
 from reporting.system.libraries import find_library, missing_dependencies, stem
 
@@ -116,8 +116,8 @@ def _probe(manifest: Manifest) -> DriverAttempt:
     if library := find_library(manifest.library, manifest.settings):
         attempt.library = str(library.resolve())
     try:
-        listed = inquire([f"{loader.__name__}:list_devices"], manifest.environment, PROBE_SECONDS)
-        attempt.devices = revive(list[Device], listed)
+        listed = call_in_child([f"{loader.__name__}:list_devices"], manifest.environment, PROBE_SECONDS)
+        attempt.devices = from_dict(list[Device], listed)
         attempt.error = None if attempt.devices else "The driver lists no device."
     except MissingRequirement as error:
         attempt.error = str(error)

@@ -5,7 +5,7 @@ from reporting.backends.contract.runtime import RuntimeChecker
 from reporting.backends.devices import survey
 from reporting.commands import stages
 from reporting.commands.runs.environments import record_environments
-from reporting.commands.runs.run_folder import new_results
+from reporting.commands.runs.request import new_results
 from reporting.config import interpreters
 from reporting.config.load import dump_params, load_params
 from reporting.export.installation import Requirements
