@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reporting.backends.contract.variant import check_variant
 from reporting.commands import stages
 from reporting.commands.runs.project import Overrides
 from reporting.commands.runs.request import new_results
@@ -93,20 +94,23 @@ def _exported(params: Params) -> Results:
 
 @contextmanager
 def _running(params: Params, results: Results) -> Iterator[Callable[[Audio], Call]]:
-    """Calls the run's one variant on a window. Its device is proven before any words are given."""
+    """Calls the run's one variant on a window. Its device and runtime are checked before any words are given."""
     plan = full_plan(params, results, [])
     with TemporaryDirectory(prefix="parakeet-report-") as temporary:
         scratch = Path(temporary)
         if not (targets := assign_devices(results, plan, scratch, check_runtimes=False)):
             raise ReportError(str(results.variants[0].error))
-        job, runner, identity = plan.jobs[0], None, None
+        job, runner, variant = plan.jobs[0], None, results.variants[0]
 
         def call(audio: Audio) -> Call:
-            nonlocal identity
             assert runner
             audio.astype("<f4").tofile(file := scratch / "window.f32")
             answer = runner.infer(Window(file=str(file), offset=0, samples=len(audio)))
-            identity = identity or runner.identify()
+            if not variant.runtime:
+                variant.runtime = runner.identify().runtime
+                check_variant(variant, params.max_seconds)
+            if variant.status != "ok":
+                raise ReportError(f"{job.name}: {variant.error}")
             if not answer.finite:
                 raise ReportError(f"{job.name} gave NaN or infinity, so its words would be wrong.")
             return answer
