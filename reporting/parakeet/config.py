@@ -51,6 +51,8 @@ class Config(ABC):
     methods: ClassVar[tuple[str, ...]] = ()
     fixed: ClassVar[Mapping[str, Any]] = {}
     """What it takes for granted in config.json."""
+    decoding_rules: ClassVar[Mapping[str, Any]] = {}
+    """What an app in another language has to know, besides the program's constants."""
 
     layers: int
     width: int

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from reporting.backends.devices.survey import Survey
+from reporting.backends.devices.vulkan.drivers import INDEX_BY_TYPE, Manifest
 from reporting.backends.webgpu import BACKEND
 from reporting.backends.webgpu.buckets import pad_to_bucket
 from reporting.results.schema import Device, VariantResult
@@ -86,10 +87,10 @@ def test_a_device_is_refused_for_what_the_precision_needs():
 
 
 def test_the_chosen_gpu_is_found_among_webgpus_sorted_adapters():
-    loader = pytest.importorskip("reporting.backends.webgpu.loader")
     types = ("integrated GPU", "discrete GPU", "discrete GPU")
     devices = [Device(name="A", kind="gpu", api="vulkan", details={"type": each}) for each in types]
-    assert [loader.adapter_of(devices, index) for index in range(3)] == [2, 0, 1]
+    pins = [Manifest(path=Path("icd.json"), label="").pinned_to(devices, index) for index in range(3)]
+    assert [pin[INDEX_BY_TYPE] for pin in pins] == ["2", "0", "1"]
 
 
 def test_the_longest_clip_still_has_positions_once_it_is_padded(build):

@@ -34,10 +34,10 @@ class Backend:
     """
     files: tuple[str, ...] = ()
     """What an export consists of: the program's name, then patterns for the files beside it."""
-    loader: str
-    """The `Loader` that opens its engine in a worker."""
     app_engine: str | None = None
-    """The function that opens its engine in a shipped app. Without one, its exports cannot be shipped."""
+    """A function of (program, threads, library) that opens its engine. Without one, its exports cannot be shipped."""
+    loader = "reporting.backends.contract.loader:Loader"
+    """The `Loader` that opens its engine in a worker, if that takes more than calling `app_engine`."""
 
     def export_gpu(self, gpu: str | None, precision: str) -> Target | None:
         """The GPU that an export is compiled on and for, if it needs one. `gpu` is the run's parameter."""

@@ -43,6 +43,8 @@ class Devices:
 
     phone_libraries: tuple[str, ...] = ()
     """Parts of the names of the libraries that `prove_on_phone` has to see."""
+    in_app: str | None = None
+    """The "module:function" within which a shipped app loads its model, so that it cannot take another device."""
 
     def __init__(self, api: str, machine: Machine, scratch: Path, require: str | None) -> None:
         self.api, self.machine, self.require = api, machine, require

@@ -1,6 +1,5 @@
 """Opens a variant's engine in a worker."""
 
-from abc import ABC, abstractmethod
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +12,17 @@ from reporting.parakeet.inference import Engine
 from reporting.system.errors import ReportError
 
 
-class Loader(ABC):
+class Loader:
     """Construction imports everything, so that `load` times the model alone."""
 
     def __init__(self, job: Job) -> None:
-        self.job = job
+        self.job, backend = job, backend_named(job.backend)
+        self._open = backend.app_engine and load_part(backend, backend.app_engine)
 
-    @abstractmethod
-    def load(self, threads: int | None) -> Engine: ...
+    def load(self, threads: int | None) -> Engine:
+        assert self._open and self.job.program
+        engine: Engine = self._open(Path(self.job.program), threads, None)
+        return engine
 
     def trace(self, audio: NDArray[np.float32], decode: bool, etdump: Path) -> None:
         """Writes the ETDump of one warm inference, or raises ReportError with the reason why there is none."""

@@ -24,6 +24,8 @@ _WARNING, _ERROR = 2, 3
 def import_ggml(api: str) -> Any:
     """The import opens every backend that is allowed, so a CPU variant would otherwise start the GPU's driver."""
     os.environ["TRANSCRIBE_BACKENDS"] = api
+    if api == "vulkan":
+        os.environ["GGML_VK_VISIBLE_DEVICES"] = os.environ["ETVK_DEVICE_INDEX"]
     ggml = import_module("transcribe_cpp")
     ggml.set_log_callback(_log)
     return ggml

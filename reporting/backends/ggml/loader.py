@@ -1,6 +1,5 @@
-"""Opens the engine in a worker, on the device that was chosen for it."""
+"""Opens the engine in a worker, which has no decoding.json to name the kind of device."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,6 @@ from reporting.backends.ggml.engine import GgmlEngine, import_ggml
 class GgmlLoader(Loader):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
-        if job.api == "vulkan":
-            os.environ["GGML_VK_VISIBLE_DEVICES"] = os.environ["ETVK_DEVICE_INDEX"]
         import_ggml(job.api)
 
     def load(self, threads: int | None) -> Any:

@@ -9,7 +9,6 @@ class Onnx(Backend):
     packages, export_packages = ("onnxruntime",), ("onnx", "onnxruntime")
     builder = ".export:build"
     files = ("encoder.onnx", "*.onnx", "*.onnx.data", "constants.json", "*.probe")
-    loader = ".loader:OnnxLoader"
     app_engine = ".engine:open_engine"
 
 

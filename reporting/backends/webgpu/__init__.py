@@ -23,7 +23,6 @@ class WebGpu(Backend):
     packages, export_packages = ("onnxruntime", "onnxruntime-ep-webgpu"), ("onnx",)
     builder = ".export:build"
     files = Onnx.files
-    loader = ".loader:WebGpuLoader"
     app_engine = ".engine:open_engine"
 
     def check(self, variant: VariantResult, max_seconds: float) -> list[str]:

@@ -1,5 +1,6 @@
 """The encoder on ONNX Runtime's WebGPU provider. Features and decoding stay on the CPU, where they are faster."""
 
+import os
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -10,26 +11,21 @@ import numpy as np
 import onnxruntime_ep_webgpu
 from numpy.typing import NDArray
 
+from reporting.backends.devices.vulkan.drivers import INDEX_BY_TYPE
 from reporting.backends.onnx.engine import OnnxEngine, session_options
 from reporting.backends.onnx.runtime import onnxruntime
 from reporting.backends.webgpu.buckets import HOPS_PER_FRAME, pad_to_bucket, position_inputs
-from reporting.system.errors import MissingRequirement
 
 PACKAGE = "onnxruntime-ep-webgpu"
 PROVIDER = "WebGpuExecutionProvider"
-ANY_ADAPTER = "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER"
-"""Without it the provider is offered only where /sys shows a GPU, which containers may hide."""
 
 
 @cache
 def _provider() -> onnxruntime.OrtEpDevice:
+    # Otherwise it is offered only where /sys shows a GPU, which containers may hide. The device is already chosen.
+    os.environ["ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER"] = "1"
     onnxruntime.register_execution_provider_library("webgpu", onnxruntime_ep_webgpu.get_library_path())
-    devices = [device for device in onnxruntime.get_ep_devices() if device.ep_name == PROVIDER]
-    if not devices:
-        raise MissingRequirement(
-            f"WebGPU finds no GPU. If a container hides it, or to use a software renderer, set {ANY_ADAPTER}=1."
-        )
-    return devices[0]
+    return next(device for device in onnxruntime.get_ep_devices() if device.ep_name == PROVIDER)
 
 
 class _Recording:
@@ -60,9 +56,7 @@ class _Recording:
 
 
 class WebGpuEngine(OnnxEngine):
-    def __init__(self, folder: Path, threads: int | None, adapter: int = 0) -> None:
-        """WebGPU lists discrete GPUs first, then integrated ones, then software renderers."""
-        self._settings = {"enableGraphCapture": "1", "adapterIndex": str(adapter)}
+    def __init__(self, folder: Path, threads: int | None) -> None:
         super().__init__(folder, threads)
         self.versions[PACKAGE] = version(PACKAGE)
         self._recordings: dict[tuple[int, ...], _Recording] = {}
@@ -80,7 +74,8 @@ class WebGpuEngine(OnnxEngine):
         if file.stem != "encoder":
             return super()._open(file)
         options = session_options()
-        options.add_provider_for_devices([_provider()], self._settings)
+        settings = {"enableGraphCapture": "1", "adapterIndex": os.environ[INDEX_BY_TYPE]}
+        options.add_provider_for_devices([_provider()], settings)
         # By default the CPU takes an operator that the GPU lacks, and a run that fails there, without a word.
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
         return onnxruntime.InferenceSession(file, options, enable_fallback=False)

@@ -9,7 +9,7 @@ from reporting.analysis.decision import decide
 from reporting.analysis.entries import Entry
 from reporting.backends.contract.variant import options_of
 from reporting.backends.executorch.delegate import DATA_SUFFIX
-from reporting.backends.registry import backend_named, module_of, runs_on_executorch
+from reporting.backends.registry import backend_named, devices_of, module_of, runs_on_executorch
 from reporting.commands.runs.folders import Folder, claim
 from reporting.commands.shipping.choice import choose
 from reporting.commands.shipping.pages import standing_of, write_pages
@@ -21,7 +21,6 @@ from reporting.measure.runners.upstream import write_tokenizer
 from reporting.parakeet.decoding import FRAME_SECONDS
 from reporting.parakeet.inference import MIN_SAMPLES
 from reporting.parakeet.source import ModelFiles, resolve_model
-from reporting.parakeet.tdt.decoding import DURATIONS, MAX_SYMBOLS_PER_FRAME
 from reporting.results.schema import SAMPLE_RATE, VariantResult
 from reporting.system.errors import BadInput
 from reporting.system.files import sha256_of, write_text
@@ -67,15 +66,18 @@ def _write_app(
     variant: VariantResult, files: list[Path], model: ModelFiles, max_seconds: float, folder: Path
 ) -> dict[str, Any]:
     """All that `transcribe.py` needs. Returns what decoding.json holds."""
-    backend, own = backend_named(variant.backend), model.config.constants()
+    backend = backend_named(variant.backend)
     assert variant.export and backend.app_engine
     program, weights = _copy_export(variant, files, folder)
     write_tokenizer(model.tokenizer_file, folder / "tokenizer.json")
     engine = f"{module_of(backend, backend.app_engine)}:{backend.app_engine.partition(':')[2]}"
+    api, device = options_of(variant).api, variant.device
+    engine, *choosing = copy_source([engine, *filter(None, [devices_of(api).in_app])], folder)
     constants: dict[str, Any] = {
         "model_type": model.config.model_type,
-        "engine": copy_source(engine, folder),
-        "api": options_of(variant).api,
+        "engine": engine,
+        "api": api,
+        "device": {"name": device.name, "kind": device.kind, "chosen_by": choosing[0]} if choosing and device else None,
         "program": program,
         "weights": weights,
         "delegates": sorted({delegate for method in variant.export.methods for delegate in method.delegates}),
@@ -83,10 +85,9 @@ def _write_app(
         "min_samples": MIN_SAMPLES,
         "max_samples": int(max_seconds * SAMPLE_RATE),
         "frame_seconds": FRAME_SECONDS,
-        **own,
+        **model.config.constants(),
+        **model.config.decoding_rules,
     }
-    if "joint" in model.config.methods:
-        constants |= {"durations": DURATIONS, "max_symbols_per_frame": MAX_SYMBOLS_PER_FRAME}
     write_text(folder / "decoding.json", json.dumps(constants, indent=2) + "\n")
     return constants
 

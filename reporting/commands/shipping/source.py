@@ -28,14 +28,14 @@ if __name__ == "__main__":
 '''
 
 
-def copy_source(engine: str, folder: Path) -> str:
-    """With all that they import of this package and the engine's own. Returns the name that `engine` has there.
+def copy_source(parts: list[str], folder: Path) -> list[str]:
+    """With all that they import of this package and their own. Returns the names that `parts` have there.
 
-    `engine` is a "module:attribute". Only imports are rewritten, and they have to read `from module import name`.
+    Each part is a "module:attribute". Only imports are rewritten, and they have to read `from module import name`.
     """
-    engine_module, _, attribute = engine.partition(":")
-    roots = {"reporting", engine_module.partition(".")[0]}
-    modules = [f"{_TRANSCRIBER}.command", engine_module]
+    named = [part.partition(":")[::2] for part in parts]
+    modules = [f"{_TRANSCRIBER}.command", *(module for module, _ in named)]
+    roots = {module.partition(".")[0] for module in modules}
     (folder / PACKAGE).mkdir()
     for module in modules:
         spec = find_spec(module)
@@ -53,7 +53,7 @@ def copy_source(engine: str, folder: Path) -> str:
         write_text(folder / PACKAGE / f"{_flat(module)}.py", _IMPORT.sub(relative, source))
     write_text(folder / PACKAGE / "__init__.py", _INIT)
     write_text(folder / "transcribe.py", _SCRIPT)
-    return f"{PACKAGE}.{_flat(engine_module)}:{attribute}"
+    return [f"{PACKAGE}.{_flat(module)}:{attribute}" for module, attribute in named]
 
 
 def _flat(module: str) -> str:

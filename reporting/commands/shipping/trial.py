@@ -24,8 +24,6 @@ from reporting.system.spawning import capture
 # Another kind of CPU than the measured one may round its way to another word, but hardly in each of three clips.
 _CLIPS = 3
 _LIMIT_S = 1800
-# The driver is pinned to the kind that the run asked for, so WebGPU need not find the device in /sys as well.
-_PINNED = {"ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1"}
 _WAY_OUT = "Run `ship` on a machine that can run it, or add --untested to write the files without trying them."
 
 
@@ -94,7 +92,7 @@ def _command(
     alone = replace(results, machines=[], variants=[replace(measured, status="ok", runtime={}, warnings=[])])
     if not (targets := assign_devices(alone, plan, scratch, check_runtimes=False)):
         raise MissingRequirement(str(alone.variants[0].error))
-    environment = targets[job.name].environment | _PINNED
+    environment = targets[job.name].environment
     command = [str(runtime.python or sys.executable), "-B", str(folder / "transcribe.py"), "--no-retry"]
     command += ["--library", str(runtime.library)] if runtime.library else []
     command += ["--threads", str(params.threads)] if params.threads else []

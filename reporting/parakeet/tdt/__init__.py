@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from reporting.parakeet.config import Config, Shapes, with_bias
 from reporting.parakeet.decoding import Decoder, Reference
-from reporting.parakeet.tdt.decoding import DURATIONS
+from reporting.parakeet.tdt.decoding import DURATIONS, MAX_SYMBOLS_PER_FRAME
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -28,6 +28,10 @@ class Tdt(Config):
         "decoder_width": "decoder_hidden_size",
     }
     fixed: ClassVar[Mapping[str, Any]] = {"durations": list(DURATIONS), "hidden_act": "relu"}
+    decoding_rules: ClassVar[Mapping[str, Any]] = {
+        "durations": DURATIONS,
+        "max_symbols_per_frame": MAX_SYMBOLS_PER_FRAME,
+    }
 
     decoder_layers: int
     decoder_width: int

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryFile
@@ -35,7 +35,9 @@ class Transcriber:
             shipped = json.loads((folder / "decoding.json").read_bytes())
             self._longest: int = shipped["max_samples"]
             self._vocabulary = Vocabulary(folder / "tokenizer.json")
-            open_engine = resolve_name(shipped["engine"])
+            open_engine, device = resolve_name(shipped["engine"]), shipped["device"]
+        choosing = resolve_name(device["chosen_by"])(device["name"], device["kind"]) if device else nullcontext()
+        with choosing, _loading(folder):
             self._engine: Engine = open_engine(folder / shipped["program"], threads, Path(library) if library else None)
 
     def transcribe(

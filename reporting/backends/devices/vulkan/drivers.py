@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from reporting.results.schema import Device
 from reporting.system.libraries import find_library, stem
 
 NVIDIA_EGL = "libEGL_nvidia.so.0"
@@ -12,6 +13,11 @@ NVIDIA_EGL = "libEGL_nvidia.so.0"
 NVIDIA_MOUNT = Path("/usr/local/nvidia")
 # Each of these would add, hide or reorder devices behind the pinned manifest.
 _OVERRIDES = ("VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT", "VK_LOADER_DRIVERS_DISABLE")
+DEVICE_INDEX = "ETVK_DEVICE_INDEX"
+"""ExecuTorch's variable for the chosen one of a driver's devices. Other backends read it too."""
+INDEX_BY_TYPE = "PARAKEET_REPORT_VULKAN_INDEX_BY_TYPE"
+"""The same for a runtime that sorts the devices by type first, as WebGPU does."""
+_TYPES = ("discrete GPU", "integrated GPU", "CPU", "virtual GPU", "other")
 _BROWSERS = ("/usr/lib/chromium", "/usr/lib/chromium-browser", "/usr/lib64/chromium-browser", "/opt/google/chrome")
 
 
@@ -28,6 +34,11 @@ class Manifest:
         """Leaves the loader this driver alone, and no implicit layer that could reorder its devices."""
         pin = dict.fromkeys(("VK_DRIVER_FILES", "VK_ICD_FILENAMES"), str(self.path)) | dict.fromkeys(_OVERRIDES, "")
         return self.settings | pin | {"VK_LOADER_LAYERS_DISABLE": "~implicit~", "NODEVICE_SELECT": "1"}
+
+    def pinned_to(self, devices: list[Device], index: int) -> dict[str, str]:
+        """The environment that leaves a process one of this driver's `devices`."""
+        by_type = sorted(range(len(devices)), key=lambda each: _TYPES.index(devices[each].details["type"]))
+        return self.environment | {DEVICE_INDEX: str(index), INDEX_BY_TYPE: str(by_type.index(index))}
 
 
 def find_manifests(scratch: Path) -> list[Manifest]:

@@ -91,3 +91,9 @@ def _describe(loader: ctypes.CDLL, handle: c_void_p) -> Device:
             "uuid": str(UUID(bytes=bytes(identity.uuid))),
         },
     )
+
+
+def preference(device: Device) -> tuple[bool, ...]:
+    """The best device sorts first."""
+    is_nvidia = int(device.details["vendor"], 16) == NVIDIA
+    return device.kind != "gpu", not is_nvidia, device.details["type"] != "discrete GPU", not device.features["float16"]

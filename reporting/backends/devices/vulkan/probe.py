@@ -29,6 +29,7 @@ _PHONE_FEATURES = {
 class VulkanDevices(Gpus):
     listed_how = "with one driver pinned"
     phone_libraries = ("vulkan", "GLES", "swiftshader")
+    in_app = "reporting.backends.devices.vulkan.in_app:choosing_device"
 
     def __init__(self, api: str, machine: Machine, scratch: Path, require: str | None) -> None:
         super().__init__(api, machine, scratch, require)
@@ -84,7 +85,7 @@ class VulkanDevices(Gpus):
         self.machine.vulkan_drivers += attempts
         for manifest, attempt in zip(manifests, attempts, strict=True):
             for index, device in enumerate(attempt.devices):
-                environment = manifest.environment | {"ETVK_DEVICE_INDEX": str(index)}
+                environment = manifest.pinned_to(attempt.devices, index)
                 self._targets.append(
                     Target(device=device, environment=environment, library=attempt.library, index=index)
                 )
@@ -95,18 +96,13 @@ class VulkanDevices(Gpus):
         for target in self._targets:
             if meets(target.device, self.require):
                 unique.setdefault((target.device.name, target.device.details["uuid"], target.index), target)
-        return sorted(unique.values(), key=lambda target: _rank(target.device))
+        return sorted(unique.values(), key=lambda target: loader.preference(target.device))
 
 
 def meets(device: Device, require: str | None) -> bool:
     """With no requirement, either kind will do."""
     renderer = device.kind == "software" and bool(_RENDERERS.search(device.name))
     return (device.kind == "gpu" and require != "software") or (renderer and require != "hardware")
-
-
-def _rank(device: Device) -> tuple[bool, ...]:
-    is_nvidia = int(device.details["vendor"], 16) == loader.NVIDIA
-    return device.kind != "gpu", not is_nvidia, device.details["type"] != "discrete GPU", not device.features["float16"]
 
 
 def _probe(manifest: Manifest) -> DriverAttempt:
