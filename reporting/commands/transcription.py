@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from reporting.backends.contract.variant import check_variant
 from reporting.commands import stages
 from reporting.commands.runs.project import Overrides
 from reporting.commands.runs.request import new_results
@@ -15,11 +14,14 @@ from reporting.config.interpreters import runtime_of
 from reporting.config.load import load_params
 from reporting.config.locations import absolute
 from reporting.config.run import Params
+from reporting.corpus.load import load_corpus
 from reporting.measure.assignment import assign_devices
 from reporting.measure.plan import Window
+from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Call, Fault
-from reporting.measure.session import open_runner
+from reporting.measure.session import started
 from reporting.measure.stage import full_plan
+from reporting.measure.stats.speed import weights_of
 from reporting.notebook.cells import show_progress
 from reporting.parakeet.transcriber import recording
 from reporting.parakeet.transcriber.audio import mixed, read_blocks
@@ -94,35 +96,29 @@ def _exported(params: Params) -> Results:
 
 @contextmanager
 def _running(params: Params, results: Results) -> Iterator[Callable[[Audio], Call]]:
-    """Calls the run's one variant on a window. Its device and runtime are checked before any words are given."""
-    plan = full_plan(params, results, [])
+    """Calls the run's one variant on a window. First its device and runtime get a run's checks, on a bundled clip."""
+    clips = load_corpus(Params(max_seconds=params.max_seconds))
+    plan, (variant,) = full_plan(params, results, clips), results.variants
     with TemporaryDirectory(prefix="parakeet-report-") as temporary:
         scratch = Path(temporary)
         if not (targets := assign_devices(results, plan, scratch, check_runtimes=False)):
-            raise ReportError(str(results.variants[0].error))
-        job, runner, variant = plan.jobs[0], None, results.variants[0]
+            raise ReportError(str(variant.error))
 
         def call(audio: Audio) -> Call:
-            assert runner
             audio.astype("<f4").tofile(file := scratch / "window.f32")
-            answer = runner.infer(Window(file=str(file), offset=0, samples=len(audio)))
-            if not variant.runtime:
-                variant.runtime = runner.identify().runtime
-                check_variant(variant, params.max_seconds)
-            if variant.status != "ok":
-                raise ReportError(f"{job.name}: {variant.error}")
-            if not answer.finite:
-                raise ReportError(f"{job.name} gave NaN or infinity, so its words would be wrong.")
+            if not (answer := recorder.runner.infer(Window(file=str(file), offset=0, samples=len(audio)))).finite:
+                raise ReportError(f"{variant.name} gave NaN or infinity, so its words would be wrong.")
             return answer
 
+        recorder = Recorder(variant, plan, began=0)
         try:
-            runner = open_runner(job, plan, targets[job.name], scratch / "worker.log", scratch)
-            runner.ready()
-            runner.load()
-            yield call
+            with started(recorder.job, plan, targets[variant.name], scratch) as recorder.runner:
+                recorder.load(min(clips, key=lambda clip: clip.samples), 0, None)
+                if variant.status != "ok":
+                    raise Fault(str(variant.error))
+                if weights_of(results) == "real":
+                    recorder.check_long_input()
+                yield call
         except Fault as fault:
-            message = "\n".join(filter(None, [f"{job.name}: {fault}", fault.log_tail]))
+            message = "\n".join(filter(None, [f"{variant.name}: {fault}", fault.log_tail]))
             raise (MissingRequirement if fault.missing else ReportError)(message) from fault
-        finally:
-            if runner:
-                runner.kill()

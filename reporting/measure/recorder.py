@@ -42,7 +42,7 @@ _FEWEST_REPEATS, _SHARE_KEPT = 4, 0.6
 
 class Recorder:
     runner: Runner
-    process: int
+    process = 0
     """The number of the runner's process."""
 
     def __init__(self, variant: VariantResult, plan: Plan, began: float) -> None:

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 from reporting.backends.contract.devices import Target
 from reporting.backends.contract.job import Job
@@ -31,6 +33,17 @@ def open_runner(job: Job, plan: Plan, target: Target, log: Path, scratch: Path) 
         return PythonRunner(job, plan, target, log)
     host = (PhoneHost if job.runtime.adb else Host)(target, log, plan.timeout)
     return UpstreamRunner(job, plan, host, scratch)
+
+
+@contextmanager
+def started(job: Job, plan: Plan, target: Target, scratch: Path) -> Iterator[Runner]:
+    """One process outside the scheduler, ready to load."""
+    runner = open_runner(job, plan, target, Path(mkdtemp(dir=scratch), "worker.log"), scratch)
+    try:
+        runner.ready()
+        yield runner
+    finally:
+        runner.kill()
 
 
 def measure_plan(

@@ -18,7 +18,7 @@ from reporting.export.stage import resolve_models
 from reporting.measure.batches import Judge
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Trace
-from reporting.measure.session import measure_plan, open_runner
+from reporting.measure.session import measure_plan, started
 from reporting.parakeet.source import resolve_model
 from reporting.results.schema import Clip, Profile, Results
 from reporting.system.environments.managed import provide
@@ -115,21 +115,17 @@ def retrace(
         if trace is None or trace.etdump or environment is None:
             continue
         tracer, timed_on = f"ExecuTorch {environment.release.version}", runtimes[job.name]["executorch"]
-        survey, runner = survey or Survey(scratch, plan.device), None
+        survey = survey or Survey(scratch, plan.device)
         try:
             job = replace(job, runtime=replace(job.runtime, python=str(provide(environment, progress))))
             progress(Step(f"Tracing {job.name} on {tracer}"))
-            runner = open_runner(job, plan, survey.target(job.api, plan.gpu), scratch / f"trace-{index}.log", scratch)
-            runner.ready()
-            runner.load()
-            runner.infer(window)
-            runner.identify()
-            again = runner.trace(window, scratch / f"again-{index}.etdump")
+            with started(job, plan, survey.target(job.api, plan.gpu), scratch) as runner:
+                runner.load()
+                runner.infer(window)
+                runner.identify()
+                again = runner.trace(window, scratch / f"again-{index}.etdump")
         except ReportError as error:
             again = Trace(notes=[str(error)])
-        finally:
-            if runner:
-                runner.kill()
         trace.etdump = again.etdump
         trace.notes = [
             f"Traced on {tracer}, not on the runtime that was timed: ExecuTorch {timed_on} has no event tracer."

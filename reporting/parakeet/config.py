@@ -12,7 +12,7 @@ from reporting.parakeet.decoding import Decoder, Reference
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from reporting.parakeet.weights import Checkpoint, DecodingMethods
+    from reporting.parakeet.weights import Checkpoint, DecodingMethods, Stages
 
 HOP = 160
 WINDOW = 400
@@ -88,6 +88,14 @@ class Config(ABC):
 
     def decoding_methods(self, weights: "Checkpoint", centre: bool) -> "DecodingMethods":
         """Its own methods, in float. `centre` is that of `Layout`."""
+        return {}
+
+    def record_decoding(self, decoder: Any, frames: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        """For a diagnosis: what a program's decoder makes of these frames, by stage."""
+        return {}
+
+    def decoding_stages(self, methods: Mapping[str, "nn.Module"], recorded: Mapping[str, "Tensor"]) -> "Stages":
+        """The same stages in PyTorch, along the recorded path."""
         return {}
 
     @abstractmethod

@@ -1,6 +1,6 @@
 """The checkpoint's tensors, and the frozen modules made from them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from reporting.parakeet.folder import weight_files
 
 DecodingMethods = dict[str, tuple[nn.Module, tuple[Tensor, ...]]]
 """By name, each with example inputs."""
+Stages = dict[str, Callable[[Mapping[str, Tensor]], Tensor]]
+"""In order, each a function of the earlier stages' outputs by name. The encoder's frames are under `projector`."""
 
 
 class Checkpoint:

@@ -1,6 +1,6 @@
 """Holds a backend's outputs against PyTorch's, in fp32 and with the same quantization."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,12 +15,15 @@ from reporting.backends.executorch.delegate import KERNELS
 from reporting.backends.registry import delegate_named
 from reporting.commands.diagnosis.findings import Stage
 from reporting.commands.diagnosis.probe import Outputs
+from reporting.parakeet.weights import Stages
 from reporting.system.progress import Progress, Step
 
 Transform = Callable[[Tensor], Tensor]
 
 
 def _distance(found: Tensor, wanted: Tensor) -> float:
+    if not wanted.is_floating_point():
+        return float((found != wanted).float().mean())
     return float((found - wanted).norm() / wanted.norm().clamp(min=1e-12))
 
 
@@ -29,7 +32,6 @@ class _Model:
 
     def __init__(self, folder: Path, recipe: Recipe) -> None:
         self.modules = Modules(folder, recipe)
-        self.decoding = self.modules.decoding()
         self.peak = 0.0
 
     def _watched(self, module: nn.Module) -> nn.Module:
@@ -50,17 +52,9 @@ class _Model:
             yield f"layer {index}", lambda x, layer=layer: layer(x, *positions(x))  # type: ignore[misc]
         yield "projector", self._watched(self.modules.projector())
 
-    def predictions(self, tokens: Tensor) -> Tensor:
-        step, (_, h, c) = self._watched(self.decoding["decoder_step"].module), self.decoding["decoder_step"].inputs
-        outputs = []
-        for token in tokens:
-            output, h, c = step(token.view(1, 1), h, c)
-            outputs.append(output)
-        return torch.cat(outputs)
-
-    def choices(self, frames: Tensor, predictions: Tensor, pairs: Tensor) -> Tensor:
-        joint = self._watched(self.decoding["joint"].module)
-        return torch.cat(joint(frames[0, pairs[:, 0], None], predictions[pairs[:, 1]]), 1)
+    def decoding_steps(self, recorded: dict[str, Tensor]) -> Stages:
+        methods = {name: self._watched(method.module) for name, method in self.modules.decoding().items()}
+        return self.modules.config.decoding_stages(methods, recorded)
 
 
 def _simulated(recipe: Recipe) -> Recipe:
@@ -92,7 +86,17 @@ def compare_stages(
         stages.append(_stage(name, actual, reference, simulated, expected, exact.peak))
     for stage in stages:
         stage.sensitivity = _distance(perturbed[stage.name], reference) if stage.name in perturbed else None
-    return stages + (_decoding(exact, simulation, found, (reference, simulated)) if "joint" in found else [])
+    references, simulations, steps = (
+        {"projector": reference},
+        {"projector": simulated},
+        simulation.decoding_steps(found),
+    )
+    for name, decode in exact.decoding_steps(found).items():
+        exact.peak = 0.0
+        references[name], simulations[name] = decode(references), steps[name](simulations)
+        stages.append(_stage(name, found[name], references[name], simulations[name], steps[name](found), exact.peak))
+        stages[-1].kind = "decoding" if found[name].is_floating_point() else "choice"
+    return stages
 
 
 def _stage(name: str, actual: Tensor, reference: Tensor, simulated: Tensor, expected: Tensor, peak: float) -> Stage:
@@ -101,28 +105,6 @@ def _stage(name: str, actual: Tensor, reference: Tensor, simulated: Tensor, expe
         error=_distance(actual, reference),
         simulated_error=_distance(simulated, reference),
         departure=_distance(actual, expected),
-        peak=max(peak, float(reference.abs().max())),
+        peak=max(peak, float(reference.abs().max())) if reference.is_floating_point() else peak,
         finite=bool(actual.isfinite().all()),
     )
-
-
-def _decoding(exact: _Model, simulation: _Model, found: dict[str, Tensor], frames: Sequence[Tensor]) -> list[Stage]:
-    exact.peak = 0.0
-    reference, simulated = exact.predictions(found["tokens"]), simulation.predictions(found["tokens"])
-    decoder = _stage("decoder", found["decoder"], reference, simulated, simulated, exact.peak)
-    pairs, actual = found["joint"].split(2, dim=1)
-
-    def differing(first: Tensor, second: Tensor) -> float:
-        return float((first != second).float().mean())
-
-    exact.peak = 0.0
-    wanted = exact.choices(frames[0], reference, pairs)
-    joint = Stage(
-        name="joint",
-        error=differing(actual, wanted),
-        simulated_error=differing(simulation.choices(frames[1], simulated, pairs), wanted),
-        departure=differing(actual, simulation.choices(found["projector"], found["decoder"], pairs)),
-        peak=exact.peak,
-        finite=True,
-    )
-    return [decoder, joint]

@@ -68,7 +68,7 @@ def find_departures(params: Params, variant: str, clip: str | None, progress: Pr
         audio = plan.windows(recording)[0].read()
         progress(Step(f"Running {chosen.name} layer by layer"))
         job, target = plan.jobs[0], targets[chosen.name]
-        outputs, device = run_probe(job, target, audio, model.config.layers, Path(scratch), params.timeout)
+        outputs, device = run_probe(job, target, audio, model.folder, Path(scratch), params.timeout)
 
     from reporting.commands.diagnosis.compare import compare_stages
 
@@ -94,11 +94,11 @@ def _tolerance(recipe: Recipe) -> float:
 
 
 def run_probe(
-    job: Job, target: Target, audio: NDArray[np.float32], layers: int, folder: Path, timeout: float
+    job: Job, target: Target, audio: NDArray[np.float32], model: Path, folder: Path, timeout: float
 ) -> tuple[Outputs, Device]:
     np.save(folder / "audio.npy", audio)
     request: dict[str, object] = {"program": job.program, "data": job.data, "library": job.runtime.library}
-    request |= {"folder": str(folder), "layers": layers, "target": asdict(target)}
+    request |= {"folder": str(folder), "model": str(model), "target": asdict(target)}
     question = ["reporting.commands.diagnosis.probe:record", json.dumps(request)]
     try:
         device = call_in_child(question, target.environment, timeout, job.runtime.python)

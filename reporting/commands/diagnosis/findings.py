@@ -3,7 +3,7 @@
 import html
 import json
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from reporting.results.schema import Device
 
@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 HALF_MAX = 65504.0
-# The share of the joint's choices that may differ, since near-ties fall either way.
-_JOINT_TOLERANCE = 0.2
+# The share of a stage's choices that may differ, since near-ties fall either way.
+_CHOICE_TOLERANCE = 0.2
 
 
 @dataclass(kw_only=True)
 class Stage:
-    """Errors are relative L2 distances; for the joint, the share of choices that differ."""
+    """Errors are relative L2 distances; for a stage that chooses tokens, the share of choices that differ."""
 
     name: str
     error: float
@@ -32,6 +32,7 @@ class Stage:
     finite: bool
     sensitivity: float | None = None
     """The error at the encoder's output when this layer alone is quantized."""
+    kind: Literal["encoder", "decoding", "choice"] = "encoder"
 
 
 @dataclass(kw_only=True)
@@ -48,7 +49,7 @@ class Findings:
     """The variant's options that differ from their defaults."""
 
     def tolerance_of(self, stage: Stage) -> float:
-        return _JOINT_TOLERANCE if stage.name == "joint" else self.tolerance
+        return _CHOICE_TOLERANCE if stage.kind == "choice" else self.tolerance
 
     @property
     def departures(self) -> list[Stage]:

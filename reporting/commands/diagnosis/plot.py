@@ -14,8 +14,8 @@ def plot_stages(findings: Findings) -> Figure:
     figure = Figure(figsize=(9, 6), layout="constrained")
     figure.suptitle(findings.caption(), parse_math=False, fontsize=11)
     errors, sensitivity = figure.subplots(2, sharex=True, height_ratios=(2, 1))
-    # The decoder and the joint do not continue the encoder's stream, so no line leads to them.
-    encoder = sum(name not in ("decoder", "joint") for name in names)
+    # Decoding's stages do not continue the encoder's stream, so no line leads to them.
+    encoder = sum(stage.kind == "encoder" for stage in stages)
     for values, marker, line, colour, legend in (
         ([stage.error for stage in stages], "o", "-", _BLUE, "Backend against fp32"),
         ([stage.simulated_error for stage in stages], "x", "--", _ORANGE, "Same quantization in PyTorch"),

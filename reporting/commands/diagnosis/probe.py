@@ -11,36 +11,25 @@ from reporting.backends.contract.devices import Target
 from reporting.backends.executorch.bindings import Bindings, load_bindings
 from reporting.backends.executorch.engine import ProgramEngine
 from reporting.backends.registry import devices_of
-from reporting.parakeet.tdt.decoding import ProgramTransducer
+from reporting.parakeet.config import Config
+from reporting.parakeet.families import read_config
 from reporting.results.from_json import from_dict
 from reporting.results.schema import Device
 
 Outputs = dict[str, NDArray[Any]]
 
 
-def _record_stages(bindings: Bindings, engine: ProgramEngine, audio: NDArray[np.float32], layers: int) -> Outputs:
+def _record_stages(bindings: Bindings, engine: ProgramEngine, audio: NDArray[np.float32], config: Config) -> Outputs:
     def run(method: str, x: NDArray[Any]) -> NDArray[Any]:
         return np.array(np.asarray(engine.call(method, bindings.to_tensor(np.ascontiguousarray(x)))[0]))
 
     features = engine.preprocess(audio)
     outputs = {"preprocessor": np.array(np.asarray(features[0]))}
     x = outputs["subsampling"] = np.array(engine.encode(features))
-    for index in range(layers):
+    for index in range(config.layers):
         x = outputs[f"layer {index}"] = -run(f"layer_{index}", -x)
     frames = outputs["projector"] = run("projector", x)
-    return outputs | (_record_steps(engine.decoder, frames) if isinstance(engine.decoder, ProgramTransducer) else {})
-
-
-def _record_steps(transducer: ProgramTransducer, frames: NDArray[Any]) -> Outputs:
-    tokens = [transducer.blank, *(token.id for token in transducer.decode(frames))]
-    transducer.start(frames)
-    predictions, choices = [], []
-    for step, token in enumerate(tokens):
-        transducer.advance(token)
-        predictions.append(np.array(np.asarray(transducer.prediction)))
-        # The joint gives only its choice, so each prediction is tried against a share of all the frames.
-        choices += [(frame, step, *transducer.choose(frame)) for frame in range(step, frames.shape[1], len(tokens))]
-    return {"tokens": np.array(tokens), "decoder": np.concatenate(predictions), "joint": np.array(choices)}
+    return outputs | config.record_decoding(engine.decoder, frames)
 
 
 def record(request_json: str) -> Device:
@@ -50,7 +39,7 @@ def record(request_json: str) -> Device:
     program, data, library = (request[key] and Path(request[key]) for key in ("program", "data", "library"))
     bindings = load_bindings(library)
     engine = ProgramEngine(bindings, program, data)
-    outputs = _record_stages(bindings, engine, np.load(folder / "audio.npy"), request["layers"])
+    outputs = _record_stages(bindings, engine, np.load(folder / "audio.npy"), read_config(Path(request["model"])))
     target = from_dict(Target, request["target"])
     np.savez(folder / "outputs.npz", **outputs)  # type: ignore[arg-type]
     return devices_of(target.device.api).prove_own(target)

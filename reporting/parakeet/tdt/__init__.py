@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from reporting.parakeet.config import Config, Shapes, with_bias
@@ -14,7 +15,7 @@ from reporting.parakeet.tdt.decoding import DURATIONS, MAX_SYMBOLS_PER_FRAME
 if TYPE_CHECKING:
     from torch import Tensor, nn
 
-    from reporting.parakeet.weights import Checkpoint, DecodingMethods
+    from reporting.parakeet.weights import Checkpoint, DecodingMethods, Stages
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +79,23 @@ class Tdt(Config):
         from reporting.parakeet.tdt.modules import decoding_methods
 
         return decoding_methods(self, weights, centre)
+
+    def record_decoding(self, decoder: Any, frames: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        tokens = [self.blank, *(token.id for token in decoder.decode(frames))]
+        decoder.start(frames)
+        predictions, choices = [], []
+        for step, token in enumerate(tokens):
+            decoder.advance(token)
+            predictions.append(np.array(np.asarray(decoder.prediction)))
+            # The joint gives only its choice, so each prediction is tried against a share of all the frames.
+            choices += [(frame, step, *decoder.choose(frame)) for frame in range(step, frames.shape[1], len(tokens))]
+        pairs, chosen = np.hsplit(np.array(choices), 2)
+        return {"tokens": np.array(tokens), "decoder": np.concatenate(predictions), "pairs": pairs, "joint": chosen}
+
+    def decoding_stages(self, methods: Mapping[str, "nn.Module"], recorded: Mapping[str, "Tensor"]) -> "Stages":
+        from reporting.parakeet.tdt.modules import decoding_stages
+
+        return decoding_stages(self, methods, recorded)
 
     def own_logits(self, methods: Mapping[str, "nn.Module"], frames: "Tensor") -> "Tensor":
         from reporting.parakeet.tdt.modules import own_logits

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from reporting.parakeet.tdt import Tdt
 from reporting.parakeet.tdt.decoding import DURATIONS, Transducer
-from reporting.parakeet.weights import Checkpoint, DecodingMethods, Linear, padded
+from reporting.parakeet.weights import Checkpoint, DecodingMethods, Linear, Stages, padded
 
 
 def decoding_methods(config: Tdt, weights: Checkpoint, centre: bool) -> DecodingMethods:
@@ -97,3 +97,18 @@ def own_logits(config: Tdt, methods: Mapping[str, Any], frames: Tensor) -> Tenso
 
     KeepingLogits().decode(frames.detach().numpy())
     return torch.stack(rows)
+
+
+def decoding_stages(config: Tdt, methods: Mapping[str, Any], recorded: Mapping[str, Tensor]) -> Stages:
+    def predictions(_: Mapping[str, Tensor]) -> Tensor:
+        state, outputs = [torch.zeros(config.decoder_layers, 1, config.decoder_width)] * 2, []
+        for token in recorded["tokens"]:
+            output, *state = methods["decoder_step"](token.view(1, 1), *state)
+            outputs.append(output)
+        return torch.cat(outputs)
+
+    def choices(earlier: Mapping[str, Tensor]) -> Tensor:
+        frames, steps = recorded["pairs"].T
+        return torch.cat(methods["joint"](earlier["projector"][0, frames, None], earlier["decoder"][steps]), 1)
+
+    return {"decoder": predictions, "joint": choices}

@@ -3,7 +3,7 @@ from unittest.mock import Mock
 from reporting.commands.runs.request import new_results
 from reporting.config import interpreters
 from reporting.config.load import load_params
-from reporting.measure import stage
+from reporting.measure import session, stage
 from reporting.measure.runner import Trace
 from reporting.measure.stage import outline_plan
 from reporting.results.schema import Clip
@@ -27,7 +27,7 @@ def retraced(monkeypatch, tmp_path):
 def test_a_trace_from_another_runtime_says_so(published, monkeypatch, tmp_path):
     opener = Mock()
     opener.return_value.trace.return_value = Trace(etdump="dump", ceilings={"fp32": 2.0})
-    monkeypatch.setattr(stage, "open_runner", opener)
+    monkeypatch.setattr(session, "open_runner", opener)
     label = "Traced on ExecuTorch 1.6.0, not on the runtime that was timed: ExecuTorch 1.4.1 has no event tracer."
     assert retraced(monkeypatch, tmp_path) == Trace(etdump="dump", ceilings={"fp32": 1.0}, notes=[label])
     assert "executorch-1.6.0-runtime" in opener.call_args.args[0].runtime.python
