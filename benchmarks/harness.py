@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from reporting.config.run import Params
 from reporting.corpus.load import load_corpus
-from reporting.export.installation import Requirements
+from reporting.export.installation import Prerequisites
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
 from reporting.measure.plan import Plan
@@ -45,7 +45,7 @@ def prepare(params: Params, seconds: list[float]) -> tuple[Results, Plan]:
     results.machines.clear()
     export_variants(params, results, say)
     for variant in variants:
-        Requirements(params, say).runtime(variant)
+        Prerequisites(params, say).runtime(variant)
     return results, full_plan(params, results, clips)
 
 

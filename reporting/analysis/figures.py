@@ -11,7 +11,7 @@ from reporting.analysis.wer import Score
 from reporting.measure.stats.speed import Speed
 from reporting.parakeet.text import UNKNOWN
 
-Reading = Callable[[Entry], float | None]
+Reader = Callable[[Entry], float | None]
 Unit = Literal["number", "count", "bytes", "time", "duration", "share", "nats"]
 
 
@@ -36,7 +36,7 @@ class Figure:
     """In the CSV and in DataFrames, with its unit. Rates are fractions."""
     title: str
     meaning: str
-    read: Reading
+    read: Reader
     unit: Unit = "number"
     better: Literal["lower", "higher"] = "lower"
     table: Literal["main", "timing", "speech"] = "main"
@@ -47,14 +47,14 @@ class Figure:
         return self.gating is not None and self.gating.rise == "absolute"
 
 
-def _timed(read: Callable[[Speed], float | None], encoder_only: bool | None = None) -> Reading:
+def _timed(read: Callable[[Speed], float | None], encoder_only: bool | None = None) -> Reader:
     def reading(entry: Entry) -> float | None:
         return read(entry.speed) if entry.speed and encoder_only in (None, entry.speed.encoder_only) else None
 
     return reading
 
 
-def _peak(field: str) -> Reading:
+def _peak(field: str) -> Reader:
     def reading(entry: Entry) -> float | None:
         peaks = [getattr(process, field) or 0 for process in entry.variant.processes]
         return None if entry.variant.simulated else max(peaks, default=0) or None
@@ -81,7 +81,7 @@ def _unknown_letters(entry: Entry) -> float | None:
     return sum(text.count(UNKNOWN) for text in texts) if texts and entry.weights == "real" else None
 
 
-def _of_processes(field: str) -> Reading:
+def _of_processes(field: str) -> Reader:
     def reading(entry: Entry) -> float | None:
         values = [value for process in entry.variant.processes if (value := getattr(process, field)) is not None]
         return median(values) if values and entry.speed else None

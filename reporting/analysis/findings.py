@@ -120,7 +120,7 @@ class InRun(Finding):
 
 
 @dataclass(frozen=True)
-class Standing(Finding):
+class Comparable(Finding):
     """Whether two compared runs both have a variant in a state worth comparing."""
 
     state: Literal["compared", "newly fails", "fails in both", "undecided", "missing", "unmeasured"]

@@ -9,7 +9,7 @@ from reporting.analysis.comparability import audio_difference, setting_differenc
 from reporting.analysis.decision import Decision, Ground, run_findings
 from reporting.analysis.deltas import deltas
 from reporting.analysis.entries import Entry
-from reporting.analysis.findings import Delta, Finding, Incomparable, InRun, Side, Standing, worst
+from reporting.analysis.findings import Comparable, Delta, Finding, Incomparable, InRun, Side, worst
 from reporting.analysis.overview import Overview, overview_of
 from reporting.results.limits import Gate
 from reporting.results.schema import Results
@@ -17,7 +17,7 @@ from reporting.system.errors import BadInput
 
 
 @dataclass
-class Pair:
+class Match:
     """One variant in both runs, or in only one."""
 
     entry: Entry
@@ -37,27 +37,27 @@ class Pair:
         return [self.standing, *self.deltas]
 
     @cached_property
-    def standing(self) -> Standing:
+    def standing(self) -> Comparable:
         base, new = self.base, self.new
         causes = [finding for finding in new.findings if finding.outcome == new.outcome] if new else []
         if new and new.outcome == "fails":
             # A failure that the base run excused as an experiment is a new one.
             if base and base.outcome == "fails" and (new.is_experiment or not base.is_experiment):
-                return Standing("undecided", "fails in both", causes=causes)
-            return Standing("fails", "newly fails", causes=causes)
+                return Comparable("undecided", "fails in both", causes=causes)
+            return Comparable("fails", "newly fails", causes=causes)
         sides: dict[Side, Entry | None] = {"base": base, "new": new}
         for side, entry in sides.items():
             if entry is None or entry.variant.error is not None:
-                return Standing("undecided", "missing" if entry is None else "unmeasured", side)
+                return Comparable("undecided", "missing" if entry is None else "unmeasured", side)
         if new and new.outcome == "undecided":
-            return Standing("undecided", "undecided", causes=causes)
-        return Standing("holds", "compared")
+            return Comparable("undecided", "undecided", causes=causes)
+        return Comparable("holds", "compared")
 
 
 @dataclass
 class Comparison:
     overviews: dict[Side, Overview]
-    pairs: list[Pair]
+    pairs: list[Match]
 
     @property
     def base(self) -> Results:
@@ -110,7 +110,7 @@ def compare_results(base: Results, new: Results, gate: Gate | None = None) -> Co
     return Comparison({"base": before, "new": after}, pairs)
 
 
-def _pairs(base: list[Entry], new: list[Entry]) -> Iterator[Pair]:
+def _pairs(base: list[Entry], new: list[Entry]) -> Iterator[Match]:
     """By name, and by hardware and settings where a merge holds a name twice."""
     unmatched = list(base)
     present = {(entry.variant.name, entry.hardware) for entry in new}
@@ -120,5 +120,5 @@ def _pairs(base: list[Entry], new: list[Entry]) -> Iterator[Pair]:
         spare = [old for old in named if (old.variant.name, old.hardware) not in present]
         match = min(same or spare, key=lambda old: len(setting_differences(old, entry)), default=None)
         unmatched = [old for old in unmatched if old is not match]
-        yield Pair(entry, match, entry)
-    yield from (Pair(old, old, None) for old in unmatched)
+        yield Match(entry, match, entry)
+    yield from (Match(old, old, None) for old in unmatched)

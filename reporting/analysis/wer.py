@@ -25,7 +25,7 @@ _LATIN, _CYRILLIC = "aceijopsxyABCEHIJKMOPSTX", "асеіјорѕхуАВСЕН�
 
 
 @dataclass(frozen=True)
-class Span:
+class Stretch:
     """A stretch of an alignment. `kind` is equal, substitute, delete or insert."""
 
     kind: str
@@ -87,15 +87,15 @@ def _in_one_alphabet(word: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def align(expected: Words, heard: Words) -> tuple[Span, ...]:
+def align(expected: Words, heard: Words) -> tuple[Stretch, ...]:
     if expected == heard:
-        return (Span("equal", expected, heard),)
+        return (Stretch("equal", expected, heard),)
     if len(expected) + len(heard) > _LONG_WORDS:
         announce(Step("Scoring a long transcript:", note=f"aligning {len(heard):,} words with {len(expected):,}"))
-        return tuple(Span(kind, expected[a:b], heard[c:d]) for kind, a, b, c, d in align_long(expected, heard))
+        return tuple(Stretch(kind, expected[a:b], heard[c:d]) for kind, a, b, c, d in align_long(expected, heard))
     chunks = jiwer.process_words(" ".join(expected), " ".join(heard)).alignments[0]
     return tuple(
-        Span(
+        Stretch(
             chunk.type,
             expected[chunk.ref_start_idx : chunk.ref_end_idx],
             heard[chunk.hyp_start_idx : chunk.hyp_end_idx],

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from reporting.system.terminal import LAUNCHER, printable
+from reporting.system.terminal import LAUNCHER, for_screen
 
 if TYPE_CHECKING:
     from reporting.notebook.views import Compared, Run
@@ -46,7 +46,7 @@ def show(text: object) -> None:
 
 def _for_terminal(text: str) -> str:
     launcher = shlex.quote(os.environ.get(LAUNCHER, "parakeet-report"))
-    return printable(_A_COMMAND.sub(lambda _: launcher, text))
+    return for_screen(_A_COMMAND.sub(lambda _: launcher, text))
 
 
 def show_verdict(judged: "Run | Compared") -> None:

@@ -43,8 +43,8 @@ def _describe(checkup: "Checkup") -> Iterator[str]:
     yield f"Machine: {machine.system}, {machine.cpu}, {machine.cores} cores, {machine.memory_bytes / 1e9:.0f} GB"
     yield "Libraries: " + ", ".join(f"{name} {version}" for name, version in machine.libraries.items())
     yield "NVIDIA GPUs: " + (", ".join(f"{gpu.name} ({gpu.driver})" for gpu in machine.nvidia_gpus) or "none")
-    yield "Vulkan drivers:" if machine.drivers else "Vulkan drivers: none"
-    for attempt in machine.drivers:
+    yield "Vulkan drivers:" if machine.vulkan_drivers else "Vulkan drivers: none"
+    for attempt in machine.vulkan_drivers:
         yield f"  {attempt.manifest}"
         for device in attempt.devices:
             yield f"    {device.name} ({device.kind}), {device.driver}"

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import chain
 from pathlib import Path
 
-from reporting.export.cache import Entry, list_entries, remove
+from reporting.export.cache import StoredExport, remove, stored_exports
 from reporting.system.files import size_of
 from reporting.system.leases import held_by_others
 from reporting.system.ownership import own_cache_entries
@@ -26,7 +26,7 @@ class StoredEnvironment:
 @dataclass(frozen=True)
 class Cache:
     folder: Path
-    exports: list[Entry]
+    exports: list[StoredExport]
     audio_files: int
     audio_bytes: int
     """Decoded audio."""
@@ -42,7 +42,7 @@ def cache() -> Cache:
         StoredEnvironment(path, size_of(path), _last_used(path), (path / "python").exists())
         for path in sorted(own_cache_entries("environments"), key=_last_used, reverse=True)
     ]
-    return Cache(root, list_entries(), len(audio), sum(map(size_of, audio)), others, environments)
+    return Cache(root, stored_exports(), len(audio), sum(map(size_of, audio)), others, environments)
 
 
 def prune(older_than_days: float = 0) -> int:
@@ -51,7 +51,7 @@ def prune(older_than_days: float = 0) -> int:
     What another living process has used stays, and so does whatever the tool did not make.
     """
     now, age = datetime.now(UTC), timedelta(days=min(older_than_days, timedelta.max.days))
-    entries = [entry for entry in list_entries() if now - entry.last_used.astimezone(UTC) >= age]
+    entries = [entry for entry in stored_exports() if now - entry.last_used.astimezone(UTC) >= age]
     with held_by_others() as held:
         unused = (entry for entry in entries if cache_folder("exports") / entry.key not in held)
         freed = sum(entry.size_bytes for entry in unused if remove(entry))

@@ -154,14 +154,14 @@ def _machine_index(machines: list[Machine], machine: Machine) -> int:
     """Machines of one kind count as one. Each shard records only the GPUs that it looked for."""
 
     def gpus(each: Machine) -> set[str]:
-        listed = [device for driver in each.drivers for device in driver.devices if device.kind == "gpu"]
+        listed = [device for driver in each.vulkan_drivers for device in driver.devices if device.kind == "gpu"]
         return {device.name for device in [*each.nvidia_gpus, *listed]}
 
     for index, known in enumerate(machines):
         same_host = (known.system, known.cpu, known.cores) == (machine.system, machine.cpu, machine.cores)
         if same_host and (gpus(known) <= gpus(machine) or gpus(machine) <= gpus(known)):
             known.nvidia_gpus = known.nvidia_gpus or machine.nvidia_gpus
-            known.drivers[:] = known.drivers or machine.drivers
+            known.vulkan_drivers = known.vulkan_drivers or machine.vulkan_drivers
             return index
     machines.append(machine)
     return len(machines) - 1

@@ -15,11 +15,13 @@ from reporting.config.variant import Variant
 from reporting.notebook.views import Run
 from reporting.system.errors import BadInput
 
-Entry = str | Mapping[str, Any]
+WrittenVariant = str | Mapping[str, Any]
 _ONCE = {"title": "A preview of Parakeet's variants", "repeats": 1, "processes": 1, "warmup": 0, "contest": False}
 
 
-def preview(variants: Entry | Sequence[Entry], overrides: Overrides = (), out: str | Path | None = None) -> Run:
+def preview(
+    variants: WrittenVariant | Sequence[WrittenVariant], overrides: Overrides = (), out: str | Path | None = None
+) -> Run:
     """Takes the names or mappings that would export the variants, and simulates each beside the fp32 reference."""
     entries = [variants] if isinstance(variants, str | Mapping) else list(variants)
     load_params(None, overrides)

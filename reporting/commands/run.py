@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reporting.commands.runs.failures import failure_of
 from reporting.commands.runs.folders import RUN_ENTRIES, Folder, OutputFolder, claim, reading_inputs
-from reporting.commands.runs.project import Overrides, Profile, default_folder, find_notebooks
+from reporting.commands.runs.project import Overrides, ProfileName, default_folder, find_notebooks
 from reporting.commands.runs.request import params_of, request_for
 from reporting.commands.runs.run_folder import EXPORT, PACKING, REQUEST, RUN, RUNNING, RunFolder, stopped
 from reporting.commands.stages import name_languages
@@ -28,7 +28,7 @@ from reporting.system.progress import Progress
 
 
 def run(
-    profile: Profile = "quick",
+    profile: ProfileName = "quick",
     overrides: Overrides = (),
     out: Folder | None = None,
     *,
@@ -45,7 +45,7 @@ def run(
         return replace(_execute(output, request, stages), strict=strict)
 
 
-def pack(profile: Profile, overrides: Overrides = (), *, out: Folder, notebooks: Folder | None = None) -> Run:
+def pack(profile: ProfileName, overrides: Overrides = (), *, out: Folder, notebooks: Folder | None = None) -> Run:
     """Exports here, and writes a bundle that measures on another machine."""
     with reading_inputs(out, "bundle"):
         request = request_for(profile, overrides)

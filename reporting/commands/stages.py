@@ -15,7 +15,7 @@ from reporting.config.variant import Runtime
 from reporting.corpus.languages import detect_unlabelled
 from reporting.corpus.load import choose_timed, read_corpus
 from reporting.export.exporter import require_exporter
-from reporting.export.installation import Requirements
+from reporting.export.installation import Prerequisites
 from reporting.export.stage import export_variants
 from reporting.measure.assignment import assign_devices
 from reporting.measure.batches import Judge
@@ -40,14 +40,14 @@ def read_audio(params: Params, results: Results, progress: Progress) -> None:
 
 
 def check_exporters(params: Params, results: Results, progress: Progress = silent) -> None:
-    requirements, require_once = Requirements(params, progress), cache(require_exporter)
+    prerequisites, require_once = Prerequisites(params, progress), cache(require_exporter)
 
     def check(variant: VariantResult) -> None:
         backend, options = backend_named(variant.backend), options_of(variant)
         if not options.is_eager and not options.program:
-            requirements.extra(variant)
+            prerequisites.extra(variant)
             require_packages(backend.title, backend.export_packages)
-            require_once(requirements.exporter(variant))
+            require_once(prerequisites.exporter(variant))
 
     for_each_remaining(results.variants, check)
     leave_out(params, results)
@@ -125,11 +125,11 @@ def find_devices(params: Params, results: Results) -> None:
 
 def provide_runtimes(params: Params, results: Results, progress: Progress) -> None:
     """Installs nothing for a variant that has no device."""
-    requirements = Requirements(params, progress)
-    if requirements.needed_to_run():
+    prerequisites = Prerequisites(params, progress)
+    if prerequisites.needed_to_run():
         _assign(params, results, check_runtimes=False)
         # An extra can bring a torch that spares an environment, so the extras come first.
-        for step in (requirements.extra, requirements.runtime):
+        for step in (prerequisites.extra, prerequisites.runtime):
             for_each_remaining(results.variants, step)
 
 

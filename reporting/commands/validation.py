@@ -1,17 +1,17 @@
 """`check`: all the validation that needs no download, decoding or device."""
 
-from reporting.commands.runs.project import Overrides, Profile, find_profile
+from reporting.commands.runs.project import Overrides, ProfileName, find_profile
 from reporting.config.load import load_params
 from reporting.config.run import Params
 from reporting.corpus.load import check_corpus
 
 
-def check(profile: Profile, overrides: Overrides = ()) -> Params:
+def check(profile: ProfileName, overrides: Overrides = ()) -> Params:
     """The resolved parameters. Raises BadInput with every mistake found."""
     return examine(profile, overrides)[0]
 
 
-def examine(profile: Profile, overrides: Overrides = ()) -> tuple[Params, list[str]]:
+def examine(profile: ProfileName, overrides: Overrides = ()) -> tuple[Params, list[str]]:
     """The same, with lines that say what the audio holds."""
     params = load_params(find_profile(profile), overrides)
     found = check_corpus(params)

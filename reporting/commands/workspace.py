@@ -13,7 +13,7 @@ from reporting.commands.runs.environments import record_environments
 from reporting.commands.runs.failures import failure_of
 from reporting.commands.runs.folders import OutputFolder, claim
 from reporting.commands.runs.last_parameters import LastParameters
-from reporting.commands.runs.project import Overrides, Profile, default_folder, find_profile
+from reporting.commands.runs.project import Overrides, ProfileName, default_folder, find_profile
 from reporting.commands.runs.request import new_results, params_of
 from reporting.commands.runs.run_folder import (
     DEVICE,
@@ -171,7 +171,7 @@ class Workspace:
 
 
 def open_workspace(
-    profile: Profile | None = "smoke", overrides: Overrides | None = (), out: str | Path | None = None
+    profile: ProfileName | None = "smoke", overrides: Overrides | None = (), out: str | Path | None = None
 ) -> Workspace:
     """Validates a notebook's parameters. The folder is `output/PROFILE-notebook` unless `out` names another.
 

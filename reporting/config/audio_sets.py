@@ -30,4 +30,4 @@ def _one_or_several(value: Any) -> str | tuple[str, ...]:
     return sets[0] if len(sets) == 1 else sets
 
 
-Audio = Annotated[str | tuple[str, ...], BeforeValidator(_one_or_several)]
+AudioSets = Annotated[str | tuple[str, ...], BeforeValidator(_one_or_several)]

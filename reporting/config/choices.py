@@ -58,5 +58,5 @@ def scope_of(key: str, backends: Iterable[Backend]) -> str:
     return "; ".join(scopes)
 
 
-def pairs() -> list[str]:
+def supported_names() -> list[str]:
     return [f"{name}-{precision}" for name, backend in installed().items() for precision in backend.precisions]

@@ -23,7 +23,7 @@ _STRUCTURED = ("variants", "pair", "runtime", "executorch", "accuracy", "gate", 
 
 
 @dataclass
-class Layer:
+class ParameterLayer:
     label: str
     values: dict[str, Any] = field(default_factory=dict)
     lines: dict[Key, int] = field(default_factory=dict)
@@ -34,7 +34,7 @@ def profile_names() -> list[str]:
     return sorted(file.stem for file in bundled("params").glob("*.yaml"))
 
 
-def file_layers(source: str | Path, folder: Path = Path(), chain: tuple[Path, ...] = ()) -> list[Layer]:
+def file_layers(source: str | Path, folder: Path = Path(), chain: tuple[Path, ...] = ()) -> list[ParameterLayer]:
     file = _find(str(source), folder)
     if resolved(file) in chain:
         raise BadInput(f"{file} extends itself, in a cycle.")
@@ -47,7 +47,7 @@ def file_layers(source: str | Path, folder: Path = Path(), chain: tuple[Path, ..
     values = migrate_params(_without_blanks(values, Params))
     parent = values.pop("extends", None)
     problems = [f"{file}, line {line}: {problem}" for line, problem in document.problems]
-    layer = Layer(str(file), anchor_paths(values, file.parent), document.lines, problems)
+    layer = ParameterLayer(str(file), anchor_paths(values, file.parent), document.lines, problems)
     if is_nothing(parent):
         return [layer]
     try:
@@ -74,7 +74,7 @@ def _without_blanks(value: Any, section: type[BaseModel]) -> Any:
     return kept
 
 
-def override_layers(overrides: Sequence[str] | Mapping[str, Any]) -> Iterator[Layer]:
+def override_layers(overrides: Sequence[str] | Mapping[str, Any]) -> Iterator[ParameterLayer]:
     if isinstance(overrides, Mapping):
         yield from (_override("parameter", str(key), value) for key, value in overrides.items())
         return
@@ -84,12 +84,12 @@ def override_layers(overrides: Sequence[str] | Mapping[str, Any]) -> Iterator[La
     for override in texts:
         key, equals, text = override.partition("=")
         if not equals or not key.strip():
-            yield Layer("-p", problems=[f"-p {override[:80]!r}: expected KEY=VALUE, such as repeats=10."])
+            yield ParameterLayer("-p", problems=[f"-p {override[:80]!r}: expected KEY=VALUE, such as repeats=10."])
             continue
         try:
             yield _override("-p", key.strip(), _parse_value(key.strip(), text))
         except BadInput as error:
-            yield Layer("-p", problems=[str(error)])
+            yield ParameterLayer("-p", problems=[str(error)])
 
 
 def _parse_value(key: str, text: str) -> Any:
@@ -104,16 +104,18 @@ def _parse_value(key: str, text: str) -> Any:
     return document.value
 
 
-def _override(label: str, dotted: str, value: Any) -> Layer:
+def _override(label: str, dotted: str, value: Any) -> ParameterLayer:
     steps = dotted.split(".", MAX_DEPTH)
     if steps[0] == "extends":
-        return Layer(label, problems=[f"{label}: extends: belongs in a file. Name the profile itself instead."])
+        return ParameterLayer(
+            label, problems=[f"{label}: extends: belongs in a file. Name the profile itself instead."]
+        )
     if steps[0] == "variants" and len(steps) > 1:
         example = "variants=[{precision: 8da4w, group_size: 128}]"
-        return Layer(label, problems=[f"{label}: {dotted}: variants are set as a whole, such as '{example}'."])
+        return ParameterLayer(label, problems=[f"{label}: {dotted}: variants are set as a whole, such as '{example}'."])
     for step in reversed(steps):
         value = {step: value}
-    return Layer(label, anchor_paths(value, Path()))
+    return ParameterLayer(label, anchor_paths(value, Path()))
 
 
 def _find(name: str, folder: Path) -> Path:

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reporting.config.layers import Layer, file_layers, override_layers
+from reporting.config.layers import ParameterLayer, file_layers, override_layers
 from reporting.config.locations import IS_A_URL, missing_paths
-from reporting.config.problems import explain
+from reporting.config.problems import explain_errors
 from reporting.config.repeats import over_releases
 from reporting.config.run import Params
 from reporting.config.yaml_file import dump_yaml
@@ -31,7 +31,7 @@ def load_params(source: str | Path | None, overrides: Sequence[str] | Mapping[st
     try:
         params = over_releases(values)
     except ValidationError as error:
-        faults += [(key, message) for key, message in explain(error, Params) if (key, IS_A_URL) not in faults]
+        faults += [(key, message) for key, message in explain_errors(error, Params) if (key, IS_A_URL) not in faults]
     placed = sorted((_origin(key, layers), _spell(key), message) for key, message in faults)
     problems += [f"{where}: {key}: {message}" for (_, _, where), key, message in placed]
     if len(problems) > MAX_SHOWN:
@@ -55,7 +55,7 @@ def dump_params(params: Params) -> str:
     return dump_yaml(params.model_dump(mode="json"))
 
 
-def _origin(key: Key, layers: list[Layer]) -> tuple[int, int, str]:
+def _origin(key: Key, layers: list[ParameterLayer]) -> tuple[int, int, str]:
     """The layer and line that set a key, and how to say so."""
 
     def reach(index: int) -> tuple[int, int]:

@@ -42,7 +42,7 @@ def project_root() -> Path:
 
 def absolute(path: str | Path, folder: Path = Path()) -> Path:
     """A link at the end stays a link: resolving a virtual environment's interpreter would leave the environment."""
-    joined = Path(as_stored(str((folder / os.path.expanduser(path)).absolute())))
+    joined = Path(as_on_disk(str((folder / os.path.expanduser(path)).absolute())))
     if folder == Path() and not os.path.lexists(joined) and os.path.lexists(project_root() / path):
         joined = project_root() / path
     if ".." not in joined.parts or "\0" in str(joined):
@@ -50,13 +50,13 @@ def absolute(path: str | Path, folder: Path = Path()) -> Path:
     return Path(os.path.normpath(resolved(joined.parent) / joined.name))
 
 
-def as_stored(path: str) -> str:
+def as_on_disk(path: str) -> str:
     """An absolute path as the disk spells it: macOS stores an accent apart from its letter, and people type one."""
     if path.isascii() or os.path.lexists(path):
         return path
     folder, name = os.path.split(path)
     try:
-        folder = as_stored(folder)
+        folder = as_on_disk(folder)
         names = _names_in(folder, os.stat(folder).st_mtime_ns)
         return os.path.join(folder, names[normalize("NFKC", name)])
     except (OSError, ValueError, KeyError, RecursionError):

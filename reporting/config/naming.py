@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, OWN_OPTIONS, UPSTREAM_PARTS, pairs
+from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, OWN_OPTIONS, UPSTREAM_PARTS, supported_names
 from reporting.config.partitioners import takes_a_list
 from reporting.parakeet.names import short_name
 from reporting.system.environments.releases import is_wheel
@@ -69,7 +69,7 @@ def parse_name(name: str) -> dict[str, Any]:
     """The options that a name spells, still as text. The schema validates them."""
     words = _words(name)
     if len(words) < 2:
-        valid = pairs()
+        valid = supported_names()
         raise ValueError(f"{name[:80]!r} is not BACKEND-PRECISION.{suggest(name, valid)} Use {', '.join(valid)}.")
     options: dict[str, Any] = {"backend": words[0], "precision": words[1]}
     partitioner: dict[str, Any] = {}
@@ -89,7 +89,7 @@ def with_named_options(entry: Any) -> Any:
     if not isinstance(entry, Mapping) or {"backend", "precision"} <= entry.keys():
         return entry
     words = str(entry.get("name")).lower().split("-")
-    if "-".join(words[:2]) not in pairs():
+    if "-".join(words[:2]) not in supported_names():
         return entry
     # A word that is no option is the user's own label, such as `head`. Every other word counts, wherever it stands.
     spelt = [word for word in _words(entry["name"])[2:] if _is_option(word)]

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from reporting.backends.registry import backend_named, runs_on_executorch
 from reporting.config.choices import DEFAULT_BACKEND
 from reporting.config.locations import is_release
-from reporting.config.problems import explain
+from reporting.config.problems import explain_errors
 from reporting.config.variant import Runtime, Variant
 from reporting.system.environments.releases import is_wheel
 from reporting.system.schema import Schema, refusal
@@ -46,7 +46,7 @@ def _side(variant: Variant, side: str, source: str | None, runtime: Runtime) -> 
             options["stamp"] = False
         return Variant.model_validate(variant.model_dump(mode="json") | options | {"name": f"{variant.name}-{side}"})
     except ValidationError as error:
-        problems = [f"{variant.name}: {key[-1]} {message}" for key, message in explain(error, Variant)]
+        problems = [f"{variant.name}: {key[-1]} {message}" for key, message in explain_errors(error, Variant)]
     except ValueError as error:
         problems = [str(error)]
     raise refusal((("pair", side), problem) for problem in problems)

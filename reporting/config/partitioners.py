@@ -6,7 +6,7 @@ from typing import Any, get_origin
 from pydantic import ValidationError
 
 from reporting.backends.registry import backend_named, built_in, load_part
-from reporting.config.problems import explain
+from reporting.config.problems import explain_errors
 from reporting.system.schema import Schema, members, refusal, suggest
 
 
@@ -23,13 +23,13 @@ def takes_a_list(key: str) -> bool:
     return key in ("quantize", "keep_float") or in_partitioner
 
 
-def options_of(backend: str) -> list[str]:
+def partitioner_keys(backend: str) -> list[str]:
     return list(schema_of(backend).model_fields)
 
 
 def validate_options(backend: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that are set, as JSON values in a fixed order."""
-    valid = options_of(backend)
+    valid = partitioner_keys(backend)
     if unknown := [key for key in options if key not in valid]:
         raise refusal(
             ((key,), f"is no option of the {backend} partitioner.{suggest(key, valid)} It has {', '.join(valid)}.")
@@ -38,4 +38,4 @@ def validate_options(backend: str, options: Mapping[str, Any]) -> dict[str, Any]
     try:
         return schema_of(backend).model_validate(options).model_dump(mode="json", exclude_none=True)
     except ValidationError as error:
-        raise refusal(explain(error, schema_of(backend))) from error
+        raise refusal(explain_errors(error, schema_of(backend))) from error

@@ -24,7 +24,7 @@ _SHORT = reprlib.Repr()
 _SHORT.maxstring, _SHORT.maxlevel = 80, 2
 
 
-def explain(error: ValidationError, schema: type[BaseModel]) -> Iterator[tuple[Key, str]]:
+def explain_errors(error: ValidationError, schema: type[BaseModel]) -> Iterator[tuple[Key, str]]:
     for detail in error.errors(include_url=False):
         key, given = detail["loc"], detail["input"]
         section, field = _locate(schema, key)

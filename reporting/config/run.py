@@ -9,14 +9,14 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 
 from reporting.backends.contract.runtime import runtime_from_environment
 from reporting.backends.registry import runs_on_executorch
-from reporting.config.audio_sets import Audio
+from reporting.config.audio_sets import AudioSets
 from reporting.config.choices import REFERENCE, ExecuTorch
 from reporting.config.conditions import Conditions
 from reporting.config.locations import absolute
 from reporting.config.pairing import Pair, paired
 from reporting.config.sweep import expand_variants
 from reporting.config.variant import Runtime, Variant
-from reporting.parakeet.names import weights_of
+from reporting.parakeet.names import weights_named
 from reporting.results.limits import Accuracy, Gate
 from reporting.system.schema import Schema, language_code, refusal
 
@@ -26,9 +26,9 @@ class Params(Schema):
     """The report's heading."""
     model: str = "nvidia/parakeet-tdt-0.6b-v3"
     """A hub name (`name@revision` pins one), a folder, `tiny`, `tiny-ctc` or `random` (timing). A list runs each."""
-    audio: Audio = "sample"
+    audio: AudioSets = "sample"
     """`sample`, a recording, a corpus's folder or manifest, or `librispeech:test-clean`. A list names several sets."""
-    calibration: Audio | None = None
+    calibration: AudioSets | None = None
     """Speech for `calibrated` and `budget_mb`. By default the sample, and under `decide_seconds` some of `audio`."""
     audio_split: str | None = None
     """The split to read, such as `test`, from a folder that offers several."""
@@ -46,7 +46,7 @@ class Params(Schema):
     """Also score harder copies of the clips, such as `[babble, noise:10, noise:0]`: see [conditions](conditions.md)."""
     condition_clips: int | None = Field(default=None, ge=1)
     """Copy only this many clips for each condition and level, chosen by `seed`."""
-    noise: Audio | None = None
+    noise: AudioSets | None = None
     """Your own recordings without speech, for the conditions `noise` and `no-speech`: a file, a folder or a list."""
     embed_audio: bool = False
     """Put your own recordings into `report.html`. By default it holds only the bundled sample and public downloads."""
@@ -104,7 +104,7 @@ class Params(Schema):
     def _expanded(cls, entries: Any, info: ValidationInfo) -> tuple[Variant, ...]:
         variants = tuple(expand_variants(entries))
         models = filter(None, (variant.model or info.data.get("model") for variant in variants))
-        if len(kinds := {weights_of(model): model for model in models}) > 1:
+        if len(kinds := {weights_named(model): model for model in models}) > 1:
             raise ValueError(
                 f"use the models {' and '.join(kinds.values())}, whose figures cannot be compared: "
                 "a run's weights are all real, all tiny or all random."

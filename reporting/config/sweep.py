@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from reporting.config.choices import BACKEND_OPTIONS, DEFAULT_BACKEND, PART_SETS, applies
 from reporting.config.naming import name_of, with_named_options
-from reporting.config.partitioners import options_of, takes_a_list
-from reporting.config.problems import explain
+from reporting.config.partitioners import partitioner_keys, takes_a_list
+from reporting.config.problems import explain_errors
 from reporting.config.variant import Variant
 from reporting.system.schema import Key, as_list, refusal, suggest
 
@@ -81,7 +81,7 @@ def _validate_all(combinations: list[Any]) -> tuple[list[Variant], list[tuple[Ke
         try:
             variant = Variant.model_validate(reduced)
         except ValidationError as error:
-            problems += explain(error, Variant)
+            problems += explain_errors(error, Variant)
         else:
             if variant not in variants:
                 variants.append(variant)
@@ -106,7 +106,9 @@ def _inapplicable(options: Mapping[str, Any]) -> set[Key]:
     context = {"backend": DEFAULT_BACKEND, "precision": "fp32", **options}
     context |= {key: str(context[key]).strip().lower() for key in ("backend", "precision", "graph") if key in context}
     dropped: set[Key] = {(key,) for key in BACKEND_OPTIONS if not applies(key, context)}
-    return dropped | {key for key in _keys(options) if len(key) == 2 and key[1] not in options_of(context["backend"])}
+    return dropped | {
+        key for key in _keys(options) if len(key) == 2 and key[1] not in partitioner_keys(context["backend"])
+    }
 
 
 def _number_own_files(found: list[tuple[int, Variant]]) -> Iterator[tuple[int, Variant]]:

@@ -14,7 +14,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.corpus.decode import read_blocks
+from reporting.corpus.decode import read_within_limits
 from reporting.parakeet.transcriber import speech
 from reporting.parakeet.transcriber.audio import mixed
 from reporting.results.schema import SAMPLE_RATE, Clip, Span
@@ -108,7 +108,7 @@ def _first_samples(path: Path, count: int) -> NDArray[np.float32]:
 
 
 def _decode(recording: Path, channel: int | None) -> Iterator[NDArray[np.float32]]:
-    for block in read_blocks(recording):
+    for block in read_within_limits(recording):
         # Each side of a call may have been saved as a file of its own.
         if channel is None or block.shape[1] == 1:
             yield mixed(block)

@@ -16,10 +16,10 @@ from reporting.corpus.audio import (
     store_excerpt,
 )
 from reporting.corpus.decode import read_headers
-from reporting.corpus.entries import Entry, printable
+from reporting.corpus.entries import ListedClip, encodable
 from reporting.corpus.languages import detect_languages
 from reporting.corpus.layouts.parquet import as_files
-from reporting.corpus.listing import Listing, rank
+from reporting.corpus.listing import Listing, seeded_rank
 from reporting.corpus.times import span_of
 from reporting.parakeet.transcriber.windows import windows
 from reporting.results.schema import SAMPLE_RATE, Clip
@@ -53,7 +53,9 @@ def _windows_of(clip: Clip, params: Params) -> list[Clip]:
     """A long, unlabelled recording as clips that can be transcribed in any order, each evidence of its own."""
     if clip.reference or not clip.cuts:
         return [clip]
-    spans = sorted(pairwise([0, *clip.cuts, clip.samples]), key=lambda span: rank(params.seed, f"{clip.id}:{span}"))
+    spans = sorted(
+        pairwise([0, *clip.cuts, clip.samples]), key=lambda span: seeded_rank(params.seed, f"{clip.id}:{span}")
+    )
     if params.limit_minutes:
         spans = spans[: math.ceil(len(spans) * params.limit_minutes * 60 / clip.seconds)]
     return [
@@ -67,7 +69,7 @@ def _windows_of(clip: Clip, params: Params) -> list[Clip]:
     ]
 
 
-def _decode(listed: dict[str, Entry], max_seconds: float, progress: Progress) -> list[Clip]:
+def _decode(listed: dict[str, ListedClip], max_seconds: float, progress: Progress) -> list[Clip]:
     remove_abandoned()
     decoded: dict[tuple[Path, int | None], Path] = {}
     clips: list[Clip] = []
@@ -80,10 +82,10 @@ def _decode(listed: dict[str, Entry], max_seconds: float, progress: Progress) ->
                 whole = decoded[sound] = decoded.get(sound) or decode_to_cache(*sound)
                 start, stop = span_of(entry, total := count_samples(whole), headers[entry.path].rate)
             except BadInput as error:
-                raise BadInput(printable(f"{entry.origin}{error}")) from error
+                raise BadInput(encodable(f"{entry.origin}{error}")) from error
             clip = clip_of(whole if stop - start == total else store_excerpt(whole, start, stop), max_seconds)
             clip.id, clip.reference = name, entry.reference
             if stop - start == total and entry.channel is None and not entry.embedded:
-                clip.path = printable(str(entry.path))
+                clip.path = encodable(str(entry.path))
             clips.append(clip)
     return clips

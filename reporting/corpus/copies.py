@@ -12,7 +12,7 @@ from reporting.corpus import effects
 from reporting.corpus.audio import pcm_path, read_samples, speech_in, store
 from reporting.corpus.clips import clip_of
 from reporting.corpus.effects import Sound
-from reporting.corpus.listing import rank
+from reporting.corpus.listing import seeded_rank
 from reporting.results.schema import SAMPLE_RATE, Clip, Span
 from reporting.system.errors import BadInput
 from reporting.system.progress import Progress, Step
@@ -33,7 +33,9 @@ class Copier:
 
     def copies(self, clips: list[Clip], progress: Progress) -> Iterator[Clip]:
         """Every condition copies the same clips, so that its levels and the others can be compared."""
-        ranked = sorted(clips, key=lambda clip: (not clip.speech, bool(clip.cuts), rank(self.params.seed, clip.sha256)))
+        ranked = sorted(
+            clips, key=lambda clip: (not clip.speech, bool(clip.cuts), seeded_rank(self.params.seed, clip.sha256))
+        )
         for condition in self.params.conditions:
             progress(Step("Copying clips:", note=condition.name))
             if condition.name == "no-speech":
@@ -109,7 +111,7 @@ class Copier:
         raise BadInput(f"noise: {recording.path} is nearly all digital silence. Cut it down to the noise.")
 
     def _random(self, name: str, what: object) -> Generator:
-        return np.random.default_rng(list(rank(self.params.seed, f"{name}:{what}")))
+        return np.random.default_rng(list(seeded_rank(self.params.seed, f"{name}:{what}")))
 
     def _stored(self, sound: Sound) -> Clip:
         return clip_of(store([effects.as_recorded(sound)]), self.params.max_seconds)

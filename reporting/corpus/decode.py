@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.corpus.entries import Entry, Problems
+from reporting.corpus.entries import ListedClip, Problems
 from reporting.corpus.layouts.parquet import as_files
 from reporting.corpus.times import span_of
 from reporting.parakeet.transcriber import audio
@@ -41,7 +41,7 @@ def read_header(path: Path) -> Header:
         return Header(rate or SAMPLE_RATE, seconds, container.format.name in ("wav", "flac", "nistsphere"))
 
 
-def read_headers(entries: list[Entry]) -> dict[Path, Header]:
+def read_headers(entries: list[ListedClip]) -> dict[Path, Header]:
     """Most bad files show in their header, so they are all named before the slow decoding starts."""
     headers, problems = {}, Problems()
     for entry in {entry.path: entry for entry in entries}.values():
@@ -51,7 +51,7 @@ def read_headers(entries: list[Entry]) -> dict[Path, Header]:
     return headers
 
 
-def lengths_of(entries: list[Entry]) -> list[float | None]:
+def lengths_of(entries: list[ListedClip]) -> list[float | None]:
     """Seconds, from the manifest and from some of the headers. Raises BadInput for what a run would refuse."""
     lengths, problems = [entry.stated_seconds for entry in entries], Problems()
     # Rows from all over a Parquet file would mean reading all of it.
@@ -60,7 +60,7 @@ def lengths_of(entries: list[Entry]) -> list[float | None]:
     with as_files([entries[at] for at in opened]) as filed:
         headers = read_headers(filed)
         for path in [path for path, header in headers.items() if 0 < header.seconds < _SHORT_SECONDS][:_MAX_DECODED]:
-            deque(read_blocks(path), maxlen=0)
+            deque(read_within_limits(path), maxlen=0)
     for at, entry in zip(opened, filed, strict=True):
         header = headers[entry.path]
         if header.seconds:
@@ -71,7 +71,7 @@ def lengths_of(entries: list[Entry]) -> list[float | None]:
     return lengths
 
 
-def read_blocks(path: Path) -> Generator[NDArray[np.float32], None, None]:
+def read_within_limits(path: Path) -> Generator[NDArray[np.float32], None, None]:
     """Blocks of [samples, channels]. A header need not state the length, so it is checked again here."""
     total = 0
     with closing(audio.read_blocks(path)) as blocks:

@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path, PurePath
 
 from reporting.corpus.columns import columns_of
-from reporting.corpus.entries import MAX_CLIPS, Entry, Problems
+from reporting.corpus.entries import MAX_CLIPS, ListedClip, Problems
 from reporting.corpus.layouts import LAYOUTS, layout_of, lhotse, subtitles
 from reporting.corpus.locate import AUDIO_FOLDER, Locator
 from reporting.corpus.manifest import Reading, manifest_entries
 from reporting.corpus.names import ARCHIVE_SUFFIXES, mentions_split, names_in, plain_name, split_folder, walk
-from reporting.corpus.sidecars import Folder, unused_annotations
+from reporting.corpus.sidecars import SidecarFolder, unused_annotations
 from reporting.system.errors import BadInput
 
 _SUFFIXES = {suffix for layout in LAYOUTS for suffix in layout.suffixes} - {"", ".txt", *subtitles.SUFFIXES}
@@ -25,7 +25,7 @@ _NO_SPLIT = "unassigned"
 _UNSCORED = "ignore_time_segment_in_scoring"
 
 
-def entries_of(source: Path, reading: Reading) -> list[Entry]:
+def entries_of(source: Path, reading: Reading) -> list[ListedClip]:
     if not source.exists():
         raise BadInput(f"{source} does not exist.")
     found = _folder_entries(source, reading) if source.is_dir() else _file_entries(source, reading)
@@ -38,7 +38,7 @@ def entries_of(source: Path, reading: Reading) -> list[Entry]:
     return scored
 
 
-def _gathered(source: Path, found: Iterable[Entry], reading: Reading) -> list[Entry]:
+def _gathered(source: Path, found: Iterable[ListedClip], reading: Reading) -> list[ListedClip]:
     entries = list(islice(found, MAX_CLIPS + 1))
     reading.problems.refuse()
     if len(entries) > MAX_CLIPS:
@@ -46,7 +46,7 @@ def _gathered(source: Path, found: Iterable[Entry], reading: Reading) -> list[En
     return entries
 
 
-def _file_entries(file: Path, reading: Reading) -> Iterator[Entry]:
+def _file_entries(file: Path, reading: Reading) -> Iterator[ListedClip]:
     if file.name.lower().endswith(ARCHIVE_SUFFIXES):
         raise BadInput(f"{file} is an archive. Unpack it, and name the folder.")
     if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".arrow"):
@@ -56,13 +56,13 @@ def _file_entries(file: Path, reading: Reading) -> Iterator[Entry]:
         # A manifest that was named is read whole, unless a split was named too.
         yield from _one_split(file, entries, reading, file.name) if reading.split else entries
     else:
-        folder = Folder(file.parent, names_in(file.parent))
+        folder = SidecarFolder(file.parent, names_in(file.parent))
         yield from folder.entries([file.name], reading)
         reading.problems.notes += unused_annotations([folder], {file.parent: [file.name]})
 
 
-def _folder_entries(root: Path, reading: Reading) -> Iterator[Entry]:
-    folders = [Folder(folder, names) for folder, names in walk(root)]
+def _folder_entries(root: Path, reading: Reading) -> Iterator[ListedClip]:
+    folders = [SidecarFolder(folder, names) for folder, names in walk(root)]
     recordings = {each.path: each.recordings for each in folders if each.recordings}
     manifests = list(_find_manifests(folders, reading))
     self_contained = all(each.chapters or all(map(each.sidecar_of, each.recordings)) for each in folders)
@@ -91,7 +91,7 @@ def _folder_entries(root: Path, reading: Reading) -> Iterator[Entry]:
 
 def _listed_entries(
     root: Path, splits: dict[str, list[Path]], recordings: dict[Path, list[str]], reading: Reading
-) -> Iterator[Entry]:
+) -> Iterator[ListedClip]:
     split = _choose_split(root, splits, reading)
     listed = [
         entry
@@ -112,7 +112,7 @@ def _listed_entries(
         )
 
 
-def _one_split(source: Path, found: Iterable[Entry], reading: Reading, name: str) -> list[Entry]:
+def _one_split(source: Path, found: Iterable[ListedClip], reading: Reading, name: str) -> list[ListedClip]:
     """By each clip's `split` column or its folder. Where those do not differ, `name` may be the split's."""
     entries = _gathered(source, found, reading)
     sizes = Counter(entry.split.lower() or _NO_SPLIT for entry in entries)
@@ -127,7 +127,7 @@ def _one_split(source: Path, found: Iterable[Entry], reading: Reading, name: str
     return entries
 
 
-def _find_manifests(folders: list[Folder], reading: Reading) -> Iterator[Path]:
+def _find_manifests(folders: list[SidecarFolder], reading: Reading) -> Iterator[Path]:
     kaldi_folders: set[Path] = set()
     for each in folders:
         sidecars = {each.sidecar_of(name) for name in each.recordings}

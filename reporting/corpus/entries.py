@@ -62,7 +62,7 @@ def flattened(fields: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-class Entry(NamedTuple):
+class ListedClip(NamedTuple):
     """A clip that is yet to be decoded."""
 
     path: Path
@@ -103,14 +103,14 @@ class Problems(list[str]):
 
     def refuse(self) -> None:
         if self:
-            raise BadInput(printable("\n".join(self)))
+            raise BadInput(encodable("\n".join(self)))
 
 
-def printable(text: str) -> str:
+def encodable(text: str) -> str:
     """File names and JSON can hold lone surrogates, which no report could store."""
     return text.encode(errors="replace").decode()
 
 
 def as_reference(text: str) -> str | None:
     """Blank text is no reference: manifests use it as a placeholder."""
-    return printable(" ".join(text.split())) or None
+    return encodable(" ".join(text.split())) or None

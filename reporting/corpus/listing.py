@@ -19,7 +19,7 @@ from reporting.config.run import Params
 from reporting.corpus import librispeech
 from reporting.corpus.columns import plain
 from reporting.corpus.discovery import entries_of
-from reporting.corpus.entries import MAX_PROBLEMS, Entry, printable
+from reporting.corpus.entries import MAX_PROBLEMS, ListedClip, encodable
 from reporting.corpus.manifest import Reading
 from reporting.system.errors import BadInput
 from reporting.system.progress import Progress
@@ -34,7 +34,7 @@ _ASSUMED_SECONDS = 10
 @dataclass(frozen=True)
 class Listing:
     source: str
-    entries: dict[str, Entry]
+    entries: dict[str, ListedClip]
     """By id, after `limit` and `limit_minutes`."""
     total: int
     layouts: list[str]
@@ -58,7 +58,7 @@ class Listing:
         layout = f" ({', '.join(self.layouts)})" if self.layouts else ""
         clips = f"{len(entries):,}{chosen} {'clip' if self.total == 1 else 'clips'}"
         references = sum(entry.reference is not None for entry in entries)
-        return printable(f"{self.source}{layout}: {clips}, {time}, {references:,} with a reference.")
+        return encodable(f"{self.source}{layout}: {clips}, {time}, {references:,} with a reference.")
 
 
 def list_sets(sources: dict[str, str], params: Params, progress: Progress) -> dict[str, Listing]:
@@ -70,22 +70,22 @@ def list_sets(sources: dict[str, str], params: Params, progress: Progress) -> di
         with _without_collection():
             listed = entries_of(path, reading)
             entries = _identify(_each_once(listed))
-        notes = [printable(note) for note in reading.problems.notes[:MAX_PROBLEMS]]
+        notes = [encodable(note) for note in reading.problems.notes[:MAX_PROBLEMS]]
         if repeats := len(listed) - len(entries):
-            notes.append(printable(f"{source}: {repeats:,} of its rows list a clip again. Each clip counts once."))
+            notes.append(encodable(f"{source}: {repeats:,} of its rows list a clip again. Each clip counts once."))
         chosen = _first_clips(entries, params.limit, params.seed)
         listings[name] = Listing(source, chosen, len(entries), list(reading.layouts), notes)
     everything = ", ".join(sources.values())
     if reading.reference_column and not reading.found_column and sources:
         known = f" The columns are {', '.join(reading.columns)}." if reading.columns else ""
         hint = suggest(reading.reference_column, reading.columns)
-        raise BadInput(printable(f"reference_column: {everything} has no {reading.reference_column!r}.{hint}{known}"))
+        raise BadInput(encodable(f"reference_column: {everything} has no {reading.reference_column!r}.{hint}{known}"))
     if reading.split and not reading.found_split and sources:
         raise BadInput(f"audio_split: {everything} has no split named {reading.split}. Remove the key to read it all.")
     return _first_minutes(listings, params.limit_minutes, params.seed) if params.limit_minutes else listings
 
 
-def rank(seed: int, name: str) -> bytes:
+def seeded_rank(seed: int, name: str) -> bytes:
     """A random order that is the same on any machine, however the clips are listed and whichever others there are."""
     return hashlib.sha256(f"{seed}:{name}".encode()).digest()
 
@@ -134,7 +134,7 @@ def _names_for(source: str) -> list[str]:
     return [stem, *above, path.name]
 
 
-def _identify(entries: list[Entry]) -> dict[str, Entry]:
+def _identify(entries: list[ListedClip]) -> dict[str, ListedClip]:
     """By id: the corpus's own, else the file's stem or, where files share one, the path from their common folder."""
     stems = [entry.name or entry.path.stem for entry in entries]
     counts = Counter(stems)
@@ -143,13 +143,13 @@ def _identify(entries: list[Entry]) -> dict[str, Entry]:
         if counts[stem] > 1 and not entry.name:
             namesakes.setdefault(stem, set()).add(entry.path)
     roots = {stem: os.path.commonpath(paths) for stem, paths in namesakes.items() if len(paths) > 1}
-    identified: dict[str, Entry] = {}
+    identified: dict[str, ListedClip] = {}
     uses: Counter[str] = Counter()
     for stem, entry in zip(stems, entries, strict=True):
         name = entry.path.relative_to(roots[stem]).as_posix() if stem in roots and not entry.name else stem
         if entry.excerpt and entry.excerpt.start and not entry.name:
             name += f"@{entry.excerpt.start:.10g}{'' if entry.excerpt.in_samples else 's'}"
-        unique = name = unicodedata.normalize("NFC", printable(name))
+        unique = name = unicodedata.normalize("NFC", encodable(name))
         while unique in identified:
             uses[name] += 1
             unique = f"{name}#{uses[name] + 1}"
@@ -157,9 +157,9 @@ def _identify(entries: list[Entry]) -> dict[str, Entry]:
     return identified
 
 
-def _each_once(entries: list[Entry]) -> list[Entry]:
+def _each_once(entries: list[ListedClip]) -> list[ListedClip]:
     """The first row for each clip, or its first with a reference."""
-    kept: dict[object, Entry] = {}
+    kept: dict[object, ListedClip] = {}
     for entry in entries:
         sound = entry.path, entry.excerpt, entry.channel, entry.embedded
         first = kept.setdefault(sound, entry)
@@ -169,14 +169,14 @@ def _each_once(entries: list[Entry]) -> list[Entry]:
             kept[sound] = entry
         elif plain(first.reference) != plain(entry.reference):
             problem = f"{entry.origin}{entry.path.name} is listed again, and not as {first.reference[:60]!r}."
-            raise BadInput(printable(f"{problem} Keep one row or, for excerpts, give each its `start` and `end`."))
+            raise BadInput(encodable(f"{problem} Keep one row or, for excerpts, give each its `start` and `end`."))
     return list(kept.values())
 
 
-def _first_clips(entries: dict[str, Entry], limit: int | None, seed: int) -> dict[str, Entry]:
+def _first_clips(entries: dict[str, ListedClip], limit: int | None, seed: int) -> dict[str, ListedClip]:
     if limit is None:
         return entries
-    chosen = set(sorted(entries, key=partial(rank, seed))[:limit])
+    chosen = set(sorted(entries, key=partial(seeded_rank, seed))[:limit])
     return {name: entry for name, entry in entries.items() if name in chosen}
 
 
@@ -195,7 +195,7 @@ def _first_minutes(listings: dict[str, Listing], minutes: float, seed: int) -> d
     }
 
 
-def _timeline(entries: dict[str, Entry], seed: int) -> Iterator[tuple[float, float, str]]:
+def _timeline(entries: dict[str, ListedClip], seed: int) -> Iterator[tuple[float, float, str]]:
     """The start, length and id of each clip, were they played in seeded order."""
     from reporting.corpus.decode import lengths_of
 
@@ -206,6 +206,6 @@ def _timeline(entries: dict[str, Entry], seed: int) -> Iterator[tuple[float, flo
         recordings.setdefault((entry.path, entry.embedded), []).append(name)
     step, start = _EXCERPTS_TOGETHER, 0.0
     groups = [names[at : at + step] for names in recordings.values() for at in range(0, len(names), step)]
-    for name in chain.from_iterable(sorted(groups, key=lambda group: rank(seed, group[0]))):
+    for name in chain.from_iterable(sorted(groups, key=lambda group: seeded_rank(seed, group[0]))):
         yield start, (seconds := lengths[name] or typical), name
         start += seconds

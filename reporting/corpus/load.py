@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from reporting.config.audio_sets import Audio, is_named_set, sets_of
+from reporting.config.audio_sets import AudioSets, is_named_set, sets_of
 from reporting.config.run import Params
 from reporting.corpus import librispeech
 from reporting.corpus.listing import list_sets, name_sets
@@ -44,7 +44,7 @@ def read_corpus(params: Params, progress: Progress = silent) -> Corpus:
     return corpus
 
 
-def load_corpus(params: Params, progress: Progress = silent, audio: Audio | None = None) -> list[Clip]:
+def load_corpus(params: Params, progress: Progress = silent, audio: AudioSets | None = None) -> list[Clip]:
     """Only the recorded clips, with no speech spans. `audio` names others than the run's own."""
     if audio:
         whole = dict.fromkeys(["audio_split", "reference_column", "limit_minutes"])

@@ -8,7 +8,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from reporting.config.locations import absolute, as_stored
+from reporting.config.locations import absolute, as_on_disk
 from reporting.corpus.names import ARCHIVE_SUFFIXES, folded, is_audio, names_in, plain_name, walk
 
 # Where corpora that list bare names keep their recordings. VoxPopuli has a folder for each year.
@@ -42,7 +42,7 @@ class Locator:
             for name in {written: None, written.replace("\\", "/"): None, f"clips/{written}": None}:
                 if name.startswith("~") or ".." in name:
                     name = str(absolute(name, Path(start)))
-                if os.path.isfile(path := as_stored(name if name.startswith("/") else f"{start}/{name}")):
+                if os.path.isfile(path := as_on_disk(name if name.startswith("/") else f"{start}/{name}")):
                     return Path(path)
         return None
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from reporting.corpus.columns import Columns, columns_of, misspelt_reference, text_in, unused_columns
-from reporting.corpus.entries import MAX_CLIPS, Entry, Excerpt, Problems, Row, as_reference
+from reporting.corpus.entries import MAX_CLIPS, Excerpt, ListedClip, Problems, Row, as_reference
 from reporting.corpus.languages import code_of
-from reporting.corpus.layouts import Layout
+from reporting.corpus.layouts import CorpusLayout
 from reporting.corpus.locate import Locator
 from reporting.corpus.names import split_folder
-from reporting.corpus.times import Times
+from reporting.corpus.times import TimeReader
 
 _ROWS_EXAMINED = 50
 
@@ -29,11 +29,13 @@ class Reading:
     problems: Problems = field(default_factory=Problems)
 
 
-def manifest_entries(file: Path, layout: Layout, reading: Reading, recording: Path | None = None) -> list[Entry]:
+def manifest_entries(
+    file: Path, layout: CorpusLayout, reading: Reading, recording: Path | None = None
+) -> list[ListedClip]:
     """`recording` is the one that a sidecar describes."""
-    locator, times, problems = Locator(file, layout.paths_from_above), Times(), reading.problems
+    locator, times, problems = Locator(file, layout.paths_from_above), TimeReader(), reading.problems
     reading.layouts[layout.name] = None
-    entries: list[Entry] = []
+    entries: list[ListedClip] = []
     examined: list[dict[str, Any]] = []
     shapes: dict[tuple[str, ...], Columns] = {}
     for row in islice(layout.read(file, problems), MAX_CLIPS + 1):
@@ -57,7 +59,7 @@ def manifest_entries(file: Path, layout: Layout, reading: Reading, recording: Pa
     return entries
 
 
-def _entry(row: Row, columns: Columns, times: Times, source: Path | Locator) -> Entry:
+def _entry(row: Row, columns: Columns, times: TimeReader, source: Path | Locator) -> ListedClip:
     fields = row.fields
 
     def first(keys: list[str]) -> str:
@@ -72,7 +74,7 @@ def _entry(row: Row, columns: Columns, times: Times, source: Path | Locator) -> 
         raise ValueError(misspelt)
     language = first(columns.languages)
     excerpt, seconds = times.read(fields, columns.times) if columns.times else (None, 0)
-    return Entry(
+    return ListedClip(
         path=source,
         reference=as_reference(first(columns.references)),
         language=code_of(language) if language else None,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reporting.corpus.entries import Entry, as_reference
+from reporting.corpus.entries import ListedClip, as_reference
 from reporting.corpus.layouts import layout_of, subtitles
 from reporting.corpus.lines import MAX_REFERENCE_BYTES, read_lines
 from reporting.corpus.manifest import Reading, manifest_entries
@@ -19,7 +19,7 @@ _ANNOTATIONS = (*_READ, ".lab", ".trn", ".wrd", ".ctm", ".rttm", ".textgrid", ".
 _TIMIT = re.compile(r"\s*(\d{1,9})\s+(\d{1,9})\s+(.*)", re.DOTALL)
 
 
-class Folder:
+class SidecarFolder:
     """The files of one folder, and which of them holds each recording's reference."""
 
     def __init__(self, path: Path, names: list[str]) -> None:
@@ -49,7 +49,7 @@ class Folder:
                     return sidecar
         return self._tagged.get(folded(stem))
 
-    def entries(self, recordings: list[str], reading: Reading) -> Iterator[Entry]:
+    def entries(self, recordings: list[str], reading: Reading) -> Iterator[ListedClip]:
         listed: dict[str, str] = {}
         for chapter in self.chapters if recordings else []:
             for words in filter(None, map(str.split, read_lines(self.path / chapter, MAX_REFERENCE_BYTES))):
@@ -57,9 +57,9 @@ class Folder:
         for name in recordings:
             recording, sidecar = self.path / name, self.sidecar_of(name)
             if sidecar is None:
-                yield Entry(recording, as_reference(listed.get(folded(recording.stem), "")))
+                yield ListedClip(recording, as_reference(listed.get(folded(recording.stem), "")))
             elif sidecar.lower().endswith(".txt"):
-                yield Entry(recording, as_reference(self._text(self.path / sidecar)))
+                yield ListedClip(recording, as_reference(self._text(self.path / sidecar)))
             elif layout := layout_of(self.path / sidecar):
                 yield from manifest_entries(self.path / sidecar, layout, reading, recording)
 
@@ -72,7 +72,7 @@ class Folder:
         return text
 
 
-def unused_annotations(folders: list[Folder], recordings: dict[Path, list[str]]) -> Iterator[str]:
+def unused_annotations(folders: list[SidecarFolder], recordings: dict[Path, list[str]]) -> Iterator[str]:
     """A sentence for each kind of file that is named after one of these recordings, and is not read."""
     stems = {name.partition(".")[0].lower() for names in recordings.values() for name in names}
     unused: dict[str, list[Path]] = {}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from reporting.corpus.columns import TimeColumn, text_in
-from reporting.corpus.entries import Entry, Excerpt
+from reporting.corpus.entries import Excerpt, ListedClip
 from reporting.results.schema import SAMPLE_RATE
 from reporting.system.errors import BadInput
 
@@ -26,7 +26,7 @@ _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(\d\d?|\d{4,})")
 
 
-class Times:
+class TimeReader:
     """Reads the times of one manifest's rows, and weighs whether the bare numbers among them are seconds."""
 
     def __init__(self) -> None:
@@ -88,7 +88,7 @@ class Times:
             self._example = self._example or f"{end:.0f}"
 
 
-def span_of(entry: Entry, total: int, rate: int) -> tuple[int, int]:
+def span_of(entry: ListedClip, total: int, rate: int) -> tuple[int, int]:
     """Start and stop within `total` samples at 16 kHz. `rate` is the recording's own."""
     start, stop = 0, total
     if excerpt := entry.excerpt:

@@ -40,7 +40,7 @@ _RECORDS = TypeAdapter(_Record)
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredExport:
     key: str
     variant: str
     model: str
@@ -145,7 +145,7 @@ def _files_in(folder: Path, variant: VariantResult) -> list[Path]:
     return list(dict.fromkeys([folder / program, *beside]))
 
 
-def list_entries() -> list[Entry]:
+def stored_exports() -> list[StoredExport]:
     entries = []
     for folder in own_cache_entries("exports"):
         try:
@@ -155,11 +155,11 @@ def list_entries() -> list[Entry]:
             variant, model = "(unfinished or damaged)", ""
         size = size_of(folder)
         used = datetime.fromtimestamp(folder.stat().st_mtime, UTC)
-        entries.append(Entry(folder.name.removesuffix(_UNFINISHED), variant, model, size, used))
+        entries.append(StoredExport(folder.name.removesuffix(_UNFINISHED), variant, model, size, used))
     return sorted(entries, key=lambda entry: entry.last_used, reverse=True)
 
 
-def remove(entry: Entry) -> bool:
+def remove(entry: StoredExport) -> bool:
     """False if another run is building or checking it."""
     lock = try_lock(entry.key)
     if lock is None:

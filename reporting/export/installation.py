@@ -16,7 +16,7 @@ from reporting.system.installed import has_cpu_torch
 from reporting.system.progress import Progress
 
 
-class Requirements:
+class Prerequisites:
     """Each method raises MissingRequirement. What has failed for one variant is not tried again for the next."""
 
     def __init__(self, params: Params, progress: Progress) -> None:

@@ -17,7 +17,7 @@ from reporting.export import cache
 from reporting.export.calibrating import prepare_calibration, recipe_of
 from reporting.export.child import POLL_S, ExportProcess
 from reporting.export.exporter import require_exporter
-from reporting.export.installation import Requirements
+from reporting.export.installation import Prerequisites
 from reporting.export.needs import Needs, estimate, gpu_memory_of
 from reporting.export.ready_program import adopt_program
 from reporting.parakeet.quantization import own_files
@@ -47,7 +47,7 @@ class _Task:
 
 
 def export_variants(params: Params, results: Results, progress: Progress) -> None:
-    exporter_of, requirements = functools.cache(require_exporter), Requirements(params, progress)
+    exporter_of, prerequisites = functools.cache(require_exporter), Prerequisites(params, progress)
     models = resolve_models(params, progress)
     used = [model.info for model in models.values()]
     results.model = next((model for model in used if model.name == params.model), used[0])
@@ -62,7 +62,7 @@ def export_variants(params: Params, results: Results, progress: Progress) -> Non
         if options.program:
             adopt_program(variant, model.config, params.export_timeout)
         elif not options.is_eager:
-            recipe, python = recipe_of(variant, params.max_seconds), requirements.exporter(variant)
+            recipe, python = recipe_of(variant, params.max_seconds), prerequisites.exporter(variant)
             exporter = exporter_of(python, recipe.backends)
             gpu = backend_named(recipe.backend).export_gpu(params.gpu, recipe.precision)
             key = _key_of(variant, recipe, model, exporter | (gpu.made_for if gpu else {}))

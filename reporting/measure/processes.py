@@ -14,7 +14,7 @@ from reporting.results.schema import Clip, VariantResult
 from reporting.system.progress import Progress, Step
 
 T = TypeVar("T")
-Group = list[Recorder]
+MemoryGroup = list[Recorder]
 """Variants that fit in memory together."""
 OpenRunner = Callable[[VariantResult, int], Runner]
 """Starts a variant's process of that number."""
@@ -25,10 +25,10 @@ class Processes:
 
     def __init__(self, open_runner: OpenRunner, clip: Clip, progress: Progress) -> None:
         self._open_runner, self._clip, self._progress = open_runner, clip, progress
-        self._running: Group = []
+        self._running: MemoryGroup = []
         self.next_number = 0
 
-    def start(self, group: Group, number: int, round_index: int = 0, *, alone: bool = False) -> None:
+    def start(self, group: MemoryGroup, number: int, round_index: int = 0, *, alone: bool = False) -> None:
         """They start side by side, which is quicker, or each `alone`, which gives the time of a cold start."""
         self.close()
         self.next_number = max(self.next_number, number + 1)
@@ -49,7 +49,7 @@ class Processes:
                 with recorder.guarded():
                     recorder.load(self._clip, round_index, began if alone else None)
 
-    def provide(self, group: Group) -> Group:
+    def provide(self, group: MemoryGroup) -> MemoryGroup:
         """Those that have not failed, each with a process. Starts none if all of them have one."""
         if any(recorder not in self._running for recorder in running(group)):
             self.start(group, self.next_number)
@@ -59,7 +59,7 @@ class Processes:
         return CpuWatch([pid for recorder in running(self._running) if (pid := recorder.runner.pid)])
 
     @contextmanager
-    def watching(self, group: Group) -> Iterator[CpuWatch]:
+    def watching(self, group: MemoryGroup) -> Iterator[CpuWatch]:
         """Spoils the timings that it surrounds if the GPU is busy before or after them, and watches the CPU."""
         firsts, crowded = {each: len(each.variant.timings) for each in group}, self._on_a_busy_gpu(group)
         yield (cpu := self._watch_cpu())
@@ -68,7 +68,7 @@ class Processes:
             for timing in recorder.variant.timings[firsts[recorder] :]:
                 recorder.spoil(timing, "gpu")
 
-    def are_undisturbed(self, group: Group) -> bool:
+    def are_undisturbed(self, group: MemoryGroup) -> bool:
         taken = self._watch_cpu().end_spell()
         for recorder in running(group):
             with recorder.guarded():
@@ -81,7 +81,7 @@ class Processes:
             with recorder.guarded():
                 recorder.variant.processes[-1].peak_memory_bytes = recorder.runner.peak_memory()
 
-    def _on_a_busy_gpu(self, group: Group) -> set[Recorder]:
+    def _on_a_busy_gpu(self, group: MemoryGroup) -> set[Recorder]:
         """A GPU's processes are only counted, since in a container their ids may be the host's."""
         gauges = {recorder: gauge_of(recorder.variant.device) for recorder in running([*group, *self._running])}
         busy = set()
@@ -104,7 +104,7 @@ class Processes:
             self._running.pop().runner.kill()
 
 
-def running(group: Group) -> Group:
+def running(group: MemoryGroup) -> MemoryGroup:
     """Those that have not failed."""
     return [recorder for recorder in group if recorder.variant.status == "ok"]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from reporting.measure import cpu_load
 from reporting.measure.batches import BATCH_SECONDS, Batches, Judge
 from reporting.measure.plan import Plan
-from reporting.measure.processes import Group, OpenRunner, Processes, rotated, running
+from reporting.measure.processes import MemoryGroup, OpenRunner, Processes, rotated, running
 from reporting.measure.recorder import Recorder
 from reporting.measure.runner import Trace
 from reporting.measure.stats.race import MOST_PROCESSES, rounds_for, undecided
@@ -65,7 +65,7 @@ class Scheduler:
             self._processes.kill()
         return traces
 
-    def _time_as_planned(self, groups: list[Group]) -> None:
+    def _time_as_planned(self, groups: list[MemoryGroup]) -> None:
         shares = self.plan.shares()
         for process, rounds in enumerate(shares):
             # The last turn is the first group's, whose processes go on to transcribe.
@@ -74,7 +74,7 @@ class Scheduler:
                 self._processes.start(group, process, rounds[0], alone=rounds is shares[-1])
                 self._time(group, self._timed, rounds)
 
-    def _sample_until_decided(self, groups: list[Group], contenders: set[str]) -> None:
+    def _sample_until_decided(self, groups: list[MemoryGroup], contenders: set[str]) -> None:
         """Only the undecided variants go on, on the table's clip, so that their turns lie close together."""
         deadline = min(time.monotonic() + self.plan.sampling_seconds - self._retaking_s, self._deadline)
         variants, first_round, longest_s = self.results.variants, self.plan.repeats, 0.0
@@ -99,7 +99,7 @@ class Scheduler:
                 self._time(group, self._timed[:1], range(first_round, first_round + count), deadline)
             first_round, longest_s = first_round + count, max(longest_s, time.monotonic() - began)
 
-    def _time(self, group: Group, clips: list[Clip], rounds: range, deadline: float = inf) -> None:
+    def _time(self, group: MemoryGroup, clips: list[Clip], rounds: range, deadline: float = inf) -> None:
         """Clip by clip, since a call at a new length is not a warm one."""
         for clip in clips:
             spoilt, last = self._take_rounds(group, clip, rounds), rounds.stop
@@ -110,7 +110,7 @@ class Scheduler:
                 self._retaking_s += time.monotonic() - began
         self._processes.read_peak_memory()
 
-    def _take_rounds(self, group: Group, clip: Clip, rounds: range) -> int:
+    def _take_rounds(self, group: MemoryGroup, clip: Clip, rounds: range) -> int:
         """Returns how many of them were spoilt."""
         turns: list[tuple[Phase, int]] = [("warmup", rounds[0])] * self.plan.warmup
         turns += [("warm", round_index) for round_index in rounds]
@@ -130,7 +130,7 @@ class Scheduler:
                 cpu.end_spell_if_due()
         return len({timing.round for timing in samples if timing.busy and timing.phase != "warmup"})
 
-    def _timing_step(self, group: Group, round_index: int) -> Step:
+    def _timing_step(self, group: MemoryGroup, round_index: int) -> Step:
         if round_index < self.plan.repeats:
             return Step("Timing: round", round_index + 1, self.plan.repeats)
         names = ", ".join(recorder.variant.name for recorder in group)
@@ -139,7 +139,7 @@ class Scheduler:
     def _may_retake(self) -> bool:
         return self._retakes and self._retaking_s < RETAKING_SHARE * self.plan.sampling_seconds
 
-    def _transcribe(self, groups: list[Group]) -> tuple[list[Clip], set[str]]:
+    def _transcribe(self, groups: list[MemoryGroup]) -> tuple[list[Clip], set[str]]:
         """Returns the clips that were reached, and the variants of which the fastest has to be known."""
         if self._judge is None or self.plan.decide_seconds is None:
             for group in groups:
@@ -153,7 +153,7 @@ class Scheduler:
                 self._transcribe_clips(_named(group, names), clips)
         return batches.clips, self._judge.finalists(self.results)
 
-    def _transcribe_clips(self, group: Group, clips: list[Clip]) -> None:
+    def _transcribe_clips(self, group: MemoryGroup, clips: list[Clip]) -> None:
         """A variant's first clips are followed by the checks that it gets once."""
         for recorder in sorted(self._processes.provide(group), key=lambda each: not each.job.leads):
             variant = recorder.variant
@@ -174,7 +174,7 @@ class Scheduler:
                         recorder.check_long_input()
                     recorder.runner.rest()
 
-    def _trace(self, groups: list[Group]) -> dict[str, Trace]:
+    def _trace(self, groups: list[MemoryGroup]) -> dict[str, Trace]:
         traces = {}
         for group in reversed(groups):
             for recorder in self._processes.provide(group):
@@ -184,5 +184,5 @@ class Scheduler:
         return traces
 
 
-def _named(group: Group, names: set[str]) -> Group:
+def _named(group: MemoryGroup, names: set[str]) -> MemoryGroup:
     return [recorder for recorder in group if recorder.variant.name in names]

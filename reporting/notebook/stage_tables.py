@@ -12,14 +12,14 @@ from reporting.present.wording import number
 from reporting.results.schema import Results
 from reporting.system.errors import BadInput
 
-Rows = Iterable[dict[str, Any]]
+Records = Iterable[dict[str, Any]]
 MEGABYTE = 1e6
 
 
 _MARKS = {"fails": "FAIL", "failed": "FAIL", "undecided": "UNDECIDED"}
 
 
-class Table(pd.DataFrame):  # type: ignore[misc]
+class ReadableFrame(pd.DataFrame):  # type: ignore[misc]
     """The data as it is, displayed for reading."""
 
     def _repr_html_(self) -> str:
@@ -46,25 +46,25 @@ def _readable(value: Any) -> str:
 def table(results: Results, name: str) -> pd.DataFrame:
     if name not in _TABLES:
         raise BadInput(f"There is no table {name!r}. The tables are {', '.join(_TABLES)}.")
-    return Table(list(_TABLES[name](results)))
+    return ReadableFrame(list(_TABLES[name](results)))
 
 
-def _devices(results: Results) -> Rows:
+def _devices(results: Results) -> Records:
     for variant in results.variants:
         device = variant.device
         place = {"device": device.name, "kind": device.kind, "driver": device.driver} if device else {}
         yield {"variant": variant.name, "status": variant.status, **place, "note": variant.error or ""}
 
 
-def _drivers(results: Results) -> Rows:
-    for attempt in (attempt for machine in results.machines for attempt in machine.drivers):
+def _drivers(results: Results) -> Records:
+    for attempt in (attempt for machine in results.machines for attempt in machine.vulkan_drivers):
         for device in attempt.devices:
             yield {"manifest": attempt.manifest, "device": device.name, "kind": device.kind, **device.features}
         if not attempt.devices:
             yield {"manifest": attempt.manifest, "error": attempt.error, "missing": attempt.missing_libraries}
 
 
-def _exports(results: Results) -> Rows:
+def _exports(results: Results) -> Records:
     for variant in results.variants:
         row: dict[str, Any] = {"variant": variant.name, "status": variant.status}
         if export := variant.export:
@@ -73,7 +73,7 @@ def _exports(results: Results) -> Rows:
         yield row | {"note": variant.error or ("" if variant.export else "runs without an export")}
 
 
-def _methods(results: Results) -> Rows:
+def _methods(results: Results) -> Records:
     for variant in results.variants:
         for method in variant.export.methods if variant.export else ():
             delegates, operators = (
@@ -83,14 +83,14 @@ def _methods(results: Results) -> Rows:
             yield {"variant": variant.name, "method": method.name, "delegates": delegates, "CPU operators": operators}
 
 
-def _processes(results: Results) -> Rows:
+def _processes(results: Results) -> Records:
     for variant in results.variants:
         for process in variant.processes:
             memory = process.peak_memory_bytes and process.peak_memory_bytes / MEGABYTE
             yield {"variant": variant.name, "process": process.index, "load, s": process.load_s, "peak, MB": memory}
 
 
-def _phases(results: Results) -> Rows:
+def _phases(results: Results) -> Records:
     for variant in results.variants:
         for phase in dict.fromkeys(timing.phase for timing in variant.timings):
             timings = [timing for timing in variant.timings if timing.phase == phase]
@@ -102,14 +102,14 @@ def _phases(results: Results) -> Rows:
             yield row
 
 
-def _transcripts(results: Results) -> Rows:
+def _transcripts(results: Results) -> Records:
     for clip in results.clips:
         for variant in results.variants:
             if clip.id in variant.transcripts:
                 yield {"clip": clip.id, "variant": variant.name, "transcript": variant.transcripts[clip.id]}
 
 
-_TABLES: dict[str, Callable[[Results], Rows]] = {
+_TABLES: dict[str, Callable[[Results], Records]] = {
     "clips": clip_records,
     "accuracy": accuracy_records,
     "devices": _devices,

@@ -7,7 +7,7 @@ from reporting.results.schema import Weights
 STANDIN_WEIGHTS: dict[str, Weights] = {"tiny": "tiny", "tiny-ctc": "tiny", "random": "random"}
 
 
-def weights_of(model: str) -> Weights:
+def weights_named(model: str) -> Weights:
     return STANDIN_WEIGHTS.get(model, "real")
 
 

@@ -15,7 +15,7 @@ from reporting.parakeet import standins
 from reporting.parakeet.config import Config
 from reporting.parakeet.families import family_of, read_config
 from reporting.parakeet.folder import documents, missing_documents, refuse_lfs_pointers, refuse_nemo, weight_files
-from reporting.parakeet.names import weights_of
+from reporting.parakeet.names import weights_named
 from reporting.parakeet.text import Vocabulary
 from reporting.results.schema import Model
 from reporting.system.errors import BadInput
@@ -57,7 +57,7 @@ def resolve_model(name: str, progress: Progress = silent) -> ModelFiles:
     _check_tensors(folder, weights, config)
     digests = [_remembered_sha256(file) for file in [*weights, *documents(folder)]]
     fingerprint = hashlib.sha256("".join(digests).encode()).hexdigest()
-    info = Model(name=name, weights=weights_of(name), fingerprint=fingerprint, revision=revision)
+    info = Model(name=name, weights=weights_named(name), fingerprint=fingerprint, revision=revision)
     return ModelFiles(folder, config, info)
 
 

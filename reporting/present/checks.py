@@ -7,7 +7,7 @@ from reporting.analysis.entries import Entry
 from reporting.analysis.figures import CHANGED_WORDS, TIME
 from reporting.analysis.rates import Rate
 from reporting.config.choices import REFERENCE
-from reporting.present.commands import Command, deciding, doctor, rerun
+from reporting.present.commands import Command, deciding, doctor_advice, rerun
 from reporting.present.figures import metric_of, show, show_change, spread_of
 from reporting.present.wording import (
     count,
@@ -131,7 +131,7 @@ def _stoppage(failure: Failure, results: Results) -> tuple[str, str]:
     steps = {
         1: _LOGS,
         BadInput.exit_code: "Correct that, and run it again.",
-        MissingRequirement.exit_code: doctor(results),
+        MissingRequirement.exit_code: doctor_advice(results),
     }
     return f"{cause}\n{rest}".strip(), step or steps.get(failure.exit_code, "")
 
@@ -159,7 +159,7 @@ def _of_variant(finding: found.Finding, entry: Entry) -> tuple[str, str, str]:
             return f"{metric_of(finding)} against base", detail, _for_delta(finding, entry)
         case found.Delta():
             return metric_of(finding), _delta(finding), _for_delta(finding, entry)
-    assert isinstance(finding, found.Standing)
+    assert isinstance(finding, found.Comparable)
     return "compared", *_standing(finding, entry)
 
 
@@ -169,7 +169,7 @@ def _measured(finding: found.Measured, results: Results) -> tuple[str, str]:
         "measured": ("Measured", ""),
         "stopped": (STOPPED, ""),
         "skipped": (finding.message or "Skipped.", "Measure it, or take it out of `variants`."),
-        "crashed": (finding.message, f"Its whole log is in the run folder's `logs`. {doctor(results)}"),
+        "crashed": (finding.message, f"Its whole log is in the run folder's `logs`. {doctor_advice(results)}"),
         "untimed": ("Not timed.", again),
         "unheard": (f"No transcript for {count(finding.unheard, 'clip')}.", again),
     }[finding.state]
@@ -203,7 +203,7 @@ def _limit(finding: found.Limit, entry: Entry) -> tuple[str, str, str]:
 
 def _for_wrong_words(entry: Entry) -> str:
     if entry.is_fp32 or entry.weights != "real":
-        return f"Rounding cannot explain that, so suspect the export or its runtime. {doctor(entry.results)}"
+        return f"Rounding cannot explain that, so suspect the export or its runtime. {doctor_advice(entry.results)}"
     if Command.of(entry.results).profile == "decide":
         return "Ship another export."
     return f"To find the fastest export that keeps its accuracy, run `{deciding(entry.results)}`."
@@ -254,7 +254,7 @@ def _for_delta(delta: found.Delta, entry: Entry) -> str:
     return f"Measure both in one run, with `base`, which samples until it is decided. Or, for each side, run {more}."
 
 
-def _standing(finding: found.Standing, entry: Entry) -> tuple[str, str]:
+def _standing(finding: found.Comparable, entry: Entry) -> tuple[str, str]:
     if finding.causes:
         causes = [check_of(cause, entry, entry.results) for cause in finding.causes]
         leads = {"undecided": "It is undecided in the new run", "fails in both": "It fails in both runs"}

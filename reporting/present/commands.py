@@ -53,7 +53,7 @@ def deciding(results: Results, own_audio: bool = True) -> str:
     return Command("decide", prefix=own.prefix).setting(stored | typed).line()
 
 
-def doctor(results: Results) -> str:
+def doctor_advice(results: Results) -> str:
     return f"To see what this machine has, run `{Command.of(results).prefix}{PROGRAM} doctor`."
 
 

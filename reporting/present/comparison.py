@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reporting.analysis.two_runs import Comparison, Pair
+from reporting.analysis.two_runs import Comparison, Match
 from reporting.present.sections.changes import delta_rows, delta_table
 from reporting.present.sections.headline import status_cell
 from reporting.present.sections.problems import open_findings, said_beyond_the_reason
@@ -65,5 +65,5 @@ def comparison_html(comparison: Comparison, reports: Sequence[str] = ()) -> str:
     )
 
 
-def _caveat(pair: Pair) -> str:
+def _caveat(pair: Match) -> str:
     return ", ".join(dict.fromkeys(caveat(entry) for entry in (pair.base, pair.new) if entry and caveat(entry)))

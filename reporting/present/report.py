@@ -19,7 +19,7 @@ from reporting.present.sections.published import published_table
 from reporting.present.sections.shipping import candidates_table
 from reporting.present.sections.speech import beyond_wer_table, clip_tables
 from reporting.present.sections.transcripts import transcripts_of
-from reporting.present.sections.variants import key_of
+from reporting.present.sections.variants import legend_of
 from reporting.present.tables import Table
 from reporting.present.templating import render
 from reporting.present.verdict import verdict_on
@@ -74,7 +74,7 @@ class Report:
         table, warnings = headline_table(self.decision), warnings_of(self.overview)
         if not table.rows and not warnings:
             return ""
-        return self._render("figures", key=key_of(self.overview), headline=table, warnings=warnings)
+        return self._render("figures", key=legend_of(self.overview), headline=table, warnings=warnings)
 
     def problems(self) -> str:
         found = problems.problems_of(self.overview)

@@ -65,10 +65,6 @@ class Machine:
     nvidia_gpus: list[Device] = field(default_factory=list)
     vulkan_drivers: list[DriverAttempt] = field(default_factory=list)
 
-    @property
-    def drivers(self) -> list[DriverAttempt]:
-        return self.vulkan_drivers
-
 
 @dataclass(kw_only=True)
 class Model:

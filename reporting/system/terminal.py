@@ -19,7 +19,7 @@ REPEAT_SECONDS = 10.0
 HEARTBEAT_SECONDS = 30.0
 
 
-def printable(text: str) -> str:
+def for_screen(text: str) -> str:
     """A title or a driver's output must not drive the terminal, nor a password show on it."""
     return without_secrets(_CONTROL.sub("", text))
 
@@ -81,7 +81,7 @@ class TerminalProgress:
             self._bar.stop()
 
     def __call__(self, step: Step) -> None:
-        self._line = printable(str(step))
+        self._line = for_screen(str(step))
         if self._bar:
             # A task that reaches its total would stop the clock.
             self._bar.update(self._bar.task_ids[0], description=self._line, completed=min(step.share or 0, 0.999))

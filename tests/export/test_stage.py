@@ -45,8 +45,8 @@ def test_an_export_is_made_once_and_its_data_file_counts(calls, export_tiny):
     assert (calls(), first.export.cached, again.export.cached) == (1, False, True)
     program, data = cache.program_files(again)
     assert again.size_bytes == program.stat().st_size + 1000 and data.name == "weights.ptd"
-    [entry] = cache.list_entries()
-    assert entry.variant == "xnnpack-fp32" and cache.remove(entry) and not cache.list_entries()
+    [entry] = cache.stored_exports()
+    assert entry.variant == "xnnpack-fp32" and cache.remove(entry) and not cache.stored_exports()
 
 
 def test_two_runs_share_one_export(calls, export_tiny):
@@ -68,7 +68,7 @@ def test_a_killed_or_hung_export_fails_alone_and_leaves_nothing(calls, export_ti
     variants = export_tiny("xnnpack-fp16", "xnnpack-8da8w", "xnnpack-fp32", export_timeout=4)
     assert "SIGKILL" in variants["xnnpack-fp16"].error and "last words" in variants["xnnpack-fp16"].log_tail
     assert "export_timeout" in variants["xnnpack-8da8w"].error
-    assert [entry.variant for entry in cache.list_entries()] == ["xnnpack-fp32"]
+    assert [entry.variant for entry in cache.stored_exports()] == ["xnnpack-fp32"]
 
 
 def test_disk_and_memory_are_checked_first(calls, export_tiny, monkeypatch):

@@ -17,7 +17,7 @@ from reporting.system.errors import BadInput
 _PROGRAM_BYTES, _LAYER_BYTES = 400_000, 30_000
 
 
-class Plan:
+class BitPlan:
     def __init__(self, model: FloatModel, recipe: Recipe) -> None:
         self.recipe, self._rules = recipe, parse_rules(recipe.bits)
         self.matrices: list[Matrix] = []

@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.export import Dim, ExportedProgram
 
-from reporting.backends.contract.bit_plan import Plan
+from reporting.backends.contract.bit_plan import BitPlan
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import delegate_named, load_part, runs_on_executorch
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.encoder import Encoder
 from reporting.parakeet.features import Preprocessor
-from reporting.parakeet.quantization.calibration import Calibration
+from reporting.parakeet.quantization.calibration import Calibrator
 from reporting.parakeet.quantization.float_model import FloatModel, matrices_of
 from reporting.parakeet.quantization.own_code import OwnFunction
 from reporting.parakeet.quantization.rounding import Rounded, as_tensor, linear_of, round_by, round_to_nearest
@@ -99,11 +99,11 @@ class Modules:
         if recipe.needs_audio:
             if not recipe.calibration:
                 raise ReportError("The recipe needs calibration audio, and names none.")
-            self._calibration = Calibration(self.model, Path(recipe.calibration), recipe.group_size, progress)
+            self._calibration = Calibrator(self.model, Path(recipe.calibration), recipe.group_size, progress)
 
     @cached_property
-    def plan(self) -> Plan:
-        plan = Plan(self.model, self.recipe)
+    def plan(self) -> BitPlan:
+        plan = BitPlan(self.model, self.recipe)
         if self.recipe.budget_mb and self._calibration:
             plan.require_within(self.recipe.budget_mb)
             self.notes.add(plan.spend(self.recipe.budget_mb, self._calibration.sensitivities()))

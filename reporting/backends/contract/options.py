@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from reporting.results.schema import Device
 
 
-class Condition(NamedTuple):
+class Restriction(NamedTuple):
     """A test of a variant's keys as they were written, which always include its precision."""
 
     words: str
@@ -18,7 +18,7 @@ class Condition(NamedTuple):
 class Option:
     """One key. With a `meaning` it is the backend's own, and else one that `config.variant` declares for several."""
 
-    only: tuple[Condition, ...] = ()
+    only: tuple[Restriction, ...] = ()
     values: tuple[Any, ...] = ()
     """What it may hold. For a backend's own key, the first is the default."""
     meaning: str = ""
@@ -32,9 +32,9 @@ class Option:
     """For a key that holds a mapping, the pydantic schema as "module:Class"."""
 
 
-QUANTIZED = Condition("in a quantized precision", lambda keys: keys["precision"] not in ("fp32", "fp16"))
-FOUR_BIT = Condition("in a 4-bit precision", lambda keys: keys["precision"].endswith("4w"))
-EXPORTED_HERE = Condition("without a ready program", lambda keys: not keys.get("program"))
+QUANTIZED = Restriction("in a quantized precision", lambda keys: keys["precision"] not in ("fp32", "fp16"))
+FOUR_BIT = Restriction("in a 4-bit precision", lambda keys: keys["precision"].endswith("4w"))
+EXPORTED_HERE = Restriction("without a ready program", lambda keys: not keys.get("program"))
 
 GRAPH = {"embedding": Option(), "graph": Option(), "edit": Option(only=(EXPORTED_HERE,))}
 QUANTIZATION = {
@@ -51,5 +51,5 @@ OWN_ROUNDING = {
 # For backends that can mix 4-bit and 8-bit weights, and give a whole row one scale.
 MIXED_WIDTHS = {
     "group_size": Option(only=(FOUR_BIT,), values=(32, 64, 128, 256, 0)),
-    "budget_mb": Option(only=(Condition("in 8da4w", lambda keys: keys["precision"] == "8da4w"), EXPORTED_HERE)),
+    "budget_mb": Option(only=(Restriction("in 8da4w", lambda keys: keys["precision"] == "8da4w"), EXPORTED_HERE)),
 }

@@ -39,7 +39,7 @@ def driver_version() -> str | None:
 
 
 @dataclass(frozen=True)
-class Gauge:
+class GpuGauge:
     uuid: str
 
     @property
@@ -73,9 +73,9 @@ class Gauge:
         return {process.pid: process.usedGpuMemory for listed in kinds for process in listed or ()}
 
 
-def gauge_of(device: Device | None) -> Gauge | None:
+def gauge_of(device: Device | None) -> GpuGauge | None:
     """Vulkan, CUDA and NVML all know a GPU by the same UUID."""
     if device is None or device.kind != "gpu" or "uuid" not in device.details:
         return None
-    gauge = Gauge(device.details["uuid"])
+    gauge = GpuGauge(device.details["uuid"])
     return None if gauge._handle is None else gauge

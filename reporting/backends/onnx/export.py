@@ -50,7 +50,7 @@ def build(model: Path, recipe: Recipe, folder: Path, progress: Progress) -> Buil
     for name in list(methods):
         file = folder / f"{name}.onnx"
         write_method(methods.pop(name), file, progress, int8 and name != "preprocessor")
-        built.counts[name] = count_weights(file)
+        built.counts[name] = count_stored_weights(file)
         built.methods.append(Method(name=name, delegates={PROVIDER: 1}))
     write_constants(modules.config, folder)
     if int8:
@@ -89,7 +89,7 @@ def write_saturation_probe(file: Path) -> None:
     file.write_bytes(model.SerializeToString())
 
 
-def count_weights(file: Path) -> tuple[int, int]:
+def count_stored_weights(file: Path) -> tuple[int, int]:
     """Those that are quantized, and all."""
     counts = Counter[bool]()
     for tensor in onnx.load(file, load_external_data=False).graph.initializer:

@@ -1,17 +1,17 @@
 """Vulkan. Any ExecuTorch wheel can export for it, though none can run it."""
 
-from reporting.backends.contract.options import OWN_ROUNDING, QUANTIZATION, Condition, Option
+from reporting.backends.contract.options import OWN_ROUNDING, QUANTIZATION, Option, Restriction
 from reporting.backends.executorch.delegate import OPTIONS, Delegate
 from reporting.backends.vulkan import checks
 from reporting.results.schema import VariantResult
 
-_TUNED = Condition("with the tuned graph", lambda keys: keys.get("graph") != "plain")
+_TUNED = Restriction("with the tuned graph", lambda keys: keys.get("graph") != "plain")
 _OWN_OPTIONS = {
     "force_fp16": Option(
         meaning="Keep fp32 inputs and outputs, and compute in half.",
         values=(False, True),
         word="forcefp16",
-        only=(Condition("in a precision other than fp16", lambda keys: keys["precision"] != "fp16"),),
+        only=(Restriction("in a precision other than fp16", lambda keys: keys["precision"] != "fp16"),),
     ),
     "split": Option(
         meaning="Split the longest reductions 2 or 4 ways. It adds arithmetic, and pays only on a GPU with idle cores.",
@@ -27,7 +27,7 @@ _OWN_OPTIONS = {
         by_device=lambda device: "desktop" if device and device.details.get("type") == "discrete GPU" else "phone",
     ),
     "decoder_backend": Option(),
-    "partitioner": Option(schema=".partitioner:Options"),
+    "partitioner": Option(schema=".partitioner:VulkanOptions"),
 }
 
 

@@ -24,7 +24,7 @@ def log_by_powers(x: Tensor) -> Tensor:
     return logarithm
 
 
-class Step(nn.Module):
+class StepAndJoint(nn.Module):
     """A decoder step, and the joint without its two argmaxes, which numpy does sooner."""
 
     def __init__(self, decoder_step: nn.Module, joint: Any) -> None:
@@ -56,5 +56,5 @@ class VulkanModules(Modules):
             return {}
         # Copies, since lowering repacks some weights in place. A program stores equal weights once.
         decoder, joint = methods["decoder_step"], methods["joint"]
-        step = Step(deepcopy(decoder.module), deepcopy(joint.module))
+        step = StepAndJoint(deepcopy(decoder.module), deepcopy(joint.module))
         return {"step": Signature(step, (*decoder.inputs, joint.inputs[0]))}

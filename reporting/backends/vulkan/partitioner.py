@@ -15,7 +15,7 @@ def _three(extents: tuple[int, ...] | None) -> tuple[int, ...] | None:
     return extents
 
 
-class Options(Schema):
+class VulkanOptions(Schema):
     require_dynamic_shapes: bool | None = None
     """Delegate only operators that can resize."""
     small_texture_limits: bool | None = None

@@ -8,7 +8,13 @@ from torch import Tensor, nn
 
 from reporting.backends.contract import methods as contract
 from reporting.backends.contract.recipe import Built, Recipe
-from reporting.backends.onnx.export import OnnxModules, count_weights, operators_of, write_constants, write_method
+from reporting.backends.onnx.export import (
+    OnnxModules,
+    count_stored_weights,
+    operators_of,
+    write_constants,
+    write_method,
+)
 from reporting.backends.webgpu.buckets import BUCKET
 from reporting.backends.webgpu.encoder import EncoderWriter
 from reporting.backends.webgpu.graph import Graph
@@ -45,6 +51,6 @@ def build(model: Path, recipe: Recipe, folder: Path, progress: Progress) -> Buil
         else:
             write_method(signature, file, progress)
             built.methods.append(Method(name=name, cpu_operators=operators_of(file)))
-        built.counts[name] = count_weights(file)
+        built.counts[name] = count_stored_weights(file)
     write_constants(modules.config, folder)
     return built

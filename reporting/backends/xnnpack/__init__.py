@@ -8,7 +8,11 @@ class Xnnpack(Delegate):
     name, title, delegate = "xnnpack", "XNNPACK", "XnnpackBackend"
     precisions = ("fp32", "fp16", "8da4w", "8da8w")
     options = (
-        OPTIONS | QUANTIZATION | OWN_ROUNDING | MIXED_WIDTHS | {"partitioner": Option(schema=".partitioner:Options")}
+        OPTIONS
+        | QUANTIZATION
+        | OWN_ROUNDING
+        | MIXED_WIDTHS
+        | {"partitioner": Option(schema=".partitioner:XnnpackOptions")}
     )
     export_packages = (*Delegate.export_packages, "executorch/backends/xnnpack")
     modules = ".modules:XnnpackModules"

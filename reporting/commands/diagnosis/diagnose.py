@@ -18,7 +18,7 @@ from reporting.backends.registry import delegate_named, runs_on_executorch
 from reporting.commands.diagnosis.findings import Findings
 from reporting.commands.diagnosis.probe import Outputs
 from reporting.commands.runs.failures import failure_of
-from reporting.commands.runs.project import Overrides, Profile, find_profile
+from reporting.commands.runs.project import Overrides, ProfileName, find_profile
 from reporting.commands.stages import provide_runtimes
 from reporting.config.load import load_params
 from reporting.config.run import Params
@@ -39,7 +39,9 @@ from reporting.system.errors import BadInput, MissingRequirement, ReportError
 from reporting.system.progress import Progress, Step
 
 
-def diagnose(profile: Profile | Params, variant: str, clip: str | None = None, overrides: Overrides = ()) -> Findings:
+def diagnose(
+    profile: ProfileName | Params, variant: str, clip: str | None = None, overrides: Overrides = ()
+) -> Findings:
     """Compares one variant with the fp32 reference, stage by stage and layer by layer.
 
     `variant` is one of the parameters' own, or any name. `clip` is an id; by default the one nearest 7.2 s.

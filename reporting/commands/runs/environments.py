@@ -6,7 +6,7 @@ from pathlib import Path
 from reporting.config.interpreters import exporter_environment, runtime_environment, tracer_environment
 from reporting.config.run import Params
 from reporting.results.schema import Results
-from reporting.system.environments.packages import requirements, requirements_of
+from reporting.system.environments.packages import requirements, requirements_in
 from reporting.system.errors import MissingRequirement
 from reporting.system.files import write_text
 
@@ -33,4 +33,4 @@ def record_environments(params: Params, results: Results, folder: Path) -> None:
                 uses.setdefault(python, []).append(f"# It {role} {variant.name}")
     for python, name in names.items():
         with suppress(MissingRequirement):  # Its variants have failed with the same cause.
-            write_text(folder / f"{name}.txt", "\n".join([*uses[python], *requirements_of(python), ""]))
+            write_text(folder / f"{name}.txt", "\n".join([*uses[python], *requirements_in(python), ""]))

@@ -21,7 +21,7 @@ from reporting.system.paths import cache_folder
 from reporting.system.terminal import notebook_shell, notice
 
 Folder = str | Path
-Kind = Literal["run", "report", "comparison", "site", "bundle", "shipment"]
+OutputKind = Literal["run", "report", "comparison", "site", "bundle", "shipment"]
 
 MARKER = ".parakeet-report"
 REPORT_FILES = ("report.html", "results.json", "summary.md", "junit.xml", "results.csv")
@@ -38,7 +38,7 @@ _ANOTHER = "Choose another output folder."
 class OutputFolder:
     """The marker file lists the entries that this tool wrote. No other entry is ever touched."""
 
-    def __init__(self, path: Path, kind: Kind, entries: list[str]) -> None:
+    def __init__(self, path: Path, kind: OutputKind, entries: list[str]) -> None:
         self.path, self.kind, self._entries = path, kind, entries
         shutil.rmtree(path / _STAGING, ignore_errors=True)  # What a killed command left.
 
@@ -100,7 +100,7 @@ def _output_path(path: Folder) -> Path:
 
 
 @contextmanager
-def claim(path: Folder, kind: Kind, reserve: Collection[str] = RUN_ENTRIES) -> Iterator[OutputFolder]:
+def claim(path: Folder, kind: OutputKind, reserve: Collection[str] = RUN_ENTRIES) -> Iterator[OutputFolder]:
     """Locks `path`, which has to be new, empty, or earlier output of the same kind. Only a run reserves names."""
     folder = _output_path(path)
     with ExitStack() as held:
@@ -119,7 +119,7 @@ def claim(path: Folder, kind: Kind, reserve: Collection[str] = RUN_ENTRIES) -> I
 
 
 @contextmanager
-def reading_inputs(out: Folder, kind: Kind) -> Iterator[None]:
+def reading_inputs(out: Folder, kind: OutputKind) -> Iterator[None]:
     """Inputs are read before `out` is claimed, as they may lie in it. If they are bad, its earlier PASS still goes."""
     try:
         yield
@@ -130,7 +130,7 @@ def reading_inputs(out: Folder, kind: Kind) -> Iterator[None]:
         raise
 
 
-def _own_entries(folder: Path, kind: Kind) -> list[str]:
+def _own_entries(folder: Path, kind: OutputKind) -> list[str]:
     """Refuses a folder that holds only the user's files, or another kind of output."""
     present = sorted(entry.name for entry in folder.iterdir() if MARKER not in entry.name)
     with suppress(OSError, ValueError, KeyError, TypeError):

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from reporting.commands.runs.project import Overrides, Profile
+from reporting.commands.runs.project import Overrides, ProfileName
 from reporting.config.locations import project_root
 from reporting.config.run import Params
 from reporting.system.files import write_text
@@ -19,7 +19,7 @@ class LastParameters(BaseModel):
     out: str | None = None
 
     @classmethod
-    def of(cls, profile: Profile, overrides: Overrides, out: Path | None, params: Params) -> Self:
+    def of(cls, profile: ProfileName, overrides: Overrides, out: Path | None, params: Params) -> Self:
         """Overrides are kept as they resolved, since they may hold functions and relative paths."""
         overrides = [overrides] if isinstance(overrides, str) else overrides
         names = overrides if isinstance(overrides, Mapping) else [pair.partition("=")[0] for pair in overrides]

@@ -12,7 +12,7 @@ from reporting.system.files import PACKAGE, replacing, resolved
 from reporting.system.paths import bundled
 from reporting.system.terminal import notice
 
-Profile = str | Path
+ProfileName = str | Path
 Overrides = Sequence[str] | Mapping[str, Any]
 
 _COPIED = {"notebooks": "*.ipynb", "params": "*.yaml"}
@@ -55,7 +55,7 @@ def _workflows(action: str) -> dict[Path, bytes]:
     }
 
 
-def find_profile(profile: Profile) -> Profile:
+def find_profile(profile: ProfileName) -> ProfileName:
     if not isinstance(profile, str | Path):
         raise BadInput(f"`profile` takes a profile's name or a YAML file, not {profile!r}.")
     if not isinstance(profile, str) or not re.fullmatch(r"[\w-]{1,100}", profile) or Path(profile).is_file():
@@ -78,5 +78,5 @@ def find_notebooks(named: str | Path | None) -> Path | None:
     return own
 
 
-def default_folder(profile: Profile, suffix: str = "") -> Path:
+def default_folder(profile: ProfileName, suffix: str = "") -> Path:
     return project_root() / "output" / f"{Path(str(profile)).stem}{suffix}"

@@ -15,7 +15,7 @@ from types import FunctionType
 
 from pydantic_core import to_json
 
-from reporting.commands.runs.project import Overrides, Profile, find_profile
+from reporting.commands.runs.project import Overrides, ProfileName, find_profile
 from reporting.commands.runs.shards import select_shard
 from reporting.config.functions import Function
 from reporting.config.layers import override_layers, profile_names
@@ -29,7 +29,7 @@ from reporting.system.terminal import program
 _RUNTIME_VARIABLE = re.compile(r"PARAKEET_REPORT_(\w+_)?(PYTHON|LIBRARY|RUNNER|HELPER)")
 
 
-def request_for(profile: Profile, overrides: Overrides, shard: str | None = None) -> Results:
+def request_for(profile: ProfileName, overrides: Overrides, shard: str | None = None) -> Results:
     profile = find_profile(profile)
     whole = load_params(profile, overrides)
     request = new_results(select_shard(whole, shard), _command(profile, overrides, shard))
@@ -43,7 +43,7 @@ def params_of(request: Results) -> Params:
     return select_shard(Params.model_validate(request.params), request.shard)
 
 
-def _command(profile: Profile, overrides: Overrides, shard: str | None) -> str:
+def _command(profile: ProfileName, overrides: Overrides, shard: str | None) -> str:
     """Its paths are absolute, so that it works from any folder."""
     is_bundled = isinstance(profile, str) and profile.lower() in profile_names() and not absolute(profile).is_file()
     words = [program(), "run", str(profile if is_bundled else absolute(profile))]

@@ -15,7 +15,7 @@ _HEAD_WIDTH = 100_000
 
 
 @dataclass(frozen=True)
-class Layout:
+class CorpusLayout:
     name: str
     suffixes: tuple[str, ...]
     read: Callable[[Path, Problems], Rows]
@@ -31,18 +31,20 @@ def _head(file: Path) -> list[str]:
 
 # The first that matches reads the file.
 LAYOUTS = (
-    Layout("Kaldi", (".scp", ""), kaldi.read, kaldi.matches, paths_from_above=True),
-    Layout("Parquet", (".parquet",), parquet.read),
-    Layout("STM", (".stm",), stm.read),
-    Layout("subtitles", subtitles.SUFFIXES, subtitles.read),
-    Layout("lhotse", jsonl.SUFFIXES, lhotse.read, lambda file: lhotse.matches(file, _head(file)), True),
-    Layout("JSON lines", jsonl.SUFFIXES, jsonl.read),
-    Layout("FLEURS", table.SUFFIXES, headerless.read_fleurs, lambda file: headerless.is_fleurs(_head(file))),
-    Layout("LJSpeech", table.SUFFIXES, headerless.read_ljspeech, lambda file: headerless.is_ljspeech(_head(file))),
-    Layout("table", table.SUFFIXES, table.read),
+    CorpusLayout("Kaldi", (".scp", ""), kaldi.read, kaldi.matches, paths_from_above=True),
+    CorpusLayout("Parquet", (".parquet",), parquet.read),
+    CorpusLayout("STM", (".stm",), stm.read),
+    CorpusLayout("subtitles", subtitles.SUFFIXES, subtitles.read),
+    CorpusLayout("lhotse", jsonl.SUFFIXES, lhotse.read, lambda file: lhotse.matches(file, _head(file)), True),
+    CorpusLayout("JSON lines", jsonl.SUFFIXES, jsonl.read),
+    CorpusLayout("FLEURS", table.SUFFIXES, headerless.read_fleurs, lambda file: headerless.is_fleurs(_head(file))),
+    CorpusLayout(
+        "LJSpeech", table.SUFFIXES, headerless.read_ljspeech, lambda file: headerless.is_ljspeech(_head(file))
+    ),
+    CorpusLayout("table", table.SUFFIXES, table.read),
 )
 
 
-def layout_of(file: Path) -> Layout | None:
+def layout_of(file: Path) -> CorpusLayout | None:
     suffix = plain_name(file).suffix
     return next((layout for layout in LAYOUTS if suffix in layout.suffixes and layout.matches(file)), None)

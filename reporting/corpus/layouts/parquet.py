@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from reporting.corpus.columns import columns_of
-from reporting.corpus.entries import Embedded, Entry, Problems, Row, Rows, flattened
+from reporting.corpus.entries import Embedded, ListedClip, Problems, Row, Rows, flattened
 from reporting.corpus.lines import refuse_lfs_pointer
 from reporting.corpus.locate import Locator
 from reporting.system.errors import BadInput
@@ -43,7 +43,7 @@ def read(file: Path, problems: Problems) -> Rows:
 
 
 @contextmanager
-def as_files(entries: list[Entry]) -> Iterator[list[Entry]]:
+def as_files(entries: list[ListedClip]) -> Iterator[list[ListedClip]]:
     """Gives each recording inside a Parquet file a file of its own, for as long as the block lasts."""
     wanted: dict[tuple[Path, str], dict[int, int]] = {}
     for position, entry in enumerate(entries):

@@ -33,7 +33,7 @@ class Bundle:
 
 
 @dataclass(kw_only=True)
-class Measured:
+class Measurements:
     """All that has to be copied back, besides any ETDumps."""
 
     bundle: str
@@ -47,7 +47,7 @@ class Measured:
     """sha256 by file name."""
 
 
-def write_sealed(content: Bundle | Measured, file: Path) -> None:
+def write_sealed(content: Bundle | Measurements, file: Path) -> None:
     stored = asdict(content)
     write_text(file, json.dumps({"bundle_version": BUNDLE_VERSION, "sha256": _seal(stored), "content": stored}))
 

@@ -81,7 +81,7 @@ def unpack_bundle(folder: Path) -> Results:
             f"{folder} has not been measured. Run `python measure.py` in it on the other machine, and put the "
             f"{layout.MEASURED} that it writes here."
         )
-    measured = layout.read_sealed(layout.Measured, layout.inside(folder, layout.MEASURED))
+    measured = layout.read_sealed(layout.Measurements, layout.inside(folder, layout.MEASURED))
     names = {variant.name for variant in measured.variants}
     if measured.bundle != sha256_of(folder / layout.INDEX) or names != {job.name for job in bundle.plan.jobs}:
         raise BadInput(f"{folder / layout.MEASURED} holds the results of another bundle.")

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from reporting.backends.contract.runtime import RuntimePaths, runtime_from_environment
 from reporting.backends.contract.variant import options_of
 from reporting.backends.registry import FOLDERS_VARIABLE, backend_named
-from reporting.measure.bundle.layout import BACKENDS, INDEX, MEASURED, Bundle, Measured, open_bundle, write_sealed
+from reporting.measure.bundle.layout import BACKENDS, INDEX, MEASURED, Bundle, Measurements, open_bundle, write_sealed
 from reporting.measure.cpu_load import can_watch
 from reporting.measure.runner import Trace
 from reporting.measure.session import measure_plan
@@ -73,7 +73,7 @@ def _measure(folder: Path, options: Namespace) -> int:
         except ReportError as error:
             results.failure = Failure(stage="run", message=str(error), exit_code=error.exit_code)
     names = {job.name for job in bundle.plan.jobs}
-    measured = Measured(
+    measured = Measurements(
         bundle=sha256_of(folder / INDEX),
         machines=results.machines,
         variants=[variant for variant in results.variants if variant.name in names],

@@ -113,7 +113,7 @@ class UpstreamRunner(Runner):
         return (cold or first) if is_first_call else self._ask_helper(window)
 
     def _run_cold(self, window: Window) -> tuple[str, str]:
-        audio, wav = padded(window.read()), self._scratch / "audio.wav"
+        audio, wav = long_enough(window.read()), self._scratch / "audio.wav"
         wav.write_bytes(wav_header(len(audio)) + audio.tobytes())
         flags = [f"--audio_path={self._host.place(wav, wav.name)}", "--timestamps=none", "--runtime_profile"]
         command, began = [*self._command("runner"), *flags], time.monotonic()
@@ -150,7 +150,7 @@ class UpstreamRunner(Runner):
         return answer
 
     def _ask_helper(self, window: Window) -> tuple[str, str]:
-        payload = padded(window.read()).tobytes()
+        payload = long_enough(window.read()).tobytes()
         request = json.dumps(helper_request(len(payload))).encode() + b"\n" + payload
         result = self._expect("result", request, f"transcribing {window.seconds:.1f} s of audio")
         return result["text"], f"{result.get('stdout', '')}\n{result.get('runtime_profile', '')}"
@@ -197,7 +197,7 @@ def write_tokenizer(source: Path, out: Path) -> re.Pattern[str]:
     return re.compile("|".join(re.escape(token["content"]) for token in tokenizer["added_tokens"] if token["special"]))
 
 
-def padded(audio: NDArray[np.float32]) -> NDArray[np.float32]:
+def long_enough(audio: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.pad(audio, (0, max(0, MIN_SAMPLES - len(audio))))
 
 

@@ -90,7 +90,7 @@ class Speed:
 
 
 def weights_of(results: Results) -> str:
-    return results.model.weights if results.model else names.weights_of(str(results.params.get("model")))
+    return results.model.weights if results.model else names.weights_named(str(results.params.get("model")))
 
 
 def table_clip(results: Results) -> Clip | None:

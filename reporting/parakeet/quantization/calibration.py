@@ -29,7 +29,7 @@ _SENSITIVITY_CLIPS, _SENSITIVITY_FEATURES = 16, 1200
 Tensors = dict[str, Tensor]
 
 
-class Calibration:
+class Calibrator:
     """`folder` holds the audio, and is named after it and the model's weights."""
 
     def __init__(self, model: FloatModel, folder: Path, group_size: int, progress: Progress) -> None:

@@ -21,7 +21,7 @@ _SHORTEST = 5 * SAMPLE_RATE
 _OVERLAP = 2 * SAMPLE_RATE
 
 
-class Window(NamedTuple):
+class AudioWindow(NamedTuple):
     start: int
     audio: NDArray[np.float32]
     overlap: int
@@ -36,7 +36,7 @@ class Window(NamedTuple):
         return self.bounds[1] - self.overlap
 
 
-def windows(blocks: Iterable[NDArray[np.float32]], longest: int) -> Iterator[Window]:
+def windows(blocks: Iterable[NDArray[np.float32]], longest: int) -> Iterator[AudioWindow]:
     """Of at most `longest` samples each. Only one window and one block are in memory at a time."""
     start, held, reach = 0, np.zeros(0, np.float32), min(_OVERLAP, longest // 4)
     for block in blocks:
@@ -45,9 +45,9 @@ def windows(blocks: Iterable[NDArray[np.float32]], longest: int) -> Iterator[Win
             cut = _next_cut(held[:longest], reach)
             speech = speech_spans(held[cut - reach : cut + reach])
             overlap = reach if any(span.start < reach / SAMPLE_RATE < span.end for span in speech) else 0
-            yield Window(start, held[: cut + overlap], overlap)
+            yield AudioWindow(start, held[: cut + overlap], overlap)
             start, held = start + cut - overlap, held[cut - overlap :]
-    yield Window(start, held, 0)
+    yield AudioWindow(start, held, 0)
 
 
 def bounds(cuts: Sequence[int], overlaps: Sequence[int], samples: int) -> list[tuple[int, int]]:

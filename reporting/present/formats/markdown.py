@@ -13,7 +13,7 @@ from reporting.present.sections.headline import headline_table
 from reporting.present.sections.problems import open_findings, said_beyond_the_reason
 from reporting.present.sections.published import published_table
 from reporting.present.sections.speech import clip_tables
-from reporting.present.sections.variants import key_of
+from reporting.present.sections.variants import legend_of
 from reporting.present.tables import Cell, Table, table_markdown
 from reporting.present.verdict import Verdict, comparison_verdict, verdict_on
 from reporting.present.warnings import warnings_of
@@ -35,7 +35,9 @@ def summary_markdown(results: Results) -> str:
         *(_titled(table.title, table) for table in clip_tables(overview)),
         _titled("Beside the published figures", published_table(overview)),
         _bullets("Warnings", (gist(warning)[0] for warning in warnings_of(overview))),
-        _bullets("The variants", (f"{cell.text}: {cell.note}" for cell in key_of(overview) if headline.rows), markdown),
+        _bullets(
+            "The variants", (f"{cell.text}: {cell.note}" for cell in legend_of(overview) if headline.rows), markdown
+        ),
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
-from reporting.analysis.wer import Score, Span, Words, align, count_errors, normalise
+from reporting.analysis.wer import Score, Stretch, Words, align, count_errors, normalise
 from reporting.results.schema import Clip
 from reporting.results.store import RECORDINGS
 from reporting.system.errors import BadInput
@@ -21,13 +21,13 @@ PLAYERS_BYTES = 1_200_000
 
 
 @dataclass(frozen=True)
-class Reading:
+class Hearing:
     """What some of the variants heard."""
 
     entries: list[Entry]
     text: str
     errors: int
-    spans: list[Span]
+    spans: list[Stretch]
 
 
 @dataclass
@@ -36,7 +36,7 @@ class ClipView:
     source: str
     """Where the expected text comes from."""
     expected: str
-    readings: list[Reading]
+    readings: list[Hearing]
     player: str = ""
     why_no_player: str = ""
     is_private: bool = False
@@ -98,7 +98,7 @@ def _view(overview: Overview, heard: list[Entry], clip: Clip) -> ClipView:
         if clip.id in entry.variant.transcripts:
             groups.setdefault(entry.variant.transcripts[clip.id], []).append(entry)
     readings = [
-        Reading(
+        Hearing(
             entries,
             _opening(written),
             count_errors(expected, words := normalise(written, clip.language)).count,
@@ -114,11 +114,11 @@ def _opening(text: str) -> str:
     return text if len(words) <= WORDS_SHOWN else f"{' '.join(words[:WORDS_SHOWN])} … (the rest is in results.json)"
 
 
-def _joined(spans: tuple[Span, ...]) -> list[Span]:
+def _joined(spans: tuple[Stretch, ...]) -> list[Stretch]:
     """Errors next to each other become one, so that all that was expected comes before all that was heard."""
     runs = ((equal, list(run)) for equal, run in groupby(spans, key=lambda span: span.kind == "equal"))
     return [
-        Span(
+        Stretch(
             "equal" if equal else "substitute",
             tuple(word for span in run for word in span.expected),
             tuple(word for span in run for word in span.heard),
@@ -127,19 +127,19 @@ def _joined(spans: tuple[Span, ...]) -> list[Span]:
     ]
 
 
-def _abridged(spans: list[Span]) -> list[Span]:
+def _abridged(spans: list[Stretch]) -> list[Stretch]:
     """Long stretches lose their middle, and a very long diff its end."""
 
     def shorten(words: Words, keep: int) -> Words:
         return words if len(words) <= 3 * keep else (*words[:keep], "…", *words[-keep:])
 
-    shown: list[Span] = []
+    shown: list[Stretch] = []
     length = 0
     for span in spans:
         if length > WORDS_SHOWN:
-            return [*shown, Span("equal", (), ("… (the rest is in results.json)",))]
+            return [*shown, Stretch("equal", (), ("… (the rest is in results.json)",))]
         keep = CONTEXT_WORDS if span.kind == "equal" else 3 * CONTEXT_WORDS
-        shown.append(Span(span.kind, shorten(span.expected, keep), shorten(span.heard, keep)))
+        shown.append(Stretch(span.kind, shorten(span.expected, keep), shorten(span.heard, keep)))
         length += max(len(shown[-1].expected), len(shown[-1].heard))
     return shown
 

@@ -15,7 +15,7 @@ from reporting.present.wording import listing
 KINDS = {"cpu": "the CPU", "gpu": "the GPU", "software": "a software renderer"}
 
 
-def key_of(overview: Overview) -> list[Cell]:
+def legend_of(overview: Overview) -> list[Cell]:
     """A device or a model is named only where that tells variants apart."""
     entries = overview.entries
     kinds = {entry.place: entry.variant.device.kind for entry in entries if entry.variant.device}

@@ -62,7 +62,7 @@ def device_table(overview: Overview) -> Table:
 
 def driver_table(results: Results) -> Table:
     rows: list[list[str | Cell]] = []
-    for attempt in (attempt for machine in results.machines for attempt in machine.drivers):
+    for attempt in (attempt for machine in results.machines for attempt in machine.vulkan_drivers):
         found = "; ".join(map(device_name, attempt.devices))
         missing = f"Missing libraries: {', '.join(attempt.missing_libraries)}" if attempt.missing_libraries else ""
         outcome = Cell(found or attempt.error or "No device", missing, "" if found else "warn")

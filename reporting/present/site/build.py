@@ -9,7 +9,7 @@ from pathlib import Path
 from reporting.analysis.two_runs import compare_results
 from reporting.present.comparison import comparison_html
 from reporting.present.formats.files import page_of_run
-from reporting.present.site.history import Change, History, Place, Series
+from reporting.present.site.history import Heading, History, LastingChange, Series
 from reporting.present.site.trends import Axis, trends_of
 from reporting.present.templating import render
 from reporting.present.verdict import verdict_on
@@ -56,7 +56,7 @@ def build_site(runs: list[Path], out: Path) -> list[str]:
     return damaged
 
 
-def _index(history: History, series: list[Series], changes: list[Change], damaged: list[str]) -> str:
+def _index(history: History, series: list[Series], changes: list[LastingChange], damaged: list[str]) -> str:
     runs = sorted(history.runs, key=lambda run: run.order, reverse=True)
     # By series, since a variant that crashed has not named its device.
     machines: dict[str, set[str]] = {run.id: set() for run in runs}
@@ -82,7 +82,7 @@ def _index(history: History, series: list[Series], changes: list[Change], damage
     )
 
 
-def _sections(every: list[Series]) -> Iterator[tuple[Place, Axis, list[Series]]]:
+def _sections(every: list[Series]) -> Iterator[tuple[Heading, Axis, list[Series]]]:
     groups: dict[object, list[Series]] = {}
     for series in sorted(every, key=lambda series: series.place.hardware):
         groups.setdefault(series.first.section, []).append(series)
@@ -91,7 +91,7 @@ def _sections(every: list[Series]) -> Iterator[tuple[Place, Axis, list[Series]]]
         yield group[0].place, Axis(sorted(runs, key=lambda run: run.order)), group
 
 
-def _page_of(change: Change) -> str:
+def _page_of(change: LastingChange) -> str:
     return f"changes/{change.first.run.id}-{change.last.run.id}"
 
 
@@ -109,7 +109,7 @@ def _results_files(root: Path) -> list[Path]:
     return found
 
 
-def _write_page(folder: Path, html: str, changes: Sequence[Change] = ()) -> None:
+def _write_page(folder: Path, html: str, changes: Sequence[LastingChange] = ()) -> None:
     """With a way back to the index, and the changes that the history found in this run."""
     folder.mkdir(parents=True, exist_ok=True)
     way_back = render("site_links.html.j2", changes=changes, page_of=_page_of)

@@ -24,7 +24,7 @@ CHARTED = (TIME, *(f for f in FIGURES if f.gating and f.table == "main" and not 
 
 
 @dataclass(frozen=True)
-class Run:
+class PastRun:
     """All that the history keeps of a run besides its points."""
 
     id: str
@@ -42,7 +42,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Place:
+class Heading:
     """The heading that a series stands under."""
 
     hardware: str
@@ -52,9 +52,9 @@ class Place:
 
 @dataclass(frozen=True)
 class Point:
-    run: Run
+    run: PastRun
     name: str
-    place: Place
+    place: Heading
     identity: dict[str, object]
     """Machine, weights and audio, as far as the run got to know them."""
     model: str
@@ -81,7 +81,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Change:
+class LastingChange:
     series: "Series"
     figure: Figure
     kind: str
@@ -135,7 +135,7 @@ class Series:
         return [point for point in self.points if point.error is None]
 
     @property
-    def place(self) -> Place:
+    def place(self) -> Heading:
         return self.first.place
 
     @property
@@ -149,13 +149,13 @@ class Series:
         return [(new, text) for old, new in pairwise(self.measured) if (text := _upgrades(old, new))]
 
     @cached_property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[LastingChange]:
         return [change for figure in CHARTED for change in self._changes_in(figure)]
 
     def title_of(self, figure: Figure) -> str:
         return self.first.time_title if figure is TIME else figure.title
 
-    def _changes_in(self, figure: Figure) -> Iterator[Change]:
+    def _changes_in(self, figure: Figure) -> Iterator[LastingChange]:
         rate = figure.is_absolute
         points = [point for point in self.measured if figure in point.values and (rate or point.values[figure] > 0)]
         points = [point for point in points if not (point.busy and figure is TIME)]
@@ -170,12 +170,14 @@ class Series:
             near = max(threshold, abs(shift.after - shift.before) / 2)
             start = next((i for i in range(shift.start, -1, -1) if abs(values[i] - shift.before) < near), shift.start)
             confirmed = shift.kind == "drift" or len(points) - shift.end > 2
-            yield Change(self, figure, shift.kind, points[start], points[shift.end], shift.end - start, confirmed)
+            yield LastingChange(
+                self, figure, shift.kind, points[start], points[shift.end], shift.end - start, confirmed
+            )
 
 
 @dataclass
 class History:
-    runs: list[Run] = field(default_factory=list)
+    runs: list[PastRun] = field(default_factory=list)
     points: list[Point] = field(default_factory=list)
 
     def add(self, name: str, verdict: Verdict) -> None:
@@ -224,10 +226,10 @@ def _labelled(every: list[Series]) -> list[Series]:
     return every
 
 
-def _run_of(name: str, verdict: Verdict) -> Run:
+def _run_of(name: str, verdict: Verdict) -> PastRun:
     results = verdict.decision.overview.results
     started = datetime.fromisoformat(results.started)
-    return Run(
+    return PastRun(
         id=name,
         started=started.astimezone(UTC) if started.tzinfo else started.replace(tzinfo=UTC),
         title=results.title,
@@ -238,7 +240,7 @@ def _run_of(name: str, verdict: Verdict) -> Run:
     )
 
 
-def _point_of(run: Run, entry: Entry, thresholds: dict[Figure, float]) -> Point:
+def _point_of(run: PastRun, entry: Entry, thresholds: dict[Figure, float]) -> Point:
     results, variant, model, speed = entry.results, entry.variant, entry.model, entry.speed
     clip, machine, settings = table_clip(results), entry.machine, settings_of(entry)
     identity = {
@@ -258,7 +260,7 @@ def _point_of(run: Run, entry: Entry, thresholds: dict[Figure, float]) -> Point:
     return Point(
         run=run,
         name=variant.name,
-        place=Place(wording.hardware(entry.hardware), inputs, wording.stand_in(entry.weights)),
+        place=Heading(wording.hardware(entry.hardware), inputs, wording.stand_in(entry.weights)),
         identity={key: value for key, value in identity.items() if value},
         model=str(variant.options.get("model") or results.params.get("model")),
         settings={key: value for key, value in settings.items() if key not in versioned} | calls,

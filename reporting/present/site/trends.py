@@ -9,7 +9,7 @@ from itertools import groupby
 
 from reporting.analysis.figures import Figure
 from reporting.present.figures import show
-from reporting.present.site.history import CHARTED, Change, Point, Run, Series
+from reporting.present.site.history import CHARTED, LastingChange, PastRun, Point, Series
 
 TOP, BOTTOM = 18, 98
 # In pixels, and wider than a dot, so that a click on a dot cannot reach its neighbour.
@@ -23,7 +23,7 @@ LEAST_SPAN = 0.2
 class Axis:
     """The runs of one section, which all its plots share."""
 
-    runs: list[Run]
+    runs: list[PastRun]
 
     @property
     def slot(self) -> float:
@@ -38,7 +38,7 @@ class Axis:
         return {run.id: round((index + 0.5) * self.slot, 3) for index, run in enumerate(self.runs)}
 
     @property
-    def dates(self) -> list[tuple[float, str, Run]]:
+    def dates(self) -> list[tuple[float, str, PastRun]]:
         """Where each label stands, which of its ends stands there, and its run."""
         inner = range(len(self.runs) - 1 - SLOTS_PER_DATE, SLOTS_PER_DATE, -SLOTS_PER_DATE)
         between = [(round((index + 0.5) * self.slot, 3), "middle", self.runs[index]) for index in inner]
@@ -56,7 +56,7 @@ class Dot:
 
 @dataclass(frozen=True)
 class Mark:
-    change: Change
+    change: LastingChange
     start: tuple[float, float]
     end: tuple[float, float]
 

@@ -15,7 +15,7 @@ _PROJECT = "parakeet-report"
 _TORCH_BUILD = re.compile(r"(.+)\+(cpu|cu\d+)")
 
 
-def requirements_of(python: Path) -> list[str]:
+def requirements_in(python: Path) -> list[str]:
     return list(call_in_child([f"{__name__}:requirements"], {}, 120, str(python)))
 
 

@@ -8,7 +8,7 @@ from reporting.commands.runs.environments import record_environments
 from reporting.commands.runs.request import new_results
 from reporting.config import interpreters
 from reporting.config.load import dump_params, load_params
-from reporting.export.installation import Requirements
+from reporting.export.installation import Prerequisites
 from reporting.results.schema import Device
 from reporting.system.errors import BadInput, MissingRequirement
 from reporting.system.paths import cache_folder
@@ -130,5 +130,5 @@ def test_with_cuda_alone_the_profile_gpu_says_what_it_left_out(published, own, m
 def test_a_release_without_the_backend_is_refused_before_it_is_installed(published, own):
     params = load_params(None, {"variants": ["vulkan-fp32-et1.6.0"]})
     with pytest.raises(MissingRequirement, match=r"1\.6\.0 has no VulkanBackend"):
-        Requirements(params, print).runtime(new_results(params).variants[0])
+        Prerequisites(params, print).runtime(new_results(params).variants[0])
     assert not any(cache_folder("environments").iterdir())

@@ -6,7 +6,7 @@ import pytest
 
 from reporting.commands import housekeeping
 from reporting.system.environments.managed import Environment, provide
-from reporting.system.environments.packages import requirements_of
+from reporting.system.environments.packages import requirements_in
 from reporting.system.errors import BadInput, MissingRequirement
 from reporting.system.progress import silent
 
@@ -37,7 +37,7 @@ def test_a_cpu_exporter_takes_torch_from_its_cpu_index_and_a_cuda_one_does_not(
     monkeypatch.setenv("PIP_INDEX_URL", (tmp_path / "empty").as_uri())
     monkeypatch.setenv("PARAKEET_REPORT_TORCH_INDEX", (tmp_path / "cpu").as_uri())
     cpu, cuda = Environment.of("1.6.0", "exporter"), Environment.of("1.6.0", "gpu-exporter")
-    lines = requirements_of(provide(cpu, silent))
+    lines = requirements_in(provide(cpu, silent))
     assert installed(cpu.folder) == {"executorch-1.6.0", "torch-2.15.0+cpu", "numpy-2.4.0", "safetensors-0.8.0"}
     assert "torch==2.15.0  # 2.15.0+cpu" in lines
 
@@ -64,7 +64,7 @@ def test_a_wheel_is_known_by_its_bytes_and_recorded_without_its_path(published, 
     assert first.folder != second.folder
 
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
-    lines = requirements_of(provide(second, silent))
+    lines = requirements_in(provide(second, silent))
     assert lines[2:] == ["executorch==1.7.0a0+abc  # executorch-1.7.0a0+abc-py3-none-any.whl", "numpy==2.4.0"]
 
 
