@@ -22,7 +22,7 @@ from reporting.backends.torch.engine import EagerEngine
 from reporting.config.load import load_params
 from reporting.parakeet.standins import STANDINS, write_standin
 from reporting.results.schema import SAMPLE_RATE
-from reporting.system.spawning import capture
+from reporting.system.children import capture
 
 LAYERS = 2
 # Long before short, which shows state left over, and then both ends of the exported range.

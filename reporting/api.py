@@ -7,8 +7,8 @@ from reporting.commands.diagnosis.diagnose import diagnose
 from reporting.commands.doctor import Checkup, check_up
 from reporting.commands.housekeeping import cache, prune
 from reporting.commands.preview import preview
+from reporting.commands.project import init
 from reporting.commands.run import pack, run, unpack
-from reporting.commands.runs.project import init
 from reporting.commands.shipping.ship import ship
 from reporting.commands.stored import compare, load, merge, render, site
 from reporting.commands.transcription import transcribe

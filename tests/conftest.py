@@ -68,7 +68,7 @@ def sample_speech(cache):
 @pytest.fixture(scope="session")
 def export_tiny(cache):
     """Runs the export stage on the tiny model, and returns the variants by name."""
-    from reporting.commands.runs.request import new_results
+    from reporting.commands.request import new_results
     from reporting.config.load import load_params
     from reporting.export.stage import export_variants
 
@@ -98,7 +98,7 @@ def encode_on_vulkan(tmp_path):
 
     from reporting.backends.devices.survey import Survey
     from reporting.export.cache import program_files
-    from reporting.system.spawning import capture
+    from reporting.system.children import capture
 
     python, library = (os.environ.get(f"PARAKEET_REPORT_VULKAN_{key}", "") for key in ("PYTHON", "LIBRARY"))
     if not (python or library):

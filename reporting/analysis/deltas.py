@@ -10,7 +10,7 @@ from reporting.analysis.wer import score
 from reporting.measure.stats.intervals import Estimate
 from reporting.measure.stats.race import time_ratio
 from reporting.measure.stats.speed import Speed
-from reporting.results.limits import Gate
+from reporting.results.parameters import Gate
 
 
 def deltas(base: Entry, new: Entry, gate: Gate, *, paired: bool) -> Iterator[Delta]:

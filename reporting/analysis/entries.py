@@ -1,29 +1,41 @@
-"""A variant beside the others of its run, and its words scored against the human transcripts and its reference."""
+"""A variant in its run: what it is, where and how fast it ran, and its words scored."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import ceil, inf
+from typing import NamedTuple
 
 from reporting.analysis import speech
-from reporting.analysis.divergence import Pooled, pooled
 from reporting.analysis.findings import Finding, Measured, worst
 from reporting.analysis.groups import Group
-from reporting.analysis.identity import Identity
-from reporting.analysis.rates import INTERIM_SHARE, RISK_ABOVE, RISK_OF_THE_PICK, Rate
+from reporting.analysis.rates import INTERIM_SHARE, RISK_ABOVE, RISK_OF_THE_PICK, Pooled, Rate, pooled
 from reporting.analysis.wer import Errors, Score, count_errors, labels_of, normalise, score
+from reporting.backends.contract.variant import Options, options_of
 from reporting.measure.stats.intervals import Estimate
+from reporting.measure.stats.speed import Speed, corpus_rtfx, first_call_of, speed_of, weights_of
 from reporting.parakeet.transcriber.speech import wordless
 from reporting.results.parameters import Settings
-from reporting.results.schema import Clip, Outcome, Span
+from reporting.results.schema import Clip, Machine, Model, Outcome, Results, Span, VariantResult
 
 _QUIET_CONDITIONS = ("pause", "no-speech")
 
 
+class Hardware(NamedTuple):
+    """Two variants' times compare only if this is the same."""
+
+    device: str | None
+    software: bool
+    cpu: str | None
+    cores: int
+
+
 @dataclass(eq=False)
-class Entry(Identity):
+class Entry:
     """One column of the report. `overview_of` fills in the fields that depend on other variants."""
 
+    results: Results = field(repr=False)
+    index: int
     settings: Settings = field(repr=False)
     groups: list[Group] = field(repr=False)
     is_interim: bool = False
@@ -39,6 +51,81 @@ class Entry(Identity):
     """How many of its machine's exports change words and fail no check. Each is a chance to pick a bad one."""
     findings: list[Finding] = field(default_factory=list, repr=False)
     """The first says whether it was measured at all."""
+
+    @property
+    def variant(self) -> VariantResult:
+        return self.results.variants[self.index]
+
+    @cached_property
+    def options(self) -> Options:
+        return options_of(self.variant)
+
+    @property
+    def model(self) -> Model | None:
+        return self.variant.model or self.results.model
+
+    @property
+    def weights(self) -> str:
+        return weights_of(self.results)
+
+    @property
+    def machine(self) -> Machine | None:
+        machines = self.results.machines
+        return machines[self.variant.machine] if self.variant.machine < len(machines) else None
+
+    @property
+    def hardware(self) -> Hardware:
+        device, host = self.variant.device, self.machine
+        return Hardware(device.name if device else None, self.software, *(host.cpu, host.cores) if host else (None, 0))
+
+    @property
+    def place(self) -> str:
+        if self.variant.device:
+            return self.variant.device.name
+        return self.machine.cpu if self.machine and self.options.api == "cpu" else "No device"
+
+    @property
+    def is_eager(self) -> bool:
+        return self.options.is_eager
+
+    @property
+    def computes_in_fp32(self) -> bool:
+        return self.variant.precision == "fp32" and not self.options.force_fp16 and self.options.embedding == "float"
+
+    @property
+    def is_fp32(self) -> bool:
+        """It is the model as published."""
+        return self.computes_in_fp32 and not self.options.edit and not self.variant.simulated
+
+    @property
+    def words_are_checked(self) -> bool:
+        """Any rounding changes the words of a tiny model, so only its fp32 variants have to agree."""
+        return self.weights == "real" or (self.weights == "tiny" and self.is_fp32)
+
+    @property
+    def is_experiment(self) -> bool:
+        return self.options.experiment
+
+    @property
+    def software(self) -> bool:
+        return self.variant.device is not None and self.variant.device.kind == "software"
+
+    @cached_property
+    def speed(self) -> Speed | None:
+        return None if self.variant.simulated else speed_of(self.results, self.variant)
+
+    @property
+    def busy(self) -> bool:
+        """Other processes spoilt its times."""
+        return self.speed is not None and self.speed.busy
+
+    @cached_property
+    def first_call(self) -> Speed | None:
+        return first_call_of(self.results, self.variant) if self.speed else None
+
+    @cached_property
+    def corpus_rtfx(self) -> float | None:
+        return corpus_rtfx(self.results, self.variant) if self.speed else None
 
     @property
     def outcome(self) -> Outcome:

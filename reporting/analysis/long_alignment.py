@@ -6,9 +6,8 @@ from tempfile import TemporaryFile
 
 from rapidfuzz.distance import Levenshtein
 
-from reporting.system.children import module_command, parse_message, reply
+from reporting.system.children import capture, describe_exit, module_command, parse_message, reply
 from reporting.system.errors import ReportError
-from reporting.system.spawning import capture, describe_exit
 
 Opcodes = list[tuple[str, int, int, int, int]]
 # A signal has to wait for the end of one call into rapidfuzz. Beyond this that can take seconds, so a child makes it.

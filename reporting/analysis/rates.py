@@ -4,15 +4,16 @@ Errors are rare and come in bursts, so a count gets Fay and Feuer's gamma interv
 show. Errors added and errors removed are joined as in Zou and Donner's method for a difference.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from math import hypot, inf
+from math import hypot, inf, sqrt
 from typing import Literal
 
 from scipy.special import gammaincinv
 
-from reporting.measure.stats.intervals import Estimate
-from reporting.results.schema import Outcome
+from reporting.measure.stats.intervals import Estimate, t_quantile
+from reporting.results.schema import Divergence, Outcome
 
 Rule = Literal["count", "floor", "interval"]
 """What decided a limit: the count of words, the floor that lets a few words off, or the interval."""
@@ -97,3 +98,23 @@ class Rate:
         # Errors that it happened to remove do not show that it adds none elsewhere.
         high = max(high, UNSEEN_ERRORS) if added else UNSEEN_ERRORS
         return Estimate(self.value, max(low / words, -self.most), min(high / words, self.most), 1 - RISK_BELOW - risk)
+
+
+@dataclass(frozen=True)
+class Pooled:
+    steps: int
+    kl: Estimate
+    """Nats a step. The clip is the unit of evidence."""
+    top_differs: float
+
+
+def pooled(clips: Collection[Divergence]) -> Pooled | None:
+    if not (steps := sum(clip.steps for clip in clips)):
+        return None
+    mean = sum(clip.kl for clip in clips) / steps
+    kl = Estimate(mean)
+    if (freedom := len(clips) - 1) > 0:
+        squares = sum((clip.kl - mean * clip.steps) ** 2 for clip in clips)
+        margin = t_quantile(freedom) * sqrt(squares * len(clips) / freedom) / steps
+        kl = Estimate(mean, max(0.0, mean - margin), mean + margin)
+    return Pooled(steps, kl, sum(clip.top_differs for clip in clips) / steps)

@@ -11,7 +11,7 @@ from reporting.analysis.deltas import deltas
 from reporting.analysis.entries import Entry
 from reporting.analysis.findings import Comparable, Delta, Finding, Incomparable, InRun, Side, worst
 from reporting.analysis.overview import Overview, overview_of
-from reporting.results.limits import Gate
+from reporting.results.parameters import Gate
 from reporting.results.schema import Results
 from reporting.system.errors import BadInput
 

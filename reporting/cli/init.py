@@ -19,7 +19,7 @@ def init(
     ] = None,
 ) -> None:
     """Copy the notebooks and profiles out for editing. Nothing is overwritten."""
-    from reporting.commands.runs import project
+    from reporting.commands import project
 
     for path, outcome in project.init(folder, action).items():
         show(f"{outcome:9} {path}")

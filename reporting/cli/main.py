@@ -7,7 +7,7 @@ from importlib import import_module
 import typer
 
 from reporting.cli.common import COMMANDS, say
-from reporting.commands.runs.failures import failure_of, is_link_loop
+from reporting.commands.failures import failure_of, is_link_loop
 from reporting.system.errors import ReportError
 from reporting.system.installed import leave_out_slow_imports
 from reporting.system.interrupts import Interrupted, on_interrupt, throw

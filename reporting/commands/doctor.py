@@ -14,8 +14,8 @@ from reporting.config.interpreters import runtime_environment, tracer_environmen
 from reporting.config.run import Params
 from reporting.config.variant import Variant
 from reporting.results.schema import Device, Machine
+from reporting.system.children import spawn
 from reporting.system.errors import MissingRequirement
-from reporting.system.spawning import spawn
 
 
 @dataclass(kw_only=True)

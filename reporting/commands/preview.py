@@ -6,8 +6,8 @@ from typing import Any
 
 from reporting.backends.contract.variant import Options
 from reporting.backends.registry import backend_named
+from reporting.commands.project import Overrides, default_folder
 from reporting.commands.run import run
-from reporting.commands.runs.project import Overrides, default_folder
 from reporting.config.choices import REFERENCE, applies
 from reporting.config.layers import override_layers
 from reporting.config.load import load_params

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from reporting.commands.runs.failures import failure_of
-from reporting.commands.runs.folders import RUN_ENTRIES, Folder, OutputFolder, claim, reading_inputs
-from reporting.commands.runs.project import Overrides, ProfileName, default_folder, find_notebooks
-from reporting.commands.runs.request import params_of, request_for
-from reporting.commands.runs.run_folder import EXPORT, PACKING, REQUEST, RUN, RUNNING, RunFolder, stopped
+from reporting.commands.failures import failure_of
+from reporting.commands.output_folder import RUN_ENTRIES, Folder, OutputFolder, claim, reading_inputs
+from reporting.commands.project import Overrides, ProfileName, default_folder, find_notebooks
+from reporting.commands.request import params_of, request_for
+from reporting.commands.run_folder import EXPORT, PACKING, REQUEST, RUN, RUNNING, RunFolder, stopped
 from reporting.commands.stages import name_languages
 from reporting.config.locations import absolute
 from reporting.notebook import reading

@@ -7,16 +7,15 @@ from pydantic import ValidationError
 
 from reporting.analysis.two_runs import compare_results
 from reporting.commands.merge import merge_results
-from reporting.commands.runs.folders import Folder, claim, reading_inputs
-from reporting.commands.runs.project import default_folder
-from reporting.commands.runs.run_folder import RunFolder
+from reporting.commands.output_folder import Folder, claim, reading_inputs
+from reporting.commands.project import default_folder
+from reporting.commands.run_folder import RunFolder
 from reporting.config.locations import absolute
 from reporting.config.run import Params
 from reporting.notebook.views import Compared, Run
 from reporting.present.site.build import build_site
 from reporting.present.write import write_comparison, write_report
-from reporting.results.limits import Gate
-from reporting.results.parameters import Settings
+from reporting.results.parameters import Gate, Settings
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
 from reporting.system.files import resolved

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from reporting.commands import stages
-from reporting.commands.runs.project import Overrides
-from reporting.commands.runs.request import new_results
+from reporting.commands.project import Overrides
+from reporting.commands.request import new_results
 from reporting.config.choices import REFERENCE
 from reporting.config.interpreters import runtime_of
 from reporting.config.load import load_params

@@ -1,6 +1,6 @@
 """`check`: all the validation that needs no download, decoding or device."""
 
-from reporting.commands.runs.project import Overrides, ProfileName, find_profile
+from reporting.commands.project import Overrides, ProfileName, find_profile
 from reporting.config.load import load_params
 from reporting.config.run import Params
 from reporting.corpus.load import check_corpus

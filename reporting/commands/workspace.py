@@ -7,15 +7,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 
-from reporting.commands import stages
-from reporting.commands.runs import freshness
-from reporting.commands.runs.environments import record_environments
-from reporting.commands.runs.failures import failure_of
-from reporting.commands.runs.folders import OutputFolder, claim
-from reporting.commands.runs.last_parameters import LastParameters
-from reporting.commands.runs.project import Overrides, ProfileName, default_folder, find_profile
-from reporting.commands.runs.request import new_results, params_of
-from reporting.commands.runs.run_folder import (
+from reporting.commands import freshness, stages
+from reporting.commands.failures import failure_of
+from reporting.commands.last_parameters import LastParameters
+from reporting.commands.output_folder import OutputFolder, claim
+from reporting.commands.project import Overrides, ProfileName, default_folder, find_profile
+from reporting.commands.request import new_results, params_of
+from reporting.commands.run_folder import (
     DEVICE,
     EXPORT,
     FAILED,
@@ -25,6 +23,7 @@ from reporting.commands.runs.run_folder import (
     RUN,
     RUNNING,
     RunFolder,
+    record_environments,
 )
 from reporting.config.load import dump_params, load_params
 from reporting.config.locations import absolute, project_root

@@ -8,15 +8,14 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from reporting.backends.registry import built_in
-from reporting.config.choices import BACKEND_OPTIONS, PRECISIONS, scope_of
+from reporting.config.choices import BACKEND_OPTIONS, PRECISIONS, schema_of, scope_of
 from reporting.config.pairing import Pair
-from reporting.config.partitioners import schema_of
 from reporting.config.problems import allowed, section_of
 from reporting.config.run import Params
 from reporting.config.sweep import MAX_VARIANTS
 from reporting.config.variant import Runtime, Variant
 from reporting.config.yaml_file import MAX_BYTES, MAX_DEPTH, MAX_VALUES
-from reporting.results.limits import Accuracy, Gate
+from reporting.results.parameters import Accuracy, Gate
 from reporting.system.schema import MAX_TEXT
 
 MARKER = "<!-- The rest is generated: python -m reporting.config.manual docs/parameters.md -->"

@@ -4,8 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from reporting.config.choices import ALL_PARTS, DEFAULT_BACKEND, OWN_OPTIONS, UPSTREAM_PARTS, supported_names
-from reporting.config.partitioners import takes_a_list
+from reporting.config.choices import (
+    ALL_PARTS,
+    DEFAULT_BACKEND,
+    OWN_OPTIONS,
+    UPSTREAM_PARTS,
+    supported_names,
+    takes_a_list,
+)
 from reporting.parakeet.names import short_name
 from reporting.system.environments.releases import is_wheel
 from reporting.system.schema import suggest

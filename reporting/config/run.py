@@ -17,7 +17,7 @@ from reporting.config.pairing import Pair, paired
 from reporting.config.sweep import expand_variants
 from reporting.config.variant import Runtime, Variant
 from reporting.parakeet.names import weights_named
-from reporting.results.limits import Accuracy, Gate
+from reporting.results.parameters import Accuracy, Gate
 from reporting.system.schema import Schema, language_code, refusal
 
 

@@ -8,9 +8,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reporting.config.choices import BACKEND_OPTIONS, DEFAULT_BACKEND, PART_SETS, applies
+from reporting.config.choices import (
+    BACKEND_OPTIONS,
+    DEFAULT_BACKEND,
+    PART_SETS,
+    applies,
+    partitioner_keys,
+    takes_a_list,
+)
 from reporting.config.naming import name_of, with_named_options
-from reporting.config.partitioners import partitioner_keys, takes_a_list
 from reporting.config.problems import explain_errors
 from reporting.config.variant import Variant
 from reporting.system.schema import Key, as_list, refusal, suggest

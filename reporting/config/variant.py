@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field, ValidationInfo, create_model, field
 from reporting.backends.contract.options import Option
 from reporting.backends.contract.variant import Options
 from reporting.backends.registry import backend_named, installed
-from reporting.config.bits import read_bits, require_kernels
 from reporting.config.choices import (
     ALL_PARTS,
     BACKEND_OPTIONS,
@@ -20,11 +19,13 @@ from reporting.config.choices import (
     DecoderBackend,
     ExecuTorch,
     applies,
+    read_bits,
+    require_kernels,
     scope_of,
+    validate_options,
 )
 from reporting.config.functions import Function
 from reporting.config.naming import name_of, with_named_options
-from reporting.config.partitioners import validate_options
 from reporting.parakeet.quantization.widths import Part
 from reporting.system.schema import Schema, as_list, is_nothing, refusal, suggest
 

@@ -21,9 +21,8 @@ from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import backend_named, load_part
 from reporting.parakeet.quantization import own_files
 from reporting.results.schema import VariantResult
-from reporting.system.children import child_environment, module_command
+from reporting.system.children import child_environment, describe_exit, kill, module_command, spawn
 from reporting.system.errors import ReportError
-from reporting.system.spawning import describe_exit, kill, spawn
 
 POLL_S = 0.1
 _TAIL_CHARACTERS = 4000

@@ -1,6 +1,7 @@
 """The export stage: every variant's program, from the cache or from processes that run side by side."""
 
 import functools
+import math
 import shutil
 import time
 from contextlib import ExitStack
@@ -18,18 +19,50 @@ from reporting.export.calibrating import prepare_calibration, recipe_of
 from reporting.export.child import POLL_S, ExportProcess
 from reporting.export.exporter import require_exporter
 from reporting.export.installation import Prerequisites
-from reporting.export.needs import Needs, estimate, gpu_memory_of
 from reporting.export.ready_program import adopt_program
+from reporting.parakeet.config import Config
 from reporting.parakeet.quantization import own_files
 from reporting.parakeet.source import ModelFiles, resolve_model
+from reporting.parakeet.standins import tensor_shapes
 from reporting.results.from_json import from_dict
-from reporting.results.schema import Export, Method, Results, VariantResult
+from reporting.results.schema import Device, Export, Method, Results, VariantResult
 from reporting.system.cores import usable_cores
 from reporting.system.errors import ReportError
 from reporting.system.paths import cache_folder
 from reporting.system.progress import Progress, Step, silent
 
+_INTERPRETER_BYTES, _GPU_CONTEXT_BYTES = 900_000_000, 1_500_000_000
 _WAITING = Step("Waiting for another run that makes the same export")
+
+
+@dataclass(frozen=True)
+class Needs:
+    disk_bytes: int
+    memory_bytes: int
+    gpu_bytes: int
+    """If it is compiled on a GPU."""
+
+
+def estimate(recipe: Recipe, config: Config) -> Needs:
+    weights = sum(math.prod(shape) for _, shape in tensor_shapes(config))
+    float_bytes = 2 if recipe.precision == "fp16" or recipe.force_fp16 else 4
+    file = weights * float_bytes
+    if recipe.weight_bits:
+        narrowed = len(recipe.keep_float) / config.layers + 0.15 * (6 - len(recipe.quantize))
+        file = int(weights * (recipe.weight_bits / 8 + 0.3) + file * min(narrowed, 1))
+    # Stamping holds the file and one layer's lowering; lowering every layer holds several copies of the float model.
+    working = file + weights * 2 if recipe.is_stamped else weights * 14
+    if recipe.budget_mb:
+        file = max(file, min(int(recipe.budget_mb * 1e6), weights * float_bytes))
+        working += weights * 6  # The backward pass holds the whole float model, with its activations.
+    if recipe.edit:
+        working += weights * 4
+    # The GPU holds the weights as they were read, as the kernels arrange them, and as the compiler copies them.
+    return Needs(file, _INTERPRETER_BYTES + working, _GPU_CONTEXT_BYTES + 3 * file)
+
+
+def gpu_memory_of(device: Device) -> float:
+    return float(device.details["memory"].removesuffix(" GiB")) * 2**30
 
 
 @dataclass

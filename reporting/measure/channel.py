@@ -13,8 +13,7 @@ from typing import Any
 
 from reporting.measure.cpu_load import comes_to_rest
 from reporting.measure.runner import Fault
-from reporting.system.children import child_environment, parse_message
-from reporting.system.spawning import describe_exit, kill, spawn
+from reporting.system.children import child_environment, describe_exit, kill, parse_message, spawn
 
 EXIT_SECONDS = 30.0
 _TAIL_BYTES, _TAIL_LINES = 4000, 40

@@ -13,8 +13,7 @@ from time import perf_counter
 from typing import Any
 
 from reporting.backends.contract.devices import Target
-from reporting.backends.contract.job import Job
-from reporting.backends.contract.loader import loader_for
+from reporting.backends.contract.job import Job, loader_for
 from reporting.backends.devices.machine import kilobyte_field, read_system_file
 from reporting.backends.registry import devices_of
 from reporting.measure.divergence import divergence_from, record_path

@@ -16,12 +16,12 @@ from papermill.engines import Engine, papermill_engines
 from reporting.notebook.cells import METADATA_KEY
 from reporting.notebook.kernel import Kernel
 from reporting.notebook.reading import Notebook
+from reporting.system.children import describe_exit
 from reporting.system.errors import ReportError
 from reporting.system.files import write_text
 from reporting.system.interrupts import on_interrupt
 from reporting.system.privacy import clean, lookalikes
 from reporting.system.progress import Progress, Step
-from reporting.system.spawning import describe_exit
 
 _ENGINE = "parakeet-report"
 _START_SECONDS = 120

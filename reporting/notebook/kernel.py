@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 from jupyter_client.manager import AsyncKernelManager
 
-from reporting.system.spawning import kill, spawn
+from reporting.system.children import kill, spawn
 
 GRACE_SECONDS = 3.0
 _LONGEST_SOCKET_FOLDER = 60  # A Unix socket's whole path has to fit in about 100 bytes.

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from reporting.analysis.two_runs import Comparison, Match
 from reporting.present.sections.changes import delta_rows, delta_table
+from reporting.present.sections.checks import open_findings, said_beyond_the_reason
 from reporting.present.sections.headline import status_cell
-from reporting.present.sections.problems import open_findings, said_beyond_the_reason
 from reporting.present.sections.provenance import provenance_of, started_text
 from reporting.present.sections.variants import describe
 from reporting.present.tables import Cell, Table, name_cell, outcome_cell

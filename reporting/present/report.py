@@ -1,28 +1,29 @@
-"""The report's sections, each as HTML. A section with nothing to say is empty."""
+"""report.html: a notebook whose cells are the report's sections, exported by nbconvert."""
 
 from functools import cached_property
 from typing import Any
 
 import yaml
+from nbconvert import HTMLExporter
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 
-from reporting.present.sections import problems, profile, speed, what_ran
-from reporting.present.sections.accuracy import accuracy_table, group_tables
+from reporting.present.sections import checks, profile, speed, what_ran
+from reporting.present.sections.accuracy import accuracy_table, beyond_wer_table, clip_tables, group_tables
 from reporting.present.sections.changes import base_table
 from reporting.present.sections.checks import checks_table
 from reporting.present.sections.conditions import conditions_plot
 from reporting.present.sections.headline import headline_table
-from reporting.present.sections.own_functions import sources_of
 from reporting.present.sections.own_notebooks import csv_table, markdown_html
 from reporting.present.sections.plots import plots_of
 from reporting.present.sections.provenance import provenance_of, started_text
 from reporting.present.sections.published import published_table
 from reporting.present.sections.shipping import candidates_table
-from reporting.present.sections.speech import beyond_wer_table, clip_tables
 from reporting.present.sections.transcripts import transcripts_of
-from reporting.present.sections.variants import legend_of
+from reporting.present.sections.variants import legend_of, sources_of
 from reporting.present.tables import Table
-from reporting.present.templating import render
-from reporting.present.verdict import verdict_on
+from reporting.present.templating import TEMPLATES, render
+from reporting.present.verdict import stamp_of, verdict_on
 from reporting.present.warnings import warnings_of
 from reporting.present.wording import stand_in
 from reporting.results.schema import Results
@@ -45,6 +46,13 @@ SECTIONS = {
     "provenance": "Provenance",
 }
 """Each is a method of `Report` and an id on the page, with its name in the table of contents."""
+SETUP = """\
+from pathlib import Path
+from IPython.display import HTML
+from reporting.present.report import Report
+from reporting.results.store import load_results
+
+report = Report(load_results(Path("results.json")))"""
 
 
 class Report:
@@ -77,15 +85,15 @@ class Report:
         return self._render("figures", key=legend_of(self.overview), headline=table, warnings=warnings)
 
     def problems(self) -> str:
-        found = problems.problems_of(self.overview)
+        found = checks.problems_of(self.overview)
         if not found and self.decision.outcome == "holds":
             return ""
         return self._render(
             "problems",
-            heading=problems.HEADINGS.get(self.decision.outcome, "Experiments"),
-            rest=problems.said_beyond_the_reason(self.said),
-            findings=problems.open_findings(self.said, of_variants=False),
-            never_reached=problems.never_reached(self.overview),
+            heading=checks.HEADINGS.get(self.decision.outcome, "Experiments"),
+            rest=checks.said_beyond_the_reason(self.said),
+            findings=checks.open_findings(self.said, of_variants=False),
+            never_reached=checks.never_reached(self.overview),
             problems=found,
         )
 
@@ -155,3 +163,21 @@ class Report:
     def _render(self, section: str, **context: Any) -> str:
         context |= {"results": self.results, "verdict": self.said, "stand_in": stand_in(self.overview.weights)}
         return render(f"{section}.html.j2", **context).strip()
+
+
+def report_notebook(report: Report) -> NotebookNode:
+    cells = [new_code_cell(SETUP, id="setup")]
+    for section in SECTIONS:
+        if html := report.html(section):
+            output = new_output("display_data", {"text/html": html})
+            cells.append(new_code_cell(f"HTML(report.{section}())", id=section, outputs=[output]))
+    notebook: NotebookNode = new_notebook(cells=cells)
+    return notebook
+
+
+def report_html(results: Results) -> str:
+    report = Report(results)
+    exporter = HTMLExporter(template_name="nbconvert", extra_template_basedirs=[str(TEMPLATES)])
+    resources = {"head": render("head.html.j2", title=results.title, stamp=stamp_of(report.said))}
+    page: str = exporter.from_notebook_node(report_notebook(report), resources)[0]
+    return page

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from math import ceil, floor, isclose, log10
 from typing import NamedTuple
 
-from reporting.analysis.entries import Entry
+from reporting.analysis.entries import Entry, Hardware
 from reporting.analysis.groups import Group
-from reporting.analysis.identity import Hardware
 from reporting.config.conditions import SCALES
 from reporting.measure.stats.intervals import CONFIDENCE, Estimate
 from reporting.results.schema import Device, Disturbance

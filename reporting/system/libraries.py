@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from reporting.system.children import child_environment
-from reporting.system.spawning import capture
+from reporting.system.children import capture, child_environment
 
 
 def find_library(name: str, settings: Mapping[str, str]) -> Path | None:

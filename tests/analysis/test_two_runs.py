@@ -12,7 +12,7 @@ from reporting.present.comparison import comparison_notes
 from reporting.present.judge import judge
 from reporting.present.verdict import comparison_verdict
 from reporting.present.write import write_comparison
-from reporting.results.limits import Gate
+from reporting.results.parameters import Gate
 from reporting.results.schema import Failure
 from tests.synthetic import (
     DEFAULT_TIMES,

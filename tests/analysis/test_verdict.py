@@ -20,7 +20,7 @@ from reporting.present.judge import judge
 from reporting.present.report import Report
 from reporting.present.verdict import verdict_on
 from reporting.present.write import write_report
-from reporting.results.limits import Accuracy
+from reporting.results.parameters import Accuracy
 from reporting.results.schema import Model
 from reporting.results.store import load_results, save_results
 from tests.synthetic import add_a_word, corrupt, findings, judged, kind_of, make_results

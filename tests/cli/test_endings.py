@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from reporting.cli.common import show
 from reporting.cli.main import app
-from reporting.commands.runs.failures import failure_of
+from reporting.commands.failures import failure_of
 from reporting.results.store import save_results
 from tests.synthetic import judged
 

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from reporting.commands.runs.folders import claim
-from reporting.commands.runs.request import new_results
+from reporting.commands.output_folder import claim
+from reporting.commands.request import new_results
 from reporting.config.run import Params
 from reporting.results.store import save_results
 from tests.notebook.files import write_notebook

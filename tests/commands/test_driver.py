@@ -11,14 +11,14 @@ import psutil
 import pytest
 
 import reporting
-from reporting.commands.runs.request import params_of, request_for
+from reporting.commands.request import params_of, request_for
 from reporting.config.load import dump_params, load_params
 from reporting.notebook.reading import STAGE_NOTEBOOKS
 from reporting.results.store import load_results
 from tests.notebook.files import PARAMETERS, write_notebook
 
 BUSY = """import pathlib, time
-from reporting.system.spawning import spawn
+from reporting.system.children import spawn
 child = spawn(["sleep", "600"])
 pathlib.Path("started").touch()
 time.sleep(600)"""

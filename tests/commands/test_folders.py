@@ -1,6 +1,6 @@
 import pytest
 
-from reporting.commands.runs.folders import claim
+from reporting.commands.output_folder import claim
 from reporting.system.errors import BadInput
 
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from reporting.commands.runs.freshness import device_key, measurement_key
-from reporting.commands.runs.request import new_results
+from reporting.commands.freshness import device_key, measurement_key
+from reporting.commands.request import new_results
 from reporting.config.load import load_params
 from reporting.results.schema import Clip, Export
 

@@ -1,5 +1,5 @@
 import reporting
-from reporting.commands.runs.project import find_notebooks
+from reporting.commands.project import find_notebooks
 
 
 def test_init_never_overwrites_an_edit(tmp_path):

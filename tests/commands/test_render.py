@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from reporting.commands.runs.folders import MARKER, claim
+from reporting.commands.output_folder import MARKER, claim
 from reporting.commands.stored import render
 from reporting.config.load import dump_params, load_params
 from reporting.system.errors import BadInput

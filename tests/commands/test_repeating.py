@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import reporting
 from reporting.cli.main import app
-from reporting.commands.runs.request import new_results, params_of, request_for
+from reporting.commands.request import new_results, params_of, request_for
 from reporting.config.load import dump_params, load_params
 from reporting.results.store import local_paths_file, save_results, shareable
 from reporting.system.errors import BadInput

@@ -1,6 +1,6 @@
 import pytest
 
-from reporting.commands.runs.shards import select_shard
+from reporting.commands.request import select_shard
 from reporting.config.load import load_params
 from reporting.system.errors import BadInput
 

@@ -13,10 +13,9 @@ from scipy.io import wavfile
 import reporting
 from reporting.analysis.decision import decide
 from reporting.backends.registry import built_in, devices_of, module_of
-from reporting.commands.runs.request import new_results
-from reporting.commands.shipping.choice import choose
-from reporting.commands.shipping.pages import standing_of
-from reporting.commands.shipping.requirements import requirements_of
+from reporting.commands.request import new_results
+from reporting.commands.shipping.pages import requirements_of, standing_of
+from reporting.commands.shipping.ship import choose
 from reporting.commands.shipping.source import PACKAGE, copy_source
 from reporting.commands.transcription import transcribe_files
 from reporting.config.load import load_params

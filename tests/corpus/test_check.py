@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from reporting.cli.main import app
-from reporting.commands.runs.request import new_results
+from reporting.commands.request import new_results
 from reporting.commands.stages import read_audio
 from reporting.config.run import Params
 from reporting.corpus import decode

@@ -1,6 +1,6 @@
 import pytest
 
-from reporting.commands.runs.request import new_results
+from reporting.commands.request import new_results
 from reporting.commands.stages import read_audio
 from reporting.commands.validation import check
 from reporting.config.load import dump_params, load_params

@@ -8,9 +8,8 @@ from reporting.backends.contract.devices import Target
 from reporting.backends.devices.survey import Survey
 from reporting.backends.devices.vulkan.probe import VulkanDevices
 from reporting.results.schema import Device
-from reporting.system.children import child_environment
+from reporting.system.children import capture, child_environment
 from reporting.system.errors import MissingRequirement
-from reporting.system.spawning import capture
 
 GPU = Target(device=Device(name="T4", kind="gpu", api="vulkan"), library="/usr/lib/libEGL_nvidia.so.0")
 PROVER = """

@@ -20,9 +20,8 @@ from torch._inductor.virtualized import V
 from reporting.backends.contract import methods as contract
 from reporting.backends.contract.modules import Modules, Signature
 from reporting.backends.contract.recipe import Recipe
-from reporting.backends.cuda import BACKEND, driver
-from reporting.backends.cuda.inductor import compiling
-from reporting.backends.cuda.lowering import CudaLowering
+from reporting.backends.cuda import BACKEND, devices
+from reporting.backends.cuda.lowering import CudaLowering, compiling
 from reporting.backends.executorch import build
 from reporting.parakeet.tdt.decoding import ABANDONED, WholeClip
 from reporting.results.schema import Device, Export, VariantResult
@@ -114,7 +113,7 @@ def two_gpus(monkeypatch):
         Device(name=name, kind="gpu", api="cuda", details={"uuid": name.lower(), "compute_capability": capability})
         for name, capability in (("A100", "8.0"), ("H100", "9.0"))
     ]
-    monkeypatch.setattr(driver, "list_devices", lambda: gpus)
+    monkeypatch.setattr(devices, "list_devices", lambda: gpus)
     return gpus
 
 
@@ -146,7 +145,7 @@ def test_all_that_an_export_lacks_is_named_at_once(tmp_path, monkeypatch):
     monkeypatch.setenv("CUDA_HOME", str(tmp_path / "toolkit"))
     monkeypatch.delenv("CXX", raising=False)
     monkeypatch.setattr(sysconfig, "get_path", lambda name: tmp_path)
-    monkeypatch.setattr(driver, "cuda_version", lambda: (12, 8))
+    monkeypatch.setattr(devices, "cuda_version", lambda: (12, 8))
     with pytest.raises(MissingRequirement, match=r"(?s)580.*CUDA_HOME.*g\+\+.*Python\.h"):
         BACKEND.check_exporter({"torch": "2.15.0"})
     for tool in (tmp_path / "toolkit/bin/nvcc", tmp_path / "g++", tmp_path / "Python.h"):
@@ -155,7 +154,7 @@ def test_all_that_an_export_lacks_is_named_at_once(tmp_path, monkeypatch):
     with pytest.raises(MissingRequirement, match=r"2\.15\.0\+cpu"):
         BACKEND.check_exporter({"torch": "2.15.0+cpu"})
     BACKEND.check_exporter({"torch": "2.13.0+cu128"})
-    monkeypatch.setattr(driver, "cuda_version", lambda: (13, 0))
+    monkeypatch.setattr(devices, "cuda_version", lambda: (13, 0))
     BACKEND.check_exporter({"torch": "2.15.0"})
 
 

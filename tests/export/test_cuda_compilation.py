@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from reporting.parakeet.standins import STANDINS, write_standin
-from reporting.system.spawning import capture
+from reporting.system.children import capture
 
 # Apart from the other packages, since torch would load it for every export: pip install --target .venv/triton triton
 TRITON = Path(sys.prefix, "triton")

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from reporting.backends.contract.job import Job
-from reporting.backends.contract.loader import loader_for
+from reporting.backends.contract.job import Job, loader_for
 from reporting.backends.contract.modules import Modules, Signature
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.executorch.bindings import load_bindings

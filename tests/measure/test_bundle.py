@@ -12,8 +12,8 @@ from reporting.corpus.load import load_corpus
 from reporting.export.cache import measured_files
 from reporting.measure.bundle.layout import INDEX, MEASURED, Bundle, read_sealed, write_sealed
 from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
+from reporting.system.children import capture
 from reporting.system.errors import BadInput
-from reporting.system.spawning import capture
 
 
 def measure(bundle, *flags, python=(sys.executable,), **environment):

@@ -9,7 +9,7 @@ import pytest
 
 import reporting
 from reporting.analysis import decision
-from reporting.commands.runs.request import new_results
+from reporting.commands.request import new_results
 from reporting.commands.stages import broken, finalists, time_needed
 from reporting.config.load import load_params
 from reporting.measure.batches import Judge

@@ -10,8 +10,8 @@ from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
 from reporting.measure.stage import measure_variants
 from reporting.parakeet.source import resolve_model
 from reporting.present.judge import judge
+from reporting.system.children import capture
 from reporting.system.progress import silent
-from reporting.system.spawning import capture
 
 BOTH = ["tiny", "tiny-ctc"]
 

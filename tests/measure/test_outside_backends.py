@@ -14,8 +14,8 @@ from reporting.config.load import load_params
 from reporting.export.cache import program_files
 from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
 from reporting.measure.stage import measure_variants
+from reporting.system.children import capture
 from reporting.system.errors import BadInput
-from reporting.system.spawning import capture
 
 PACKAGE = """
 from reporting.backends.executorch.delegate import Delegate

@@ -6,8 +6,8 @@ import pytest
 from reporting.backends.contract.runtime import missing_packages
 from reporting.backends.devices.survey import Survey
 from reporting.measure.bundle.packing import pack_bundle, unpack_bundle
+from reporting.system.children import capture
 from reporting.system.errors import MissingRequirement
-from reporting.system.spawning import capture
 
 
 @pytest.mark.slow

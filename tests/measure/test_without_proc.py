@@ -9,7 +9,7 @@ import pytest
 
 from reporting.backends.devices import machine
 from reporting.measure import cpu_load, worker
-from reporting.system.spawning import kill, spawn
+from reporting.system.children import kill, spawn
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 
 from reporting.analysis.figures import FIGURES
 from reporting.analysis.two_runs import Comparison, compare_results
-from reporting.commands.runs.run_folder import RunFolder
+from reporting.commands.run_folder import RunFolder
 from reporting.config.load import load_params
 from reporting.present.comparison import comparison_html
 from reporting.present.first_screen import answers_of

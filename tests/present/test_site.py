@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 
 import reporting
 from reporting.commands.merge import merge_results
-from reporting.commands.runs.run_folder import stopped
+from reporting.commands.run_folder import stopped
 from reporting.present.judge import judge
 from reporting.present.verdict import stamp_of, verdict_on
 from reporting.results.schema import Failure, Results, VariantResult

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from reporting.backends.torch.simulation import SimulatedModules
-from reporting.commands.runs.request import new_results
+from reporting.commands.request import new_results
 from reporting.config.load import load_params
 from reporting.export.calibrating import recipe_of, store_audio
 from reporting.export.stage import resolve_models

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from reporting.analysis.divergence import pooled
+from reporting.analysis.rates import pooled
 from reporting.measure.divergence import divergence_from, record_path
 from reporting.parakeet.ctc import BestPath
 from reporting.results.schema import Divergence

@@ -8,12 +8,12 @@ import yaml
 import reporting
 from reporting.analysis.overview import overview_of
 from reporting.commands import stages
-from reporting.commands.runs.request import new_results
+from reporting.commands.request import new_results
 from reporting.config.load import load_params
 from reporting.measure.bundle.layout import MEASURED
 from reporting.parakeet.standins import STANDINS, write_standin
+from reporting.system.children import capture
 from reporting.system.progress import silent
-from reporting.system.spawning import capture
 
 ONCE = {"model": "tiny", "repeats": 1, "processes": 1, "warmup": 0, "threads": 1}
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from reporting.backends.contract.job import Job
-from reporting.backends.contract.loader import loader_for
+from reporting.backends.contract.job import Job, loader_for
 from reporting.backends.ggml import BACKEND
 from reporting.config.load import load_params
 from reporting.parakeet.inference import infer

@@ -11,15 +11,15 @@ from reporting.backends.devices.vulkan.drivers import INDEX_BY_TYPE, Manifest
 from reporting.backends.webgpu import BACKEND
 from reporting.backends.webgpu.buckets import pad_to_bucket
 from reporting.results.schema import Device, VariantResult
+from reporting.system.children import capture
 from reporting.system.errors import MissingRequirement
-from reporting.system.spawning import capture
 
 # A process keeps the first driver that it opens.
 INFER = """
 import pickle, sys
 from pathlib import Path
 from reporting.backends.contract.job import Job
-from reporting.backends.contract.loader import loader_for
+from reporting.backends.contract.job import loader_for
 from reporting.parakeet.inference import infer
 file = Path(sys.argv[1])
 engine = loader_for(Job(name="webgpu", backend="webgpu", precision="", program=sys.argv[2])).load(1)

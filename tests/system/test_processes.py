@@ -7,11 +7,11 @@ import time
 import psutil
 import pytest
 
-from reporting.system.spawning import capture, describe_exit, kill, spawn
+from reporting.system.children import capture, describe_exit, kill, spawn
 
 PARENT = """
 import sys, threading, time
-from reporting.system.spawning import spawn
+from reporting.system.children import spawn
 start = lambda: print(spawn(["sleep", "60"]).pid, flush=True)
 threading.Thread(target=start).start() if sys.argv[1] == "thread" else start()
 time.sleep(60)

@@ -36,7 +36,7 @@ class Backend:
     """What an export consists of: the program's name, then patterns for the files beside it."""
     app_engine: str | None = None
     """A function of (program, threads, library) that opens its engine. Without one, its exports cannot be shipped."""
-    loader = "reporting.backends.contract.loader:Loader"
+    loader = "reporting.backends.contract.job:Loader"
     """The `Loader` that opens its engine in a worker, if that takes more than calling `app_engine`."""
 
     def export_gpu(self, gpu: str | None, precision: str) -> Target | None:

@@ -1,10 +1,16 @@
-"""One variant as a worker needs it: plain data that a bundle can carry."""
+"""One variant as a worker needs it, in plain data that a bundle can carry, and how its engine is opened."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from reporting.backends.contract.runtime import RuntimePaths
-from reporting.backends.registry import api_of
+import numpy as np
+from numpy.typing import NDArray
+
+from reporting.backends.contract.runtime import RuntimePaths, require_packages
+from reporting.backends.registry import api_of, backend_named, load_part
+from reporting.parakeet.inference import Engine
+from reporting.system.errors import ReportError
 
 
 @dataclass(kw_only=True)
@@ -34,3 +40,27 @@ class Job:
 
     def __post_init__(self) -> None:
         self.api = self.api or api_of(self.backend, {})
+
+
+class Loader:
+    """Construction imports everything, so that `load` times the model alone."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, backend = job, backend_named(job.backend)
+        self._open = backend.app_engine and load_part(backend, backend.app_engine)
+
+    def load(self, threads: int | None) -> Engine:
+        assert self._open and self.job.program
+        engine: Engine = self._open(Path(self.job.program), threads, None)
+        return engine
+
+    def trace(self, audio: NDArray[np.float32], decode: bool, etdump: Path) -> None:
+        """Writes the ETDump of one warm inference, or raises ReportError with the reason why there is none."""
+        raise ReportError(f"{backend_named(self.job.backend).title} has no ExecuTorch event tracer.")
+
+
+def loader_for(job: Job) -> Loader:
+    backend = backend_named(job.backend)
+    require_packages(backend.title, backend.packages)
+    loader: Loader = load_part(backend, backend.loader)(job)
+    return loader

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from reporting.backends.contract.devices import ARCHITECTURE, Target
 from reporting.backends.contract.options import QUANTIZATION, Option
-from reporting.backends.cuda import driver, toolchain
+from reporting.backends.cuda import devices, toolchain
 from reporting.backends.cuda.devices import target_among
 from reporting.backends.executorch.delegate import DATA_SUFFIX, OPTIONS, Delegate
 from reporting.results.schema import VariantResult
@@ -32,7 +32,7 @@ class Cuda(Delegate):
     def export_gpu(self, gpu: str | None, precision: str) -> Target:
         from reporting.system.paths import cache_folder
 
-        target = target_among(driver.list_devices(), gpu)
+        target = target_among(devices.list_devices(), gpu)
         toolchain.require_capability(target.device, precision)
         # Tuning results outlive the export that found them.
         target.environment["TORCHINDUCTOR_CACHE_DIR"] = str(cache_folder("tuning"))

@@ -9,8 +9,7 @@ from reporting.backends.cuda.kernels import conformer, decoding
 from reporting.backends.cuda.kernels.linear import in_strips, linear
 from reporting.backends.cuda.kernels.subsampling import halve
 from reporting.parakeet.conformer import Attention, Convolution, FeedForward, Layer
-from reporting.parakeet.encoder import Encoder, Positions
-from reporting.parakeet.subsampling import Taps2d
+from reporting.parakeet.encoder import Encoder, Positions, Taps2d
 from reporting.parakeet.weights import Affine, LayerNorm, Linear, frozen
 
 

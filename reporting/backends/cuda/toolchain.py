@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from reporting.backends.contract.devices import ARCHITECTURE
-from reporting.backends.cuda import driver
+from reporting.backends.cuda import devices
 from reporting.results.schema import Device
 from reporting.system.errors import MissingRequirement
 
@@ -32,7 +32,7 @@ def require_cuda_toolchain(exporter: Mapping[str, str]) -> None:
         lacks.append(
             f"a CUDA build of torch, and the exporter has {torch}: see https://pytorch.org/get-started/locally/"
         )
-    elif "+cu12" not in torch and (newest := driver.cuda_version()[0]) < 13:
+    elif "+cu12" not in torch and (newest := devices.cuda_version()[0]) < 13:
         lacks.append(f"NVIDIA's driver 580 or newer, for CUDA 13, and this one stops at CUDA {newest}: update it")
     homes = [str(Path(home, "bin", "nvcc")) for home in filter(None, [os.environ.get("CUDA_HOME")])]
     if not any(map(shutil.which, ["nvcc", *homes])):

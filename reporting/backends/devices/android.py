@@ -9,8 +9,8 @@ from typing import Any
 
 from reporting.backends.devices.machine import kilobyte_field
 from reporting.results.schema import Device, Machine
+from reporting.system.children import capture
 from reporting.system.errors import MissingRequirement
-from reporting.system.spawning import capture
 
 ADB_SECONDS = 60.0
 RECONNECT_SECONDS = 120.0

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from reporting.results.schema import Machine
+from reporting.system.children import capture
 from reporting.system.cores import usable_cores
-from reporting.system.spawning import capture
 
 _LIBRARIES = ("executorch", "torch", "torchao", "transformers", "numpy")
 _CGROUP = Path("/sys/fs/cgroup")

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reporting.backends.contract.job import Job
-from reporting.backends.contract.loader import Loader
+from reporting.backends.contract.job import Job, Loader
 from reporting.backends.executorch.bindings import load_bindings
 from reporting.backends.executorch.engine import ProgramEngine
 from reporting.backends.registry import delegate_named

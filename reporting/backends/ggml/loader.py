@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from reporting.backends.contract.job import Job
-from reporting.backends.contract.loader import Loader
+from reporting.backends.contract.job import Job, Loader
 from reporting.backends.ggml.engine import GgmlEngine, import_ggml
 
 

@@ -8,8 +8,7 @@ from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths
 from reporting.system.errors import MissingRequirement
 
 if TYPE_CHECKING:
-    from reporting.backends.contract.job import Job
-    from reporting.backends.contract.loader import Loader
+    from reporting.backends.contract.job import Job, Loader
 
 _OWN_OPTIONS = {
     "torch_device": Option(meaning="Where a `torch` variant runs.", values=("cpu", "cuda"), word="{}", is_api=True),

@@ -10,8 +10,7 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
-from reporting.backends.contract.job import Job
-from reporting.backends.contract.loader import Loader
+from reporting.backends.contract.job import Job, Loader
 from reporting.backends.torch import require_gpu
 from reporting.parakeet.families import family_of
 from reporting.results.schema import SAMPLE_RATE

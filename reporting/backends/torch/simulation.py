@@ -12,8 +12,7 @@ from torch import Tensor, nn
 
 from reporting.backends.contract import methods as contract
 from reporting.backends.contract.compiled_engine import CompiledEngine
-from reporting.backends.contract.job import Job
-from reporting.backends.contract.loader import Loader
+from reporting.backends.contract.job import Job, Loader
 from reporting.backends.contract.modules import Modules
 from reporting.backends.contract.recipe import Recipe
 from reporting.parakeet.decoders import decoder_type

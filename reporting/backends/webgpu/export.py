@@ -16,9 +16,8 @@ from reporting.backends.onnx.export import (
     write_method,
 )
 from reporting.backends.webgpu.buckets import BUCKET
-from reporting.backends.webgpu.encoder import EncoderWriter
+from reporting.backends.webgpu.encoder import EncoderWriter, IntegerLinear
 from reporting.backends.webgpu.graph import Graph
-from reporting.backends.webgpu.integer_linear import IntegerLinear
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.decoding import FRAME_SECONDS
 from reporting.parakeet.quantization.rounding import Rounded

@@ -17,8 +17,8 @@ from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import delegate_named, runs_on_executorch
 from reporting.commands.diagnosis.findings import Findings
 from reporting.commands.diagnosis.probe import Outputs
-from reporting.commands.runs.failures import failure_of
-from reporting.commands.runs.project import Overrides, ProfileName, find_profile
+from reporting.commands.failures import failure_of
+from reporting.commands.project import Overrides, ProfileName, find_profile
 from reporting.commands.stages import provide_runtimes
 from reporting.config.load import load_params
 from reporting.config.run import Params

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from reporting.backends.contract.job import Job
 from reporting.backends.contract.runtime import RuntimePaths
-from reporting.commands.shipping.requirements import AUDIO_PACKAGES
+from reporting.commands.shipping.pages import AUDIO_PACKAGES
 from reporting.config.interpreters import runtime_of
 from reporting.config.run import Params
 from reporting.config.variant import Variant
@@ -18,8 +18,8 @@ from reporting.corpus.audio import pcm_path
 from reporting.measure.assignment import assign_devices
 from reporting.measure.plan import Plan, wav_header
 from reporting.results.schema import Clip, Results, VariantResult
+from reporting.system.children import capture
 from reporting.system.errors import MissingRequirement, ReportError
-from reporting.system.spawning import capture
 
 # Another kind of CPU than the measured one may round its way to another word, but hardly in each of three clips.
 _CLIPS = 3

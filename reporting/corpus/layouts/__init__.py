@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from reporting.corpus.entries import Problems, Rows
-from reporting.corpus.layouts import headerless, jsonl, kaldi, lhotse, parquet, stm, subtitles, table
+from reporting.corpus.layouts import jsonl, kaldi, lhotse, parquet, stm, subtitles, table
 from reporting.corpus.lines import read_lines
 from reporting.corpus.names import plain_name
 
@@ -37,10 +37,8 @@ LAYOUTS = (
     CorpusLayout("subtitles", subtitles.SUFFIXES, subtitles.read),
     CorpusLayout("lhotse", jsonl.SUFFIXES, lhotse.read, lambda file: lhotse.matches(file, _head(file)), True),
     CorpusLayout("JSON lines", jsonl.SUFFIXES, jsonl.read),
-    CorpusLayout("FLEURS", table.SUFFIXES, headerless.read_fleurs, lambda file: headerless.is_fleurs(_head(file))),
-    CorpusLayout(
-        "LJSpeech", table.SUFFIXES, headerless.read_ljspeech, lambda file: headerless.is_ljspeech(_head(file))
-    ),
+    CorpusLayout("FLEURS", table.SUFFIXES, table.read_fleurs, lambda file: table.is_fleurs(_head(file))),
+    CorpusLayout("LJSpeech", table.SUFFIXES, table.read_ljspeech, lambda file: table.is_ljspeech(_head(file))),
     CorpusLayout("table", table.SUFFIXES, table.read),
 )
 

@@ -1,4 +1,4 @@
-"""A table under a header: a spreadsheet's CSV, an audiofolder's metadata.csv, Common Voice's or VoxPopuli's TSV."""
+"""Tables: CSV and TSV under a header, as Common Voice has, and FLEURS's and LJSpeech's without one."""
 
 import csv
 import re
@@ -8,7 +8,10 @@ from typing import Any
 
 from reporting.corpus.columns import columns_of, refuse_repeats
 from reporting.corpus.entries import Problems, Row, Rows
-from reporting.corpus.lines import read_lines
+from reporting.corpus.languages import named_by
+from reporting.corpus.lines import filled_lines, read_lines
+from reporting.corpus.names import is_audio
+from reporting.results.schema import SAMPLE_RATE
 from reporting.system.errors import BadInput
 from reporting.system.schema import NO_BREAK_SPACES
 
@@ -79,3 +82,48 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 def _unquote(cell: str) -> str:
     cell = cell.strip()
     return cell[1:-1].replace('""', '"') if cell.startswith('"') and _QUOTED.fullmatch(cell) else cell
+
+
+def is_fleurs(head: list[str]) -> bool:
+    """Sentence number, file, raw and normalised text, letters, number of samples, gender."""
+    cells = cells_of(head[0], "\t") if head else []
+    return len(cells) >= 6 and is_audio(cells[1]) and cells[5].isdecimal()
+
+
+def read_fleurs(file: Path, problems: Problems) -> Rows:
+    """Its folder is named after its language."""
+    folder = file.parent.name
+    language = named_by(folder) if re.fullmatch(r"[a-z]{2}_([a-z]{2}|\d{3})", folder) else None
+    for origin, line in filled_lines(file):
+        cells = cells_of(line, "\t")
+        if is_fleurs([line]):
+            fields = {"path": cells[1], "raw_transcription": cells[2], "transcription": cells[3]}
+            yield Row(origin, {**fields, "duration": int(cells[5]) / SAMPLE_RATE, "language": language})
+        elif cells:
+            problems.add(f"{origin}expected FLEURS's seven cells, with tabs between them.")
+
+
+def is_ljspeech(head: list[str]) -> bool:
+    if not head or find_header(head):
+        return False
+    cells = cells_of(head[0], _separator(head[0]))
+    return len(cells) in (2, 3) and any(re.search(r"[^\W\d]", cell) for cell in cells[1:])
+
+
+def read_ljspeech(file: Path, problems: Problems) -> Rows:
+    head = list(islice(filter(str.strip, read_lines(file)), HEAD_LINES))
+    separator = _separator(head[0])
+    first_rows = [cells_of(line, separator) for line in head]
+    second, third = (sum(len(cells[i]) for cells in first_rows if len(cells) > 2) for i in (1, 2))
+    # Copies made for speech synthesis put a speaker in one of the two cells. It is by far the shorter.
+    keys = ["path", "raw_text" if 2 * second >= third else "speaker"]
+    keys.append("normalized_text" if 2 * third >= second else "speaker")
+    for origin, line in filled_lines(file):
+        if len(cells := cells_of(line, separator)) > len(keys):
+            problems.add(f"{origin}more than three cells. Remove {separator!r} from the text.")
+        elif cells:
+            yield Row(origin, dict(zip(keys, cells, strict=False)))
+
+
+def _separator(line: str) -> str:
+    return "|" if "|" in line.partition("\t")[0] else "\t"

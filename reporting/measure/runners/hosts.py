@@ -16,10 +16,10 @@ from reporting.backends.registry import devices_of
 from reporting.measure.channel import Channel, Ended, log_tail
 from reporting.measure.runner import Fault
 from reporting.results.schema import Device
+from reporting.system.children import describe_exit
 from reporting.system.errors import MissingRequirement
 from reporting.system.files import sha256_of
 from reporting.system.libraries import stem
-from reporting.system.spawning import describe_exit
 
 FOLDER = "/data/local/tmp/parakeet-report"
 COOL_SECONDS, COOL_POLL_SECONDS = 120.0, 2.0

@@ -20,8 +20,8 @@ from reporting.parakeet.inference import MIN_SAMPLES
 from reporting.parakeet.tdt import Tdt
 from reporting.parakeet.text import UNKNOWN
 from reporting.results.schema import SAMPLE_RATE, VariantResult
+from reporting.system.children import describe_exit
 from reporting.system.errors import MissingRequirement
-from reporting.system.spawning import describe_exit
 
 T = TypeVar("T")
 _RETRIES = 3

@@ -9,10 +9,9 @@ from torch import Tensor, nn
 
 from reporting.parakeet.config import encoder_frames
 from reporting.parakeet.conformer import Layer, Layout
-from reporting.parakeet.encoder import Encoder, Positions, Projector, factorise, sinusoids
+from reporting.parakeet.encoder import Encoder, Positions, Projector, Subsampling, factorise, sinusoids
 from reporting.parakeet.quantization.own_code import OwnFunction
 from reporting.parakeet.quantization.widths import Matrix, layer_of
-from reporting.parakeet.subsampling import Subsampling
 from reporting.parakeet.weights import Checkpoint, DecodingMethods, Linear
 from reporting.system.errors import BadInput
 

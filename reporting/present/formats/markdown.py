@@ -7,12 +7,11 @@ from reporting.analysis.two_runs import Comparison
 from reporting.present.comparison import TITLE, comparison_notes, comparison_table, describe_runs
 from reporting.present.escaping import markdown, markdown_with_code, one_line, printable
 from reporting.present.first_screen import answers_of, further_causes
-from reporting.present.sections.accuracy import group_tables
+from reporting.present.sections.accuracy import clip_tables, group_tables
 from reporting.present.sections.changes import base_table
+from reporting.present.sections.checks import open_findings, said_beyond_the_reason
 from reporting.present.sections.headline import headline_table
-from reporting.present.sections.problems import open_findings, said_beyond_the_reason
 from reporting.present.sections.published import published_table
-from reporting.present.sections.speech import clip_tables
 from reporting.present.sections.variants import legend_of
 from reporting.present.tables import Cell, Table, table_markdown
 from reporting.present.verdict import Verdict, comparison_verdict, verdict_on

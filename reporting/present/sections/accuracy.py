@@ -1,16 +1,17 @@
-"""Word errors: over all clips, and by language, set and condition."""
+"""Word errors over all clips and by group, and what WER does not show: lost speech and invented words."""
 
 from collections.abc import Iterator
 
 from reporting.analysis.choice import loss_of
 from reporting.analysis.entries import Entry
-from reporting.analysis.figures import DISAGREEMENT, WER
+from reporting.analysis.figures import DISAGREEMENT, FIGURES, WER
 from reporting.analysis.groups import Group
 from reporting.analysis.overview import Overview
 from reporting.analysis.rates import Rate
 from reporting.present.figures import explanation
+from reporting.present.sections.headline import figure_cell
 from reporting.present.tables import Cell, Table, Tone, name_cell, table, without_empty_columns
-from reporting.present.wording import ABSENT, bare_points, condition_name, count, percent, points
+from reporting.present.wording import ABSENT, bare_points, condition_name, count, listing, percent, points
 
 RISE = "Change in WER"
 TERMS = {
@@ -26,6 +27,7 @@ CONDITIONS = (
     "Here an export may lose the budget, and a tenth of the reference's own errors. In no-speech, an error is a clip "
     "with any word."
 )
+CLIPS_SHOWN = 25
 
 
 def accuracy_table(overview: Overview) -> Table:
@@ -94,3 +96,47 @@ def _disagreement_cell(group: Group, entry: Entry) -> Cell:
         return Cell("reference" if entry.is_reference else ABSENT, tone="muted")
     differing = sum(errors > 0 for errors, _ in rate.clips)
     return Cell(percent(rate.value), f"{count(rate.errors, 'word')} in {count(differing, 'clip')}")
+
+
+def clip_tables(overview: Overview) -> list[Table]:
+    return [_losses(overview), _inventions(overview)]
+
+
+def beyond_wer_table(overview: Overview) -> Table:
+    figures = [f for f in FIGURES if f.table == "speech" and any(f.read(e) is not None for e in overview.entries)]
+    heard = [entry for entry in overview.entries if figures and entry.variant.transcripts]
+    rows = ([name_cell(entry), *(figure_cell(figure, entry) for figure in figures)] for entry in heard)
+    terms = {figure.title: explanation(figure) for figure in figures}
+    return without_empty_columns(table("Beyond WER", ["Variant", *terms], rows, terms=terms))
+
+
+def _losses(overview: Overview) -> Table:
+    rows: list[list[str | Cell]] = [
+        [
+            clip,
+            listing([f"{span.start:.1f}–{span.end:.1f} s" for span in spans]),
+            Cell("the model" if entry.is_reference else "the export" if entry.reference else "either", entry.label),
+        ]
+        for entry in overview.entries
+        for clip, spans in entry.own_losses.items()
+    ]
+    caption = "A voice activity detector hears speech there. An export is named only for what its reference kept."
+    return _shortened(table("Speech that got no words", ["Clip", "Where", "Lost by"], rows, caption, prose=(1, 2)))
+
+
+def _inventions(overview: Overview) -> Table:
+    rows: list[list[str | Cell]] = [
+        [clip, name_cell(entry), " ".join(words[:50])]
+        for entry in overview.entries
+        for clip, words in entry.invented_words.items()
+        if words
+    ]
+    return _shortened(table("Words where no one speaks", ["Clip", "Variant", "It wrote"], rows, prose=(1, 2)))
+
+
+def _shortened(whole: Table) -> Table:
+    """An export's rows follow its reference's, and matter more, so the last ones stay."""
+    if len(whole.rows) > CLIPS_SHOWN:
+        whole.caption = f"{whole.caption} These are {CLIPS_SHOWN} of {len(whole.rows):,}.".strip()
+        whole.rows = whole.rows[-CLIPS_SHOWN:]
+    return whole

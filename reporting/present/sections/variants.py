@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
+from reporting.backends.contract.variant import options_of
 from reporting.backends.registry import backend_named
 from reporting.config.choices import ALL_PARTS
 from reporting.present.palette import variant_colour
-from reporting.present.sections.own_functions import functions_of
 from reporting.present.tables import Cell
 from reporting.present.wording import listing
+from reporting.results.schema import Results, VariantResult
 
 KINDS = {"cpu": "the CPU", "gpu": "the GPU", "software": "a software renderer"}
 
@@ -89,3 +91,18 @@ def _options(entry: Entry) -> Iterator[str]:
         yield f"setting the partitioner's {listing(list(partitioner))}"
     if any(entry.variant.options.get(key) for key in ("export_python", "executorch")):
         yield "made by an ExecuTorch of its own"
+
+
+class Source(NamedTuple):
+    name: str
+    text: str
+
+
+def functions_of(variant: VariantResult) -> dict[str, Source]:
+    options = options_of(variant)
+    found = {"edit": options.edit, "rounding": options.rounding}
+    return {key: Source(each["name"], each["source"]) for key, each in found.items() if each}
+
+
+def sources_of(results: Results) -> list[Source]:
+    return list(dict.fromkeys(source for variant in results.variants for source in functions_of(variant).values()))

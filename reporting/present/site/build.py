@@ -8,11 +8,11 @@ from pathlib import Path
 
 from reporting.analysis.two_runs import compare_results
 from reporting.present.comparison import comparison_html
-from reporting.present.formats.files import page_of_run
 from reporting.present.site.history import Heading, History, LastingChange, Series
 from reporting.present.site.trends import Axis, trends_of
 from reporting.present.templating import render
 from reporting.present.verdict import verdict_on
+from reporting.present.write import page_of_run
 from reporting.results.store import load_results
 from reporting.system.errors import BadInput
 from reporting.system.files import sha256_of, write_text

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from reporting.system.children import describe_exit, kill, spawn
 from reporting.system.credentials import without_secrets
 from reporting.system.errors import MissingRequirement
 from reporting.system.files import size_of
 from reporting.system.progress import Progress, Step
-from reporting.system.spawning import describe_exit, kill, spawn
 
 TORCH_INDEXES = "https://download.pytorch.org/whl"
 _POLL_S = 0.5

@@ -4,8 +4,8 @@ from reporting.backends.contract.devices import Devices, Target
 from reporting.backends.contract.runtime import RuntimeChecker
 from reporting.backends.devices import survey
 from reporting.commands import stages
-from reporting.commands.runs.environments import record_environments
-from reporting.commands.runs.request import new_results
+from reporting.commands.request import new_results
+from reporting.commands.run_folder import record_environments
 from reporting.config import interpreters
 from reporting.config.load import dump_params, load_params
 from reporting.export.installation import Prerequisites

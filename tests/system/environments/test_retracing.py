@@ -1,6 +1,6 @@
 from unittest.mock import Mock
 
-from reporting.commands.runs.request import new_results
+from reporting.commands.request import new_results
 from reporting.config import interpreters
 from reporting.config.load import load_params
 from reporting.measure import session, stage

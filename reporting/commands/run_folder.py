@@ -1,18 +1,22 @@
 """The files of a run folder."""
 
 import shlex
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-from reporting.commands.runs.folders import REPORT_FILES
+from reporting.commands.output_folder import REPORT_FILES
+from reporting.config.interpreters import exporter_environment, runtime_environment, tracer_environment
 from reporting.config.load import dump_params
 from reporting.config.locations import project_root
 from reporting.config.run import Params
 from reporting.present.judge import judge
 from reporting.results.schema import Failure, Results
 from reporting.results.store import load_results, local_paths_file, save_results
+from reporting.system.environments.packages import requirements, requirements_in
+from reporting.system.errors import MissingRequirement
 from reporting.system.files import resolved, write_text
 from reporting.system.privacy import clean, clean_logs
 from reporting.system.terminal import program
@@ -103,3 +107,28 @@ def stopped(results: Results, failure: Failure) -> Results:
         if variant.status == "ok" and not variant.timings:
             variant.status, variant.error = "skipped", "Not measured: the run did not get that far."
     return results
+
+
+def record_environments(params: Params, results: Results, folder: Path) -> None:
+    """A requirements file for the tool's own interpreter, and one for each other."""
+    folder.mkdir(exist_ok=True)
+    for earlier in folder.glob("*.txt"):
+        if earlier.read_bytes().startswith(b"# It "):
+            earlier.unlink()
+    write_text(folder / "parakeet-report.txt", "\n".join([*requirements(), ""]))
+    names: dict[Path, str] = {}
+    uses: dict[Path, list[str]] = {}
+    outcomes = {outcome.name: outcome for outcome in results.variants if outcome.status != "skipped"}
+    for variant in (variant for variant in params.variants if variant.name in outcomes):
+        profile = outcomes[variant.name].profile
+        for role, managed, named in [
+            ("exported", exporter_environment(params, variant), variant.export_python),
+            ("ran", runtime_environment(params, variant), params.runtime_of(variant).python),
+            ("traced", tracer_environment(params, variant) if profile and profile.operators else None, None),
+        ]:
+            if python := managed.python if managed else named:
+                names.setdefault(python, managed.name if managed else f"named-{len(names) + 1}")
+                uses.setdefault(python, []).append(f"# It {role} {variant.name}")
+    for python, name in names.items():
+        with suppress(MissingRequirement):  # Its variants have failed with the same cause.
+            write_text(folder / f"{name}.txt", "\n".join([*uses[python], *requirements_in(python), ""]))

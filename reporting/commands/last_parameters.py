@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from reporting.commands.runs.project import Overrides, ProfileName
+from reporting.commands.project import Overrides, ProfileName
 from reporting.config.locations import project_root
 from reporting.config.run import Params
 from reporting.system.files import write_text
