@@ -4,7 +4,7 @@
 from typing import Literal
 
 from reporting.commands.diagnosis.diagnose import diagnose
-from reporting.commands.doctor import Checkup, check_up
+from reporting.commands.doctor import Checkup, doctor
 from reporting.commands.housekeeping import cache, prune
 from reporting.commands.preview import preview
 from reporting.commands.project import init
@@ -17,8 +17,3 @@ from reporting.commands.workspace import Workspace, open_workspace
 from reporting.config.run import Params
 from reporting.notebook.views import Compared, Run
 from reporting.system.errors import BadInput, MissingRequirement, ReportError
-
-
-def doctor(require: Literal["hardware", "software"] | None = None, gpu: str | None = None) -> Checkup:
-    """This machine's devices and runtimes. `.problem` says why a requirement is not met."""
-    return check_up(require, gpu)

@@ -24,12 +24,12 @@ def doctor(
     """Show this machine's devices and runtimes, and what is missing."""
     from reporting.commands import doctor as command
 
-    checkup = command.check_up(require, gpu)
+    checkup = command.doctor(require, gpu)
     status = 0
     if install and checkup.install_command:
         say(f"Running {shlex.join(checkup.install_command)}")
         status = command.install(checkup)
-        checkup = command.check_up(require, gpu)
+        checkup = command.doctor(require, gpu)
     elif install:
         say("There is nothing to install.")
     show(json.dumps(asdict(checkup), indent=2) if as_json else "\n".join(_describe(checkup)))

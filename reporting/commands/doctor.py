@@ -30,7 +30,8 @@ class Checkup:
     """A status line for each backend."""
 
 
-def check_up(require: Literal["hardware", "software"] | None, gpu: str | None = None) -> Checkup:
+def doctor(require: Literal["hardware", "software"] | None = None, gpu: str | None = None) -> Checkup:
+    """This machine's devices and runtimes. `.problem` says why a requirement is not met."""
     with TemporaryDirectory(prefix="parakeet-report-") as scratch:
         survey = Survey(Path(scratch), require)
     checkup, devices = Checkup(machine=survey.machine), survey.devices("vulkan")

@@ -1,7 +1,5 @@
 """Fingerprints of what a stage depends on, so that a notebook repeats only the stages that a change affects."""
 
-import hashlib
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -18,6 +16,7 @@ from reporting.results.schema import Results
 from reporting.system.children import call_in_child
 from reporting.system.cores import usable_cores
 from reporting.system.errors import MissingRequirement
+from reporting.system.files import hash_of
 from reporting.system.installed import file_stamp, package_stamps
 from reporting.system.libraries import linked_libraries
 
@@ -47,7 +46,7 @@ _ANSWER_SECONDS = 60.0
 def device_key(params: Params, notes: Sequence[str] = ()) -> str:
     """The notes on the audio are stored with this stage, and must not outlive their cause."""
     chosen = params.model_dump(mode="json", include={"device", "gpu", "variants", "executorch"}, exclude=_JUDGING)
-    return _digest([chosen, notes, _machine_state(params)])
+    return hash_of([chosen, notes, _machine_state(params)])
 
 
 def measurement_key(params: Params, exported: Results) -> str:
@@ -59,7 +58,7 @@ def measurement_key(params: Params, exported: Results) -> str:
         return ""
     # A run that stops once the pick is proven transcribes as much as its limits ask for.
     stops_early = params.decide_seconds is not None
-    return _digest(
+    return hash_of(
         [
             params.model_dump(mode="json", exclude=_JUDGING),
             stops_early and params.model_dump(mode="json", include={"accuracy", "max_size_mb", "max_memory_mb"}),
@@ -74,10 +73,6 @@ def measurement_key(params: Params, exported: Results) -> str:
             [variant.model.fingerprint for variant in exported.variants if variant.model],
         ]
     )
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def _machine_state(params: Params) -> list[Any]:

@@ -100,12 +100,9 @@ class RunFolder:
 
 
 def stopped(results: Results, failure: Failure) -> Results:
-    """A variant that was never measured must not read as `ok`."""
     results = deepcopy(results)
     results.failure, results.verdict = failure, None
-    for variant in results.variants:
-        if variant.status == "ok" and not variant.timings:
-            variant.status, variant.error = "skipped", "Not measured: the run did not get that far."
+    results.skip_unmeasured("the run did not get that far")
     return results
 
 

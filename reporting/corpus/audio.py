@@ -18,12 +18,12 @@ from reporting.corpus.decode import read_within_limits
 from reporting.parakeet.transcriber import speech
 from reporting.parakeet.transcriber.audio import mixed
 from reporting.results.schema import SAMPLE_RATE, Clip, Span
+from reporting.results.spans import SAMPLE_BYTES
 from reporting.system.errors import BadInput
 from reporting.system.files import sha256_of, write_text
 from reporting.system.leases import hold
 from reporting.system.paths import cache_folder
 
-SAMPLE_BYTES = 4
 _SUFFIX = ".f32"
 _DECODER_VERSION = 2
 _ABANDONED_S = 24 * 3600
@@ -32,6 +32,11 @@ _PREVIEW_BITS_PER_S = 24_000
 
 def pcm_path(clip: Clip) -> Path:
     return _stored(clip.sha256)
+
+
+def file_of(clip: Clip) -> Path | None:
+    """Its decoded audio, or else its recording, as far as this machine has either."""
+    return next(filter(Path.is_file, (pcm_path(clip), Path(clip.path))), None)
 
 
 def speech_in(pcm: Path) -> list[Span]:
@@ -83,8 +88,8 @@ def remove_abandoned() -> None:
                 scratch.unlink()
 
 
-def encode_preview(path: Path, max_seconds: float) -> tuple[str, bytes]:
-    """The MIME type and bytes of a small copy of a recording's start, in the one format that every browser plays."""
+def encode_preview(path: Path, max_seconds: float) -> bytes:
+    """A small copy of a recording's start as MP3, the one format that every browser plays."""
     samples = _first_samples(path, int(max_seconds * SAMPLE_RATE))
     peak = max(1.0, float(np.abs(samples).max()))
     frame = av.AudioFrame.from_ndarray((samples / peak)[None], format="fltp", layout="mono")
@@ -93,7 +98,7 @@ def encode_preview(path: Path, max_seconds: float) -> tuple[str, bytes]:
     with av.open(encoded, "w", format="mp3") as container:
         stream = container.add_stream("mp3", rate=SAMPLE_RATE, layout="mono", bit_rate=_PREVIEW_BITS_PER_S)
         container.mux(stream.encode(frame) + stream.encode(None))
-    return "audio/mpeg", encoded.getvalue()
+    return encoded.getvalue()
 
 
 def _first_samples(path: Path, count: int) -> NDArray[np.float32]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from reporting.corpus.entries import MAX_CLIPS
-from reporting.system.errors import BadInput
+from reporting.system.errors import BadInput, refuse_lfs_pointer
 
 MAX_MANIFEST_BYTES = 10**9
 MAX_LINE_BYTES = 20 * 10**6
@@ -36,11 +36,6 @@ def filled_lines(file: Path) -> Iterator[tuple[str, str]]:
     return ((f"{file}, line {number}: ", line) for number, line in enumerate(read_lines(file), 1) if line.strip())
 
 
-def refuse_lfs_pointer(file: Path, start: bytes) -> None:
-    if start.startswith(b"version https://git-lfs"):
-        raise BadInput(f"{file} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
-
-
 def _opener(file: Path) -> Callable[..., IO[Any]]:
     return gzip.open if file.suffix.lower() == ".gz" else open
 
@@ -48,11 +43,10 @@ def _opener(file: Path) -> Callable[..., IO[Any]]:
 @lru_cache(maxsize=64)
 def _require_text_within_limits(file: Path, max_bytes: int, modified: int) -> None:
     """One quick pass before any parsing, since a small gzip file can unpack to anything. `modified` keys the cache."""
+    refuse_lfs_pointer(file)
     size = newlines = returns = line = 0
     with _opener(file)(file, "rb") as stream:
         while block := stream.read(1 << 20):
-            if not size:
-                refuse_lfs_pointer(file, block)
             if b"\0" in block:
                 raise UnicodeError
             size, newlines, returns = size + len(block), newlines + block.count(b"\n"), returns + block.count(b"\r")

@@ -1,7 +1,6 @@
 """Stored exports: a folder each, named by a hash of everything that affects the program."""
 
 import hashlib
-import json
 import os
 import shutil
 from collections.abc import Mapping, Sequence
@@ -18,7 +17,7 @@ from reporting.backends.executorch.delegate import DATA_SUFFIX
 from reporting.backends.registry import backend_named
 from reporting.results.schema import Export, VariantResult
 from reporting.system.errors import BadInput, ReportError
-from reporting.system.files import read_stored, sha256_of, size_of
+from reporting.system.files import hash_of, read_stored, sha256_of, size_of
 from reporting.system.leases import hold
 from reporting.system.ownership import own_cache_entries
 from reporting.system.paths import cache_folder
@@ -49,9 +48,7 @@ class StoredExport:
 
 
 def key_of(recipe: Recipe, model_fingerprint: str, exporter: Mapping[str, str]) -> str:
-    return hashlib.sha256(
-        json.dumps([asdict(recipe), model_fingerprint, exporter], sort_keys=True).encode()
-    ).hexdigest()[:24]
+    return hash_of([asdict(recipe), model_fingerprint, exporter])[:24]
 
 
 def try_lock(key: str) -> BaseFileLock | None:

@@ -1,7 +1,5 @@
 """Chooses the run's calibration audio, and puts it where exports and simulations find it."""
 
-import hashlib
-import json
 import random
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
@@ -13,7 +11,7 @@ from safetensors.numpy import save_file
 from reporting.backends.contract.recipe import Recipe
 from reporting.backends.contract.variant import keys_of, options_of
 from reporting.config.run import Params
-from reporting.corpus.audio import pcm_path
+from reporting.corpus.audio import pcm_path, read_samples
 from reporting.corpus.load import load_corpus
 from reporting.export.child import run_to_end
 from reporting.parakeet.quantization import AUDIO_FILE
@@ -21,7 +19,7 @@ from reporting.parakeet.source import ModelFiles
 from reporting.parakeet.transcriber.windows import bounds
 from reporting.results.schema import SAMPLE_RATE, Calibration, Clip, Results, VariantResult
 from reporting.system.errors import BadInput
-from reporting.system.files import replacing
+from reporting.system.files import hash_of, replacing
 from reporting.system.leases import hold
 from reporting.system.paths import cache_folder
 from reporting.system.progress import Progress, Step
@@ -79,15 +77,12 @@ class CalibrationAudio:
     def store(self, model_fingerprint: str) -> Calibration:
         """In a folder of the cache that is named by the key, where the calibration's results are kept too."""
         identity = [model_fingerprint, [(clip.sha256, start, end) for clip, start, end in self.windows]]
-        folder = cache_folder("calibration") / hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:24]
+        folder = cache_folder("calibration") / hash_of(identity)[:24]
         hold(folder)
         folder.mkdir(exist_ok=True)
         folder.touch()
         if not (folder / AUDIO_FILE).exists():
-            audio = {
-                str(number): np.fromfile(pcm_path(clip), "<f4", count=end - start, offset=start * 4)
-                for number, (clip, start, end) in enumerate(self.windows)
-            }
+            audio = {str(at): read_samples(pcm_path(clip), *span) for at, (clip, *span) in enumerate(self.windows)}
             with replacing(folder / AUDIO_FILE) as scratch:
                 save_file(audio, scratch)
         hashes = sorted({clip.sha256 for clip, _, _ in self.windows})

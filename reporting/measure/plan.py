@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from reporting.backends.contract.job import Job
 from reporting.parakeet.transcriber.windows import bounds
 from reporting.results.schema import SAMPLE_RATE, Clip
+from reporting.results.spans import SAMPLE_BYTES
 from reporting.system.errors import ReportError
-
-SAMPLE_BYTES = 4
 
 
 def wav_header(samples: int) -> bytes:

@@ -19,6 +19,7 @@ from reporting.measure.batches import Judge
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Trace
 from reporting.measure.session import measure_plan, started
+from reporting.measure.stats.speed import table_clip
 from reporting.parakeet.source import resolve_model
 from reporting.results.schema import Clip, Profile, Results
 from reporting.system.environments.managed import provide
@@ -41,11 +42,9 @@ def measure_variants(
 
 
 def attach_profiles(results: Results, traces: dict[str, Trace]) -> None:
-    if not traces:
-        return
-    clip = next(clip for clip in results.clips if clip.id == results.timed_clips[0])
+    clip = table_clip(results)
     for variant in results.variants:
-        if (trace := traces.get(variant.name)) is None:
+        if (trace := traces.get(variant.name)) is None or clip is None:
             continue
         try:
             from reporting.export.profiling import build_profile

@@ -4,6 +4,7 @@ import faulthandler
 import gc
 import json
 import os
+import platform
 import resource
 import sys
 import traceback
@@ -66,7 +67,7 @@ class Worker:
     def identify(self) -> Identity:
         return Identity(
             device=devices_of(self.target.device.api).prove_own(self.target),
-            runtime={"runner": "python"} | self.engine.versions,
+            runtime={"runner": "python", "python": platform.python_version()} | self.engine.versions,
             load_s=self.load_s,
             outputs_checked=getattr(self.engine, "shows_outputs", True),
             simulation=getattr(self.engine, "simulation", None),

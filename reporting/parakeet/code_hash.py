@@ -1,12 +1,11 @@
 """A hash of the tool's own code that shapes an export, found by following imports. Nothing is imported to find it."""
 
 import ast
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from reporting.system.files import PACKAGE
+from reporting.system.files import PACKAGE, hash_of
 
 _MAY_SHAPE = ("reporting.backends.", "reporting.parakeet.")
 # What runs a finished export, or looks at the machine. Any other module counts until it is listed here.
@@ -40,7 +39,7 @@ def shaping_code(modules: Iterable[str]) -> dict[str, str]:
 
 
 def hash_code(modules: Iterable[str]) -> str:
-    return hashlib.sha256(repr(sorted(shaping_code(modules).items())).encode()).hexdigest()
+    return hash_of(shaping_code(modules))
 
 
 def _file_of(module: str) -> Path | None:

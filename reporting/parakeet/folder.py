@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from reporting.system.errors import BadInput
+from reporting.system.errors import BadInput, refuse_lfs_pointer
 
 WEIGHTS = "model.safetensors"
 INDEX = "model.safetensors.index.json"
@@ -30,8 +30,7 @@ def weight_files(folder: Path, offered: Collection[str] | None = None) -> list[P
 
 def refuse_lfs_pointers(files: Iterable[Path]) -> None:
     for file in filter(Path.is_file, files):
-        if file.stat().st_size < 1024 and file.read_bytes().startswith(b"version https://git-lfs"):
-            raise BadInput(f"{file} is a Git LFS pointer, not the file itself. Run `git lfs pull` in its folder.")
+        refuse_lfs_pointer(file)
 
 
 def documents(folder: Path) -> list[Path]:

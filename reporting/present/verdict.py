@@ -19,6 +19,8 @@ from reporting.present.tables import Table
 from reporting.present.wording import about, brief, count, device_name, disturbance, listing
 from reporting.results.schema import Check, Outcome, Results, Word
 
+NOTHING_CHECKED = Check(name="", passed=True, detail="Nothing was checked", outcome="undecided")
+
 
 class Line(NamedTuple):
     subject: str
@@ -64,7 +66,7 @@ class Verdict:
     @property
     def deciding(self) -> Line:
         """What kept it from passing."""
-        return next(iter(self.having(self.outcome)), Line("", Check.of("", "undecided", "Nothing was checked")))
+        return next(iter(self.having(self.outcome)), Line("", NOTHING_CHECKED))
 
     @cached_property
     def causes(self) -> list[Explanation]:

@@ -44,13 +44,12 @@ def _write_recordings(page: str, clips: list[Clip], folder: Path) -> None:
     """The clips that the page plays from a file, as far as this machine still has them."""
     by_hash = {clip.sha256: clip for clip in clips}
     for digest in by_hash.keys() & re.findall(rf'src="{RECORDINGS}/(\w+)\.mp3"', page):
-        from reporting.corpus.audio import encode_preview, pcm_path
+        from reporting.corpus.audio import encode_preview, file_of
 
-        decoded = pcm_path(by_hash[digest])
-        with suppress(BadInput, FileNotFoundError):
-            _, audio = encode_preview(decoded if decoded.is_file() else Path(by_hash[digest].path), PLAYER_SECONDS)
-            (folder / RECORDINGS).mkdir(exist_ok=True)
-            (folder / RECORDINGS / f"{digest}.mp3").write_bytes(audio)
+        with suppress(BadInput):
+            if file := file_of(by_hash[digest]):
+                (folder / RECORDINGS).mkdir(exist_ok=True)
+                (folder / RECORDINGS / f"{digest}.mp3").write_bytes(encode_preview(file, PLAYER_SECONDS))
 
 
 def report_files(results: Results) -> dict[str, str]:

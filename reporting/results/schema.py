@@ -235,11 +235,6 @@ class Check:
         if not self.passed:
             self.outcome = "fails"
 
-    @classmethod
-    def of(cls, name: str, outcome: Outcome, detail: str, remedy: str = "") -> "Check":
-        remedy = remedy if outcome == "undecided" else ""
-        return cls(name=name, passed=outcome != "fails", detail=detail, outcome=outcome, remedy=remedy)
-
 
 @dataclass(kw_only=True)
 class DecodingStep:
@@ -388,3 +383,9 @@ class Results:
     failure: Failure | None = None
     verdict: Word | None = None
     """Null until the run has been judged."""
+
+    def skip_unmeasured(self, why: str) -> None:
+        """A variant that was never measured must not read as `ok`."""
+        for variant in self.variants:
+            if variant.status == "ok" and not variant.timings:
+                variant.status, variant.error = "skipped", f"Not measured: {why}."

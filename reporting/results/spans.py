@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 SAMPLE_RATE = 16_000
+SAMPLE_BYTES = 4
+"""Decoded audio is float32."""
 
 
 @dataclass(kw_only=True)

@@ -1,5 +1,7 @@
 """The errors that users see, each with its exit code."""
 
+from pathlib import Path
+
 from reporting.system.credentials import without_secrets
 
 NO_WINDOWS = (
@@ -26,3 +28,9 @@ class MissingRequirement(ReportError):
     """A device, driver or runtime that the run needs is absent. The message names the remedy."""
 
     exit_code = 3
+
+
+def refuse_lfs_pointer(file: Path) -> None:
+    with file.open("rb") as stream:
+        if stream.read(32).startswith(b"version https://git-lfs"):
+            raise BadInput(f"{file} is a Git LFS pointer, not the file itself. Run `git lfs pull` in its folder.")

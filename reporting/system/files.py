@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import json
 import os
 import secrets
 import stat
@@ -18,6 +19,11 @@ _SKIPPED_FOLDERS = {"__pycache__", "test", "tests", "third-party", "runtime"}
 def sha256_of(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def hash_of(value: object) -> str:
+    """Of JSON data."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def hash_sources(folders: Iterable[Path]) -> str:

@@ -6,7 +6,7 @@ import pytest
 
 from reporting.backends.contract.runtime import RuntimeChecker, RuntimePaths, require_packages
 from reporting.backends.registry import backend_named
-from reporting.commands.doctor import check_up, install
+from reporting.commands.doctor import doctor, install
 from reporting.system.children import child_environment
 from reporting.system.errors import MissingRequirement
 
@@ -20,7 +20,7 @@ def test_the_checkup_has_the_problem_the_runtimes_and_a_command_that_runs(only, 
         monkeypatch.delenv(f"PARAKEET_REPORT_VULKAN_{key}", raising=False)
     only(lavapipe)
 
-    checkup = check_up("hardware")
+    checkup = doctor("hardware")
     assert checkup.device is None and "No hardware Vulkan device" in checkup.problem
     assert checkup.machine.cores >= 1 and "executorch" in checkup.machine.libraries
     assert checkup.runtimes["xnnpack"].startswith("available")

@@ -6,7 +6,6 @@ import importlib
 import importlib.metadata
 import importlib.util
 import os
-import platform
 import sys
 import warnings
 from collections.abc import Callable
@@ -76,7 +75,7 @@ def _import_extension() -> Any:
 
 def _import_bindings() -> Bindings:
     os.environ["EXECUTORCH_PYBINDINGS_TENSOR_OUTPUT"] = "executorch"
-    versions = {"python": platform.python_version()}
+    versions = {}
     module = _import_extension()
     try:
         versions["executorch"] = importlib.metadata.version("executorch")

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import platform
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -46,7 +45,6 @@ class GgmlEngine:
         model = ggml.Model(program, backend=api)
         self._session = model.session(n_threads=threads)
         self.versions = {
-            "python": platform.python_version(),
             "transcribe-cpp": ggml.native_version(),
             "device": model.device.description,
             "threads": str(threads),

@@ -1,7 +1,6 @@
 """An ONNX Runtime session for each method, as an engine."""
 
 import json
-import platform
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -43,7 +42,7 @@ def saturates(probe: Path, exact_int8: bool = False) -> bool:
 class OnnxEngine(CompiledEngine):
     def __init__(self, folder: Path, threads: int | None) -> None:
         start_threads(threads := threads or len(usable_cores()))
-        versions = {"python": platform.python_version(), "onnxruntime": onnxruntime.__version__}
+        versions = {"onnxruntime": onnxruntime.__version__}
         self._exact_int8 = False
         if (probe := folder / SATURATION_PROBE).exists():
             # The exact kernel takes twice as long, so it is for the machines that need it.

@@ -1,6 +1,5 @@
 """transformers' own Parakeet as an engine: the reference that exports are held against."""
 
-import platform
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -41,7 +40,6 @@ class EagerEngine:
         self.busy_s = 0.0
         self.decoder = family.reference_decoder(self)
         self.versions = {
-            "python": platform.python_version(),
             "torch": str(torch.__version__),
             "transformers": transformers.__version__,
             "threads": str(torch.get_num_threads()),

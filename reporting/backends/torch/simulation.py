@@ -1,6 +1,5 @@
 """A quantized or edited variant in eager PyTorch: the modules that an export would lower, called directly."""
 
-import platform
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -72,7 +71,7 @@ class SimulatedEngine(CompiledEngine):
         self._constants, self._tensor = modules.config.constants(), torch.from_numpy
         self._run = self._call_module
         self.simulation = Simulation(size_bytes=modules.plan.size_bytes, notes=sorted(modules.notes))
-        versions = {"python": platform.python_version(), "torch": str(torch.__version__)}
+        versions = {"torch": str(torch.__version__)}
         super().__init__(
             decoder_type([*self._methods, *self._constants], "The simulation"),
             versions | {"threads": str(torch.get_num_threads())},

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +11,7 @@ from reporting.backends.contract.modules import Modules, Signature
 from reporting.backends.vulkan.desktop import in_batches
 from reporting.parakeet.conformer import Layout
 from reporting.parakeet.features import MatrixPreprocessor
+from reporting.parakeet.tdt.modules import StepAndJoint
 
 _ROOT = 2.0**12
 
@@ -22,18 +22,6 @@ def log_by_powers(x: Tensor) -> Tensor:
     ratio = x * torch.exp(-guess)
     logarithm: Tensor = guess + (ratio - 1.0) * 2.0 / (ratio + 1.0)
     return logarithm
-
-
-class StepAndJoint(nn.Module):
-    """A decoder step, and the joint without its two argmaxes, which numpy does sooner."""
-
-    def __init__(self, decoder_step: nn.Module, joint: Any) -> None:
-        super().__init__()
-        self.decoder_step, self.joint = decoder_step, joint
-
-    def forward(self, token: Tensor, h: Tensor, c: Tensor, frame: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        prediction, h, c = self.decoder_step(token, h, c)
-        return prediction, h, c, self.joint.logits(frame, prediction)
 
 
 class VulkanModules(Modules):

@@ -14,7 +14,7 @@ from reporting.commands.shipping.pages import AUDIO_PACKAGES
 from reporting.config.interpreters import runtime_of
 from reporting.config.run import Params
 from reporting.config.variant import Variant
-from reporting.corpus.audio import pcm_path
+from reporting.corpus.audio import file_of, pcm_path
 from reporting.measure.assignment import assign_devices
 from reporting.measure.plan import Plan, wav_header
 from reporting.results.schema import Clip, Results, VariantResult
@@ -58,18 +58,14 @@ def try_folder(folder: Path, results: Results, variant: VariantResult) -> None:
 def _clips(results: Results, variant: VariantResult) -> list[Clip]:
     """The shortest recorded ones that got words, and whose audio is still here."""
     heard = [clip for clip in results.clips if variant.transcripts.get(clip.id) and not clip.condition]
-    if here := [clip for clip in heard if pcm_path(clip).is_file() or _recording(clip)]:
+    if here := [clip for clip in heard if file_of(clip)]:
         return sorted(here, key=lambda clip: clip.samples)[:_CLIPS]
     raise MissingRequirement(f"No clip that {variant.name} transcribed is on this machine.\n{_WAY_OUT}")
 
 
-def _recording(clip: Clip) -> Path | None:
-    return Path(clip.path).absolute() if Path(clip.path).is_file() else None
-
-
 def _as_wav(clip: Clip, scratch: Path) -> str:
     if not pcm_path(clip).is_file():
-        return str(_recording(clip))
+        return str(Path(clip.path).absolute())
     (file := scratch / f"{clip.sha256}.wav").write_bytes(wav_header(clip.samples) + pcm_path(clip).read_bytes())
     return str(file)
 

@@ -9,9 +9,8 @@ from typing import Any
 
 from reporting.corpus.columns import columns_of
 from reporting.corpus.entries import Embedded, ListedClip, Problems, Row, Rows, flattened
-from reporting.corpus.lines import refuse_lfs_pointer
 from reporting.corpus.locate import Locator
-from reporting.system.errors import BadInput
+from reporting.system.errors import BadInput, refuse_lfs_pointer
 
 _RECORDINGS_AT_ONCE = 32
 
@@ -95,8 +94,8 @@ def _opened(file: Path) -> Iterator[Any]:
     from pyarrow import parquet
 
     try:
+        refuse_lfs_pointer(file)
         with file.open("rb") as stream:
-            refuse_lfs_pointer(file, stream.read(100))
             yield parquet.ParquetFile(stream, buffer_size=1 << 20)
     except (pyarrow.ArrowException, OSError, json.JSONDecodeError) as error:
         raise BadInput(f"{file} cannot be read as Parquet: {error}") from error

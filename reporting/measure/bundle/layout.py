@@ -1,17 +1,16 @@
 """What a bundle holds, and the checks that both machines make on it."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from reporting.measure.plan import Plan
 from reporting.measure.runner import Trace
 from reporting.results.from_json import from_dict
 from reporting.results.schema import Failure, Machine, Results, VariantResult
 from reporting.system.errors import BadInput
-from reporting.system.files import read_stored, resolved, sha256_of, write_text
+from reporting.system.files import hash_of, read_stored, resolved, sha256_of, write_text
 
 BUNDLE_VERSION = 1
 BACKENDS = "backends"
@@ -49,7 +48,7 @@ class Measurements:
 
 def write_sealed(content: Bundle | Measurements, file: Path) -> None:
     stored = asdict(content)
-    write_text(file, json.dumps({"bundle_version": BUNDLE_VERSION, "sha256": _seal(stored), "content": stored}))
+    write_text(file, json.dumps({"bundle_version": BUNDLE_VERSION, "sha256": hash_of(stored), "content": stored}))
 
 
 def read_sealed(kind: type[T], file: Path) -> T:
@@ -58,7 +57,7 @@ def read_sealed(kind: type[T], file: Path) -> T:
         if (version := stored["bundle_version"]) != BUNDLE_VERSION:
             remedy = "Upgrade parakeet-report" if version > BUNDLE_VERSION else "Pack it again"
             raise BadInput(f"{file} has bundle_version {version}, and this release reads {BUNDLE_VERSION}. {remedy}.")
-        if stored["sha256"] != _seal(stored["content"]):
+        if stored["sha256"] != hash_of(stored["content"]):
             raise BadInput(f"{file} does not match its own hash: it has been changed. Copy it again.")
         return from_dict(kind, stored["content"])
     except OSError as error:
@@ -108,7 +107,3 @@ def inside(folder: Path, path: str) -> Path:
     if "\0" in path or not (located := resolved(folder / path)).is_relative_to(resolved(folder)):
         raise BadInput(f"The path {path!r} leads outside the bundle {folder}.")
     return located
-
-
-def _seal(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

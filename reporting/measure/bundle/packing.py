@@ -94,9 +94,7 @@ def unpack_bundle(folder: Path) -> Results:
     results = validated(migrate(stored), folder)
     for clip in results.clips:
         clip.path = bundle.plan.audio.get(clip.sha256, clip.path)
-    for variant in results.variants:
-        if variant.status == "ok" and not variant.timings:
-            variant.status, variant.error = "skipped", "Not measured: the run stopped on the other machine."
+    results.skip_unmeasured("the run stopped on the other machine")
 
     for trace in measured.traces.values():
         if trace.etdump and layout.inside(folder, trace.etdump).exists():

@@ -1,7 +1,5 @@
 """What unlabelled audio tells about one model. Each step is stored, so previews and exports share and resume it."""
 
-import hashlib
-import json
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
@@ -21,6 +19,7 @@ from reporting.parakeet.quantization.float_model import FloatModel, matrices_of
 from reporting.parakeet.quantization.rounding import Rounded
 from reporting.parakeet.quantization.sensitivity import sensitivities
 from reporting.parakeet.weights import LayerNorm
+from reporting.system.files import hash_of
 from reporting.system.progress import Progress, Step
 
 # The backward pass holds every layer's activations, so it takes only the start of a long clip.
@@ -36,8 +35,7 @@ class Calibrator:
         self.model, self.group_size, self.progress = model, group_size, progress
         self._audio = folder / AUDIO_FILE
         edit_read = own_files.fingerprint() if model.is_edited else None
-        identity = json.dumps([model.identity, group_size, hash_code([__name__]), edit_read], sort_keys=True)
-        self.folder = folder / hashlib.sha256(identity.encode()).hexdigest()[:16]
+        self.folder = folder / hash_of([model.identity, group_size, hash_code([__name__]), edit_read])[:16]
         self.folder.mkdir(exist_ok=True)
 
     def sensitivities(self) -> dict[str, float]:

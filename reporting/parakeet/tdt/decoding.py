@@ -131,8 +131,17 @@ class WholeClip(ProgramTransducer):
         return bool(np.isfinite(self._state).all())
 
 
-class _Deferring(ProgramTransducer):
-    """Advances only when the next frame is known, in the same call as the joint."""
+class Stepwise(ProgramTransducer):
+    """Makes one call for each choice, since it advances only once the next frame is known, together with the joint."""
+
+    methods = ("step", "joint" + LOGITS)
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._plain = ProgramTransducer(program)
+
+    def logits_along(self, frames: NDArray[Any], steps: Steps) -> NDArray[Any] | None:
+        return self._plain.logits_along(frames, steps)
 
     def advance(self, token: int) -> None:
         self._token_array[0, 0], self._waiting = token, True
@@ -146,23 +155,6 @@ class _Deferring(ProgramTransducer):
             (output,) = self._call("joint" + LOGITS, here, self.prediction)
         logits, tokens = np.asarray(output, np.float32).ravel(), self.blank + 1
         return int(logits[:tokens].argmax()), int(logits[tokens : tokens + len(DURATIONS)].argmax())
-
-
-class Stepwise(ProgramTransducer):
-    """Decodes with one call for each choice, where upstream's methods need two for each token."""
-
-    methods = ("step", "joint" + LOGITS)
-
-    def __init__(self, program: Program) -> None:
-        super().__init__(program)
-        self._deferring = _Deferring(program)
-
-    def decode(self, frames: NDArray[Any]) -> list[Token]:
-        tokens, self.choices = self._deferring.decode(frames), self._deferring.choices
-        return tokens
-
-    def state_is_finite(self) -> bool:
-        return self._deferring.state_is_finite()
 
 
 SHORTCUTS = (WholeClip, Stepwise)

@@ -112,3 +112,15 @@ def decoding_stages(config: Tdt, methods: Mapping[str, Any], recorded: Mapping[s
         return torch.cat(methods["joint"](earlier["projector"][0, frames, None], earlier["decoder"][steps]), 1)
 
     return {"decoder": predictions, "joint": choices}
+
+
+class StepAndJoint(nn.Module):
+    """The `step` method: a decoder step, and the joint without its two argmaxes, which numpy does sooner."""
+
+    def __init__(self, decoder_step: nn.Module, joint: Any) -> None:
+        super().__init__()
+        self.decoder_step, self.joint = decoder_step, joint
+
+    def forward(self, token: Tensor, h: Tensor, c: Tensor, frame: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        prediction, h, c = self.decoder_step(token, h, c)
+        return prediction, h, c, self.joint.logits(frame, prediction)

@@ -12,7 +12,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from reporting.results.spans import SAMPLE_RATE
-from reporting.system.errors import BadInput
+from reporting.system.errors import BadInput, refuse_lfs_pointer
 
 RATES = range(4_000, 768_001)
 # Only formats that hold their own audio: a playlist would make FFmpeg open other files and URLs.
@@ -150,5 +150,4 @@ def _check_file(path: Path) -> None:
     stated = int.from_bytes(start[4:8], "little")
     if start.startswith(b"RIFF") and size + 1024 < stated < _PIPED_WAV_BYTES:
         raise BadInput(f"{path} is cut short: it holds {size:,} of the {stated + 8:,} bytes that its header states.")
-    if start.startswith(b"version https://git-lfs"):
-        raise BadInput(f"{path} is a Git LFS pointer, not audio. Fetch the recording with `git lfs pull`.")
+    refuse_lfs_pointer(path)

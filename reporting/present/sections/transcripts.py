@@ -3,7 +3,6 @@
 from base64 import b64encode
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
 
 from reporting.analysis.entries import Entry
 from reporting.analysis.overview import Overview
@@ -146,17 +145,17 @@ def _abridged(spans: list[Stretch]) -> list[Stretch]:
 
 def _add_players(views: list[ClipView], embed_all: bool) -> None:
     """The user's own recordings stay out of the page unless they ask, since a report is passed around."""
-    from reporting.corpus.audio import encode_preview, pcm_path
+    from reporting.corpus.audio import encode_preview, file_of
 
     budget = PLAYERS_BYTES
     for view in views:
         if not (view.clip.public or embed_all):
             view.player, view.is_private = f"{RECORDINGS}/{view.clip.sha256}.mp3", True
-        elif not (file := next(filter(Path.is_file, (pcm_path(view.clip), Path(view.clip.path))), None)):
+        elif not (file := file_of(view.clip)):
             view.why_no_player = "the recording was not found"
         else:
             try:
-                media_type, audio = encode_preview(file, PLAYER_SECONDS) if budget >= 0 else ("", b"")
+                audio = encode_preview(file, PLAYER_SECONDS) if budget >= 0 else b""
             except BadInput:
                 view.why_no_player = "the recording could not be read"
                 continue
@@ -164,4 +163,4 @@ def _add_players(views: list[ClipView], embed_all: bool) -> None:
             if budget < 0:
                 view.why_no_player = "it was left out to keep this page small"
             else:
-                view.player = f"data:{media_type};base64,{b64encode(audio).decode()}"
+                view.player = f"data:audio/mpeg;base64,{b64encode(audio).decode()}"
