@@ -31,7 +31,7 @@ def _measurement(entry: Entry) -> Measured:
     results, variant = entry.results, entry.variant
     if variant.error is not None or variant.status == "skipped":
         # What stopped the run is one failure, and not one more for each variant that it kept from running.
-        if results.failure and (variant.status == "skipped" or (variant.error or "") in results.failure.message):
+        if results.failure and variant.status == "skipped":
             return Measured("undecided", "stopped", variant.error or "")
         if variant.status == "skipped":
             return Measured("undecided", "skipped", variant.error or "")

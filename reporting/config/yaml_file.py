@@ -14,6 +14,10 @@ MAX_VALUES = 40_000
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map", "int", "float", "bool", "null")}
 
 
+class _TooLarge(yaml.MarkedYAMLError):
+    pass
+
+
 @dataclass
 class Document:
     value: Any = None
@@ -25,9 +29,9 @@ class Document:
     def count(self, depth: int, mark: Any) -> None:
         self.size += 1
         if depth > MAX_DEPTH:
-            raise yaml.MarkedYAMLError(problem=f"it nests deeper than the limit of {MAX_DEPTH}", problem_mark=mark)
+            raise _TooLarge(problem=f"it nests deeper than the limit of {MAX_DEPTH}", problem_mark=mark)
         if self.size > MAX_VALUES:
-            raise yaml.MarkedYAMLError(
+            raise _TooLarge(
                 problem=f"it holds more than the limit of {MAX_VALUES:,} values, aliases expanded", problem_mark=mark
             )
 
@@ -78,7 +82,7 @@ def _describe(error: yaml.MarkedYAMLError) -> str:
     problem = error.problem or "it is not valid YAML"
     if "'\\t'" in problem:
         return "YAML does not allow a tab here. Use spaces."
-    if "the limit of" in problem:
+    if isinstance(error, _TooLarge):
         return f"{problem}."
     start = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
     context = f" ({error.context}{start})" if error.context else ""

@@ -15,6 +15,10 @@ from reporting.results.schema import Export, Method, VariantResult
 
 def adopt_program(variant: VariantResult, config: Config, timeout: float) -> None:
     files = cache.export_files(variant)
+    with files[0].open("rb") as stream:
+        if stream.read(6)[4:] != b"ET":
+            variant.fail(f"{files[0]} is not an ExecuTorch program.")
+            return
     request = {"program": str(files[0]), "backend": variant.backend}
     if (outcome := run_to_end(request, variant, timeout, finding(variant.backend))) is None:
         return

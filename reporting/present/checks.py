@@ -248,7 +248,7 @@ def _for_delta(delta: found.Delta, entry: Entry) -> str:
     if delta.note == "cold and warm":
         return "Name the same kind of runtime for both."
     if delta.paired:
-        longer = max(LONGER_SAMPLING, 3 * entry.results.params.get("sampling_seconds", 0))
+        longer = max(LONGER_SAMPLING, 3 * entry.settings.sampling_seconds)
         return f"To sample for longer, run {rerun(entry.results, {'sampling_seconds': round(longer)})}."
     more = rerun(entry.results, {"processes": MORE_PROCESSES, "repeats": 3 * MORE_PROCESSES})
     return f"Measure both in one run, with `base`, which samples until it is decided. Or, for each side, run {more}."

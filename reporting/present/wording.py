@@ -12,8 +12,8 @@ from reporting.measure.stats.intervals import CONFIDENCE, Estimate
 from reporting.results.schema import Device, Disturbance
 
 ABSENT = "–"
-TOO_NOISY = "too noisy to tell"
 INTERVALS = "Intervals are 95%, unless they name another level."
+SMALLEST_SHOWN = 0.0001
 REASON_LENGTH = 220
 # When one end of a ratio's interval is this many times the other, its numbers only mislead.
 TOO_WIDE = 5
@@ -37,8 +37,8 @@ def number(value: float | None) -> str:
     """Three significant digits, and never an exponent."""
     if value is None:
         return ABSENT
-    if 0 < value < 0.0001:
-        return "<0.0001"
+    if 0 < value < SMALLEST_SHOWN:
+        return f"<{SMALLEST_SHOWN}"
     rounded = float(f"{value:.3g}")
     decimals = max(0, 2 - floor(log10(abs(rounded)))) if 0 < abs(rounded) < 100 else 0
     return f"{value:,.{min(decimals, 4)}f}"
@@ -90,7 +90,8 @@ def points(fraction: float) -> str:
 
 def count(amount: int, noun: str, *, signed: bool = False) -> str:
     plural = "" if abs(amount) == 1 else "es" if noun.endswith("s") else "s"
-    return f"{amount:{'+' if signed else ''},} {noun}{plural}".replace("-", "−", amount < 0)
+    digits = f"{amount:+,}" if signed else f"{amount:,}"
+    return f"{digits.replace('-', '−')} {noun}{plural}"
 
 
 def interval(estimate: Estimate, show: Callable[[float], str], joiner: str = "–") -> str:
@@ -104,16 +105,20 @@ def _level(estimate: Estimate) -> str:
     return "" if isclose(estimate.confidence, CONFIDENCE) else f" at {100 * estimate.confidence:.3g}%"
 
 
+def is_too_wide(estimate: Estimate) -> bool:
+    return estimate.low is not None and estimate.high is not None and estimate.high > TOO_WIDE * estimate.low
+
+
 def ratio_interval(ratio: Estimate, show: Callable[[float], str], joiner: str = "–") -> str:
-    if ratio.low is None or ratio.high is None or ratio.high <= TOO_WIDE * ratio.low:
+    if ratio.low is None or ratio.high is None or not is_too_wide(ratio):
         return interval(ratio, show, joiner)
     if ratio.excludes(1):
         return (f"at least {show(ratio.low)}" if ratio.above(1) else f"at most {show(ratio.high)}") + _level(ratio)
-    return TOO_NOISY
+    return "too noisy to tell"
 
 
 def time_interval(time: Estimate) -> str:
-    if time.low is not None and time.high is not None and time.high > TOO_WIDE * time.low:
+    if is_too_wide(time):
         return "too noisy for an interval"
     return interval(time, lambda seconds: number(seconds * 1000))
 

@@ -45,8 +45,10 @@ def _busy_samples(stored: Stored) -> None:
 
 
 def _stopped_run(stored: Stored) -> None:
+    """A variant that the run's own failure had kept from running could be marked as failed."""
+    cause = (stored["failure"] or {}).get("message", "")
     for variant in stored["variants"]:
-        if (variant["error"] or "").startswith("Not measured"):
+        if variant["error"] and (variant["error"].startswith("Not measured") or variant["error"] in cause):
             variant["status"] = "skipped"
         variant["error"] = variant["error"] and _with_next_step(variant["error"])
     if failure := stored["failure"]:

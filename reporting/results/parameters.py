@@ -69,17 +69,16 @@ class Gate(Limits):
     """Relative rise in the time to the first transcript. It is timed once, so it is gated only if you set this."""
 
 
-class Runtime(BaseModel):
-    adb: str | None = None
-
-
 class Settings(BaseModel):
+    """Unlike a run's own schema, it accepts a backend that is not installed and a file that is gone."""
+
+    model: str = ""
     audio: str | tuple[str, ...] = ""
     limit: int | None = None
     limit_minutes: float | None = None
     embed_audio: bool = False
     variants: tuple[dict[str, Any], ...] = ()
-    runtime: Runtime = Runtime()
+    sampling_seconds: float = 0
     threads: int | None = None
     max_seconds: float | None = None
     decide_seconds: float | None = None

@@ -43,3 +43,10 @@ def test_a_merged_variant_keeps_its_checks_against_its_base(stored):
 def test_a_runtime_that_is_known_to_be_wrong_now_fails_its_variant(stored):
     stored["variants"][2]["warnings"] = ["ExecuTorch 1.4.1's Vulkan runtime gives wrong 8da4w results, on long audio."]
     assert [variant["status"] for variant in migrate(stored)["variants"]] == ["ok", "ok", "failed"]
+
+
+def test_a_variant_that_the_runs_failure_stopped_did_not_crash(stored):
+    stored["failure"] = {"stage": "device", "message": "xnnpack-fp32: No device.", "exit_code": 3}
+    for variant, error in zip(stored["variants"][1:], ["No device.", "It crashed."], strict=True):
+        variant.update(status="failed", error=error)
+    assert [variant["status"] for variant in migrate(stored)["variants"]] == ["ok", "skipped", "failed"]

@@ -147,8 +147,7 @@ def test_a_run_that_stopped_is_one_failure():
     new = make_results()
     new.failure = Failure(stage="device", message="xnnpack-fp32, xnnpack-8da4w: No GPU.", exit_code=3)
     for variant, error in zip(new.variants, ["Not measured: it stopped.", "No GPU.", "No GPU."], strict=True):
-        variant.fail(error)
-    new.variants[0].status = "skipped"
+        variant.status, variant.error = "skipped", error
     comparison = compare_results(judged(), new)
     assert (comparison.decision.exit_code(), len(findings(comparison.decision, "fails"))) == (1, 1)
 

@@ -207,10 +207,10 @@ def test_an_unusable_cache_is_named_as_the_cause(record, own_cache):
 
 
 def test_a_preview_is_small_and_holds_the_start(record):
-    mime, content = encode_preview(record("a.wav", rate=44_100, gains=(1, 1), seconds=4), 1)
+    content = encode_preview(record("a.wav", rate=44_100, gains=(1, 1), seconds=4), 1)
     with av.open(io.BytesIO(content)) as container:
         assert_tone(np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)]), seconds=1)
-    assert mime == "audio/mpeg" and len(content) < 4500
+    assert len(content) < 4500
 
 
 def test_shared_recordings(shared):

@@ -81,7 +81,7 @@ def test_offset_and_duration_choose_an_excerpt(write, corpus):
     (part,) = corpus(write("m.jsonl", '{"path": "one.wav", "offset": 0.25, "duration": 0.125}'))
     assert (whole.samples, part.id) == (8000, "one@0.25s")
     assert pcm_path(part).read_bytes() == pcm_path(whole).read_bytes()[4 * 4000 : 4 * 6000]
-    assert len(encode_preview(Path(part.path), 30)[1]) < len(encode_preview(Path(whole.path), 30)[1])
+    assert len(encode_preview(Path(part.path), 30)) < len(encode_preview(Path(whole.path), 30))
 
 
 @pytest.mark.parametrize(

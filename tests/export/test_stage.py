@@ -84,8 +84,8 @@ def test_disk_and_memory_are_checked_first(calls, export_tiny, monkeypatch):
 def test_a_cuda_export_needs_its_tools_only_until_it_is_stored(calls, export_tiny, monkeypatch):
     monkeypatch.setattr("reporting.config.interpreters.has_cpu_torch", lambda: False)
     card = Device(name="A card", kind="gpu", api="cuda", details={"compute_capability": "9.0", "memory": "80 GiB"})
-    monkeypatch.setattr(cuda.driver, "list_devices", lambda: [card])
-    monkeypatch.setattr(cuda.driver, "cuda_version", lambda: (13, 0))
+    monkeypatch.setattr(cuda.devices, "list_devices", lambda: [card])
+    monkeypatch.setattr(cuda.devices, "cuda_version", lambda: (13, 0))
     monkeypatch.setenv("CXX", "no-such-compiler")
     with pytest.raises(MissingRequirement, match="no-such-compiler"):
         export_tiny("cuda-fp32")

@@ -121,8 +121,7 @@ def no_gpu():
         variant.timings, variant.transcripts, variant.processes = [], {}, []
         variant.export = variant.size_bytes = None
     for variant in results.variants[1:]:
-        variant.device = None
-        variant.fail(NO_GPU)
+        variant.status, variant.error, variant.device = "skipped", NO_GPU, None
     return judge(results)
 
 

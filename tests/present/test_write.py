@@ -100,7 +100,7 @@ def test_silence_divides_nothing_by_zero(tmp_path):
 def test_published_figures_stand_beside_first_calls_on_android_only():
     results = judged()
     assert not Report(results).published()
-    results.params["runtime"]["adb"] = "any"
+    results.machines[0].system = "Android 14 arm64-v8a on a phone"
     text = soup(Report(results).published()).text
     assert all(part in text for part in ("18734", "Samsung S24", "0.56 s", "0.600 s"))
 

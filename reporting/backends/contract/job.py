@@ -1,6 +1,7 @@
 """One variant as a worker needs it, in plain data that a bundle can carry, and how its engine is opened."""
 
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporting.backends.contract.runtime import RuntimePaths, require_packages
-from reporting.backends.registry import api_of, backend_named, load_part
+from reporting.backends.registry import api_of, backend_named, load_part, module_of
 from reporting.parakeet.inference import Engine
 from reporting.system.errors import ReportError
 
@@ -46,12 +47,13 @@ class Loader:
     """Construction imports everything, so that `load` times the model alone."""
 
     def __init__(self, job: Job) -> None:
-        self.job, backend = job, backend_named(job.backend)
-        self._open = backend.app_engine and load_part(backend, backend.app_engine)
+        self.job, self._backend = job, backend_named(job.backend)
+        import_module(module_of(self._backend, self._backend.app_engine or "."))
 
     def load(self, threads: int | None) -> Engine:
-        assert self._open and self.job.program
-        engine: Engine = self._open(Path(self.job.program), threads, None)
+        engine: Engine = load_part(self._backend, str(self._backend.app_engine))(
+            Path(str(self.job.program)), threads, None
+        )
         return engine
 
     def trace(self, audio: NDArray[np.float32], decode: bool, etdump: Path) -> None:

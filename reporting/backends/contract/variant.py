@@ -18,6 +18,8 @@ class Options(Recipe):
     api: str = "cpu"
     model: str | None = None
     program: str | None = None
+    export_python: str | None = None
+    executorch: str | None = None
     runtime: RuntimePaths = field(default_factory=RuntimePaths)
     experiment: bool = False
     base: str | None = None

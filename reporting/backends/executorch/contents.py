@@ -11,7 +11,6 @@ from reporting.backends.registry import delegate_named, load_part
 from reporting.parakeet.decoders import SHARED_METHODS, decoder_type
 from reporting.parakeet.decoding import LOGITS
 from reporting.results.schema import Method
-from reporting.system.errors import BadInput
 
 _HEADER_BYTES = 64
 _FLOATS = {schema.ScalarType.FLOAT: "fp32", schema.ScalarType.HALF: "fp16", schema.ScalarType.BFLOAT16: "bf16"}
@@ -25,8 +24,6 @@ class Contents:
         self._lowering = load_part(self._backend, self._backend.lowering)
         with file.open("rb") as stream:
             start = stream.read(_HEADER_BYTES)
-            if start[4:6] != b"ET":
-                raise BadInput(f"{file} is not an ExecuTorch program.")
             self._header = _get_extended_header(start)
             rest = stream.read(self._header.program_size - len(start) if self._header else -1)
         self._program = _flatbuffer_to_program(start + rest)

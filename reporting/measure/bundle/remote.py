@@ -133,7 +133,8 @@ def _printer() -> Progress:
 def _summarise(results: Results, names: set[str]) -> None:
     lines = [f"Warning: {warning}" for warning in results.warnings]
     for variant in (variant for variant in results.variants if variant.name in names):
-        if variant.status != "ok" and not (results.failure and str(variant.error) in results.failure.message):
+        # The run's failure names the variants that stopped it.
+        if variant.status == "failed" or (variant.status == "skipped" and options_of(variant).optional):
             lines += filter(None, [f"{variant.name}: {variant.status}. {variant.error}", variant.log_tail])
         elif variant.timings and variant.device:
             lines.append(f"{variant.name}: measured on {variant.device.name} ({variant.device.kind})")

@@ -48,8 +48,8 @@ class Host:
         """A file of its folder in /proc."""
         return read_system_file(f"/proc/{channel.child.pid}/{name}")
 
-    def run(self, what: str, command: list[str]) -> tuple[str, str, str | None]:
-        """To its end. Returns its output, its maps and status while it ran, and how it ended if badly."""
+    def run(self, what: str, command: list[str]) -> tuple[str, str, int]:
+        """To its end. Returns its output, its maps and status while it ran, and its exit code."""
         seen = {"maps": "", "status": ""}
         driver = stem(self.target.library)
 
@@ -61,9 +61,11 @@ class Host:
 
         channel = self.start(what, command)
         try:
-            return channel.run_to_end("transcribing", watch), "\n".join(seen.values()), channel.close()
+            output = channel.run_to_end("transcribing", watch)
+            channel.close()
         finally:
             channel.kill()
+        return output, "\n".join(seen.values()), channel.child.returncode
 
     def prove(self, maps: str) -> Device:
         return self.devices.prove_by_maps(self.target, maps)
@@ -120,7 +122,7 @@ class PhoneHost(Host):
         with _as_fault():
             return self._phone.shell(f"cat /proc/{self._pid}/{name}")
 
-    def run(self, what: str, command: list[str]) -> tuple[str, str, str | None]:
+    def run(self, what: str, command: list[str]) -> tuple[str, str, int]:
         # The phone watches its own process, and prints what it saw only afterwards.
         wanted = "|".join(["VmHWM", *self.devices.phone_libraries])
         look = f"grep -hE '{wanted}' /proc/$p/status /proc/$p/maps 2>/dev/null"
@@ -133,7 +135,7 @@ class PhoneHost(Host):
             channel.kill()
         if (status := self._status()) is None:
             raise Ended("The connection to the phone ended.")
-        return output, output, _describe(status) if status else None
+        return output, output, status
 
     def prove(self, maps: str) -> Device:
         device = self.devices.prove_on_phone(self.target, maps)
@@ -161,8 +163,8 @@ class PhoneHost(Host):
         if fault.missing or self._log_start is None:
             raise fault
         if status := self._status():
-            crash = Fault(f"On the phone, the binary {_describe(status)}.", log_tail(self.log))
-            raise crash if status > 128 else fault
+            crash = Fault(f"On the phone, the binary {describe_exit(status)}.", log_tail(self.log))
+            raise crash if status < 0 else fault
         dropped = status is None and isinstance(fault, Ended)
         if not dropped and self._phone.is_connected():
             with suppress(MissingRequirement):
@@ -174,13 +176,10 @@ class PhoneHost(Host):
         return "The phone disconnected and came back. The call was repeated in a new process."
 
     def _status(self) -> int | None:
-        found = re.findall(rf"{_ENDED} (\d+)".encode(), self.log.read_bytes()[self._log_start :])
-        return int(found[-1]) if found else None
-
-
-def _describe(status: int) -> str:
-    """A shell reports a signal as 128 plus its number."""
-    return describe_exit(128 - status if 128 < status < 193 else status)
+        """As `subprocess` would give it. A shell reports a signal as 128 plus its number."""
+        if not (found := re.findall(rf"{_ENDED} (\d+)".encode(), self.log.read_bytes()[self._log_start :])):
+            return None
+        return 128 - status if 128 < (status := int(found[-1])) < 193 else status
 
 
 @contextmanager

@@ -117,18 +117,18 @@ class UpstreamRunner(Runner):
         wav.write_bytes(wav_header(len(audio)) + audio.tobytes())
         flags = [f"--audio_path={self._host.place(wav, wav.name)}", "--timestamps=none", "--runtime_profile"]
         command, began = [*self._command("runner"), *flags], time.monotonic()
-        output, self._seen, ending = self._host.run("parakeet_runner", command)
+        output, self._seen, code = self._host.run("parakeet_runner", command)
         self._cold_start_s = time.monotonic() - began
         if (text := parse_transcript(output)) is None:
-            self._fail_without_transcript(window, ending)
-        if ending:
-            self._warnings.append(f"At exit, after complete results, parakeet_runner {ending}.")
+            self._fail_without_transcript(window, code)
+        if code:
+            self._warnings.append(f"At exit, after complete results, parakeet_runner {describe_exit(code)}.")
         return text, output
 
-    def _fail_without_transcript(self, window: Window, ending: str | None) -> NoReturn:
+    def _fail_without_transcript(self, window: Window, code: int) -> NoReturn:
         """The runner only logs its errors, and a Release build has no log. The helper sends them in any build."""
-        message, tail = f"parakeet_runner {ending or 'exited'}, with no transcript.", log_tail(self._host.log)
-        if ending != describe_exit(1):
+        message, tail = f"parakeet_runner {describe_exit(code)}, with no transcript.", log_tail(self._host.log)
+        if code != 1:
             raise Fault(message, tail)
         if not self.cold:
             try:

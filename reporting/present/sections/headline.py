@@ -16,10 +16,11 @@ from reporting.present.tables import TONES, Cell, Table, Tone, name_cell
 from reporting.present.wording import (
     ABSENT,
     INTERVALS,
-    TOO_NOISY,
+    SMALLEST_SHOWN,
     bare_points,
     count,
     interval,
+    is_too_wide,
     listing,
     milliseconds,
     number,
@@ -62,8 +63,9 @@ def figure_cell(figure: Figure, entry: Entry) -> Cell:
     if figure is TIME and entry.speed:
         return time_cell(entry.speed)
     if figure is DIVERGENCE and entry.divergence:
-        spread = interval(entry.divergence.kl, lambda nats: number(nats * 1000))
-        return Cell(show(figure, figure.read(entry)), "" if spread.count("<") > 1 else spread)
+        kl = entry.divergence.kl
+        is_nil = kl.high is not None and 1000 * kl.high < SMALLEST_SHOWN
+        return Cell(show(figure, kl.value), "" if is_nil else interval(kl, lambda nats: number(nats * 1000)))
     if figure in (DISAGREEMENT, DIVERGENCE, TOP_TOKEN) and entry.is_reference:
         return Cell("reference", tone="muted")
     outcomes = {each.outcome for each in entry.findings if isinstance(each, Delta) and each.figure is figure}
@@ -118,7 +120,7 @@ def _speed_up(entry: Entry) -> Cell:
         return Cell("baseline" if entry.baseline else ABSENT, tone="muted")
     text, spread = f"{number(entry.speed_up.value)}×", ratio_interval(entry.speed_up, number)
     if entry.speed_up.low is not None and not entry.speed_up.excludes(1):
-        return Cell(text, spread if spread == TOO_NOISY else f"{spread}, no clear difference", tone="muted")
+        return Cell(text, spread if is_too_wide(entry.speed_up) else f"{spread}, no clear difference", tone="muted")
     return Cell(text, spread)
 
 

@@ -30,8 +30,7 @@ PUBLISHED = (
 
 
 def on_android(entry: Entry) -> bool:
-    by_adb = entry.options.runtime.adb or entry.settings.runtime.adb or "adb" in entry.variant.runtime.get("runner", "")
-    return bool(by_adb or (entry.machine and entry.machine.system.startswith("Android")))
+    return entry.machine is not None and entry.machine.system.startswith("Android")
 
 
 def published_table(overview: Overview) -> Table:

@@ -89,7 +89,7 @@ def _options(entry: Entry) -> Iterator[str]:
         yield f"splitting long sums {split} ways"
     if partitioner := options.partitioner:
         yield f"setting the partitioner's {listing(list(partitioner))}"
-    if any(entry.variant.options.get(key) for key in ("export_python", "executorch")):
+    if options.export_python or options.executorch:
         yield "made by an ExecuTorch of its own"
 
 

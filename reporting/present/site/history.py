@@ -262,7 +262,7 @@ def _point_of(run: PastRun, entry: Entry, thresholds: dict[Figure, float]) -> Po
         name=variant.name,
         place=Heading(wording.hardware(entry.hardware), inputs, wording.stand_in(entry.weights)),
         identity={key: value for key, value in identity.items() if value},
-        model=str(variant.options.get("model") or results.params.get("model")),
+        model=entry.options.model or entry.settings.model,
         settings={key: value for key, value in settings.items() if key not in versioned} | calls,
         versions={key: value for key, value in settings.items() if key in versioned},
         values={} if error else {figure: value for figure in CHARTED if (value := figure.read(entry)) is not None},
