@@ -4,12 +4,17 @@ from pathlib import Path
 
 import pytest
 
+from reporting.system.installed import leave_out_slow_imports
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 # Test files run side by side, where torch's idle threads would spin on each other's cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 # No test may download gigabytes by asking for an environment.
 os.environ["PIP_NO_INDEX"] = "1"
+# This machine's GPU drivers are not under test, and probing them takes a process each. A test names those it wants.
+os.environ["VK_DRIVER_FILES"] = os.devnull
+leave_out_slow_imports()
 
 
 def pytest_addoption(parser):

@@ -150,6 +150,7 @@ def main() -> None:
         first_line = str(error).strip().partition("\n")[0]
         sys.exit(f"{ERROR_PREFIX}{type(error).__name__}: {first_line[:500]}")
     (folder / OUTCOME).write_text(json.dumps(outcome), encoding="utf-8")
+    gc.freeze()  # Or the interpreter spends a second at exit, collecting what torch made.
 
 
 if __name__ == "__main__":

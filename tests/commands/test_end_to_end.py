@@ -108,16 +108,18 @@ def test_pack_measure_and_unpack(smoke, command, tmp_path):
     assert (tmp_path / "home" / "notebooks" / "04_compare.ipynb").exists()
 
 
-def test_stored_results_need_no_torch(smoke, command, tmp_path):
-    for name in ("torch", "executorch"):
+def test_stored_results_render_to_the_same_bytes_without_torch(smoke, command, tmp_path):
+    for name in ("torch", "executorch", "transformers"):
         (tmp_path / f"{name}.py").write_text("raise ImportError('not installed')")
     (tmp_path / "copy").mkdir()
     (tmp_path / "copy" / "results.json").write_bytes((smoke.out / "results.json").read_bytes())
     for arguments in (["render", "copy"], ["compare", smoke.out, "copy"], ["site", "copy", "--out", "site"]):
         done = command(*arguments, cwd=tmp_path, env={"PYTHONPATH": str(tmp_path)})
         assert done.returncode == 0, done.stderr
-    assert (tmp_path / "copy" / "summary.md").read_text() == (smoke.out / "summary.md").read_text()
-    assert (tmp_path / "output" / "compare" / "summary.md").exists() and (tmp_path / "site" / "index.html").exists()
+    for name in ("report.html", "summary.md", "results.csv", "junit.xml"):
+        assert (tmp_path / "copy" / name).read_bytes() == (smoke.out / name).read_bytes(), name
+    assert "PASS" in (tmp_path / "output" / "compare" / "summary.md").read_text()
+    assert (tmp_path / "site" / "index.html").exists()
 
 
 def test_a_comparison_gates_by_its_thresholds_or_refuses(smoke, tmp_path):

@@ -120,8 +120,7 @@ def sketch(tmp_path):
 def rehearse(tmp_path, monkeypatch):
     """Measures a sketch in real processes, on the stand-in engine."""
     monkeypatch.setenv("PYTHONPATH", str(STANDINS))
-    # Neither this machine's Vulkan drivers nor the load on its CPU is under test, and both take time to read.
-    monkeypatch.setenv("VK_DRIVER_FILES", str(tmp_path / "no driver.json"))
+    # The load on this machine's CPU is not under test, and takes time to read.
     monkeypatch.setattr(cpu_load, "SPELL_SECONDS", 1e-6)
 
     def measure(results, plan):

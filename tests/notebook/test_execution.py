@@ -78,7 +78,8 @@ def test_a_stage_relays_progress_and_may_outlast_the_cell_limit(kernel, run_cell
         ("import signal, time; signal.signal(2, signal.SIG_IGN); time.sleep(600)", "timed out after 2 s"),
     ],
 )
-def test_a_dead_or_hanging_kernel_is_named(run_cells, tmp_path, source, cause):
+def test_a_dead_or_hanging_kernel_is_named(run_cells, tmp_path, source, cause, monkeypatch):
+    monkeypatch.setattr("reporting.notebook.kernel.GRACE_SECONDS", 0.1)
     with start_kernel(tmp_path / "kernel.log") as own, pytest.raises(ReportError, match=cause):
         run_cells(own, source, cell_timeout=2 if "sleep" in source else 120)
     assert own.process.poll() is not None and (tmp_path / "{out}.ipynb").exists()

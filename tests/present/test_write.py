@@ -1,6 +1,4 @@
 import csv
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 from bs4 import BeautifulSoup
@@ -16,39 +14,13 @@ from reporting.present.sections.what_ran import partition_table
 from reporting.present.wording import brief
 from reporting.present.write import write_report
 from reporting.results.schema import Block, OperatorTime, Profile, Section
-from reporting.results.store import save_results
 from tests.synthetic import judged, make_results
 
 MARKUP = "=<img src=x onerror=a()> {{7}} $x_1$ | *b* [c](d) `e` &amp; \\"
-WITHOUT_TORCH = """
-import sys
-sys.modules.update(torch=None, executorch=None, transformers=None)
-from pathlib import Path
-from reporting.analysis.two_runs import compare_results
-from reporting.present.site.build import build_site
-from reporting.present.write import write_comparison, write_report
-from reporting.results.store import load_results
-run, out = map(Path, sys.argv[1:])
-results = load_results(run)
-write_report(results, out)
-write_comparison(compare_results(results, results), out / "compare")
-build_site([run], out / "site")
-"""
 
 
 def soup(html):
     return BeautifulSoup(html, "html.parser")
-
-
-def test_another_process_without_torch_renders_the_same_bytes(tmp_path):
-    run, again = tmp_path / "run", tmp_path / "again"
-    write_report(judged(), run)
-    save_results(judged(), run / "results.json")
-    subprocess.run([sys.executable, "-c", WITHOUT_TORCH, run, again], check=True)
-    for name in ("report.html", "summary.md", "results.csv", "junit.xml"):
-        assert (run / name).read_bytes() == (again / name).read_bytes()
-    assert "PASS" in (again / "compare" / "summary.md").read_text()
-    assert (again / "site" / "index.html").is_file()
 
 
 def test_users_text_stays_text(tmp_path):

@@ -14,7 +14,7 @@ from reporting.system.progress import silent
 @pytest.fixture(scope="session")
 def documented():
     """The page's code blocks, by language."""
-    page = (Path(__file__).parents[2] / "docs" / "quantization.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "quantization.md").read_text()
     return {kind: re.findall(rf"```{kind}\n(.*?)```", page, re.DOTALL) for kind in ("python", "yaml")}
 
 
