@@ -29,8 +29,8 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("slow") and "slow" not in config.getoption("markexpr"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
-    # Long files start first, so that no core is left idle beside one at the end.
-    long_files = {item.path for item in items if item.get_closest_marker("slow")}
+    # Long files start first, so that no core is left idle beside one at the end, or waiting for the export it makes.
+    long_files = {item.path for item in items if item.get_closest_marker("slow") or "smoke" in item.fixturenames}
     items.sort(key=lambda item: item.path not in long_files)
 
 
