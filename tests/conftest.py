@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -15,6 +16,8 @@ os.environ["PIP_NO_INDEX"] = "1"
 # This machine's GPU drivers are not under test, and probing them takes a process each. A test names those it wants.
 os.environ["VK_DRIVER_FILES"] = os.devnull
 leave_out_slow_imports()
+# With torch and matplotlib loaded, each full collection walks a million objects.
+gc.set_threshold(100_000)
 
 
 def pytest_addoption(parser):
