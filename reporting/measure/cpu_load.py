@@ -43,7 +43,7 @@ class CpuWatch:
     """Divides time into short intervals (spells), and spoils the samples of each in which the CPU was busy."""
 
     def __init__(self, workers: list[int]) -> None:
-        self._workers = workers
+        self._workers, self._is_blind = workers, not can_watch()
         self._begin_spell()
 
     def add(self, spoil: Callable[[Disturbance], None], cores_needed: int) -> None:
@@ -62,7 +62,7 @@ class CpuWatch:
         time.sleep(max(0.0, self._start + SPELL_SECONDS - time.monotonic()))
         taken = (_others_seconds(self._workers) - self._others_s) / (time.monotonic() - self._start)
         for spoil, needed in self._samples:
-            if needed and not can_watch():
+            if needed and self._is_blind:
                 spoil("unwatched")
             elif is_busy(taken, needed):
                 spoil("cpu")

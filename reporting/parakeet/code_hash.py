@@ -3,7 +3,9 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from reporting.system.files import PACKAGE, hash_of
 
@@ -15,6 +17,19 @@ _CANNOT_SHAPE = re.compile(
 )
 
 
+class _Source(NamedTuple):
+    code: str
+    imports: list[tuple[str, str | None]]
+    assignments: list[str]
+
+
+@cache
+def _parsed(source: bytes) -> _Source:
+    tree = _without_docstrings(ast.parse(source))
+    assignments = [ast.unparse(node) for node in tree.body if isinstance(node, ast.Assign | ast.AnnAssign)]
+    return _Source(ast.unparse(tree), list(_imports(tree)), assignments)
+
+
 def shaping_code(modules: Iterable[str]) -> dict[str, str]:
     """By name: those modules and what they import, without comments. Of one that cannot shape, only its constants."""
     code: dict[str, str] = {}
@@ -23,18 +38,15 @@ def shaping_code(modules: Iterable[str]) -> dict[str, str]:
         module, name = waiting.pop()
         if module in code or not (file := _file_of(module)):
             continue
+        source = _parsed(file.read_bytes())
         if module.startswith(_MAY_SHAPE) and not _CANNOT_SHAPE.search(module):
-            tree = _without_docstrings(ast.parse(file.read_bytes()))
-            code[module] = ast.unparse(tree)
-            waiting += _imports(tree)
+            code[module] = source.code
+            waiting += source.imports
         elif name and name.isupper():
             # A constant may come from a further module.
-            tree = ast.parse(file.read_bytes())
-            waiting += [each for each in _imports(tree) if each[1] == name and each[0] != module]
-            assignments = (ast.unparse(node) for node in tree.body if isinstance(node, ast.Assign | ast.AnnAssign))
-            code |= {
-                f"{module}:{name}": line for line in assignments if name in re.findall(r"\w+", line.partition("=")[0])
-            }
+            waiting += [each for each in source.imports if each[1] == name and each[0] != module]
+            setting = (line for line in source.assignments if name in re.findall(r"\w+", line.partition("=")[0]))
+            code |= {f"{module}:{name}": line for line in setting}
     return code
 
 
