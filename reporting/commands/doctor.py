@@ -1,5 +1,6 @@
 """Device setup on its own: what this machine has, and what it lacks."""
 
+import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,6 @@ from reporting.config.interpreters import runtime_environment, tracer_environmen
 from reporting.config.run import Params
 from reporting.config.variant import Variant
 from reporting.results.schema import Device, Machine
-from reporting.system.children import spawn
 from reporting.system.errors import MissingRequirement
 
 
@@ -77,7 +77,7 @@ def install(checkup: Checkup) -> int:
     try:
         if "apt-get" in command:
             # Container images ship without package lists.
-            spawn([*command[: command.index("apt-get") + 1], "update"], stdout=sys.__stderr__).wait()
-        return spawn(command, stdout=sys.__stderr__).wait()
+            subprocess.call([*command[: command.index("apt-get") + 1], "update"], stdout=sys.__stderr__)
+        return subprocess.call(command, stdout=sys.__stderr__)
     except OSError as error:
         raise MissingRequirement(f"{command[0]} cannot be started: {error.strerror}. Install as root.") from error

@@ -1,16 +1,11 @@
 """Child processes: they die with their parent, and probes and workers answer with one JSON object a line."""
 
-import atexit
-import ctypes
 import json
 import os
 import signal
 import subprocess
 import sys
-import threading
-import weakref
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -20,24 +15,21 @@ from typing import Any
 from reporting.system.credentials import is_secret
 from reporting.system.errors import MissingRequirement, ReportError
 
-_PR_SET_PDEATHSIG = 1
-_children: "weakref.WeakSet[subprocess.Popen[Any]]" = weakref.WeakSet()
+_watchers: dict[int, "subprocess.Popen[bytes]"] = {}
+"""By the id of the child that each one watches."""
 
 
 def spawn(command: Sequence[str | Path], **options: Any) -> "subprocess.Popen[Any]":
-    """`subprocess.Popen`, except that Linux kills the child when this process dies, even by SIGKILL.
-
-    Other systems end it only at a normal exit.
-    """
-    if sys.platform == "linux":
-        options["preexec_fn"] = _dying_with_parent()
-    if sys.platform != "linux" or threading.current_thread() is threading.main_thread():
-        child = subprocess.Popen(command, **options)
-    else:
-        started: Future[subprocess.Popen[Any]] = Future()
-        threading.Thread(target=_start_and_outlast, args=(command, options, started), daemon=True).start()
-        child = started.result()
-    _children.add(child)
+    """`subprocess.Popen`, except that the child dies with this process, even after SIGKILL. End it with `kill`."""
+    child = subprocess.Popen(command, **options)
+    # The shell reads a pipe that nothing writes to, and which the system closes when this process ends.
+    _watchers[child.pid] = subprocess.Popen(
+        ["/bin/sh", "-c", f"read line; kill -9 {child.pid}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
     return child
 
 
@@ -55,6 +47,9 @@ def capture(command: Sequence[str | Path], timeout: float, **options: Any) -> "s
 def kill(child: "subprocess.Popen[Any]") -> None:
     """A process stuck inside a driver can outlast SIGKILL, so the wait is bounded."""
     child.kill()
+    if watcher := _watchers.pop(child.pid, None):
+        with watcher:
+            watcher.kill()
     with suppress(subprocess.TimeoutExpired):
         child.wait(10)
     for stream in (child.stdin, child.stdout, child.stderr):
@@ -71,37 +66,6 @@ def describe_exit(code: int) -> str:
         return "was killed by SIGKILL, which usually means that it ran out of memory"
     names = {number.value: number.name for number in signal.Signals}
     return f"was killed by {names.get(-code, f'signal {-code}')} ({signal.strsignal(-code)})"
-
-
-def _dying_with_parent() -> Callable[[], None]:
-    prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
-
-    def in_child() -> None:
-        prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
-        if os.getppid() != parent:
-            os._exit(1)
-
-    return in_child
-
-
-def _start_and_outlast(
-    command: Sequence[str | Path], options: dict[str, Any], started: "Future[subprocess.Popen[Any]]"
-) -> None:
-    """Linux sends the signal when the starting thread ends, so this thread lasts as long as the child."""
-    try:
-        child = subprocess.Popen(command, **options)
-    except Exception as error:
-        started.set_exception(error)
-        return
-    started.set_result(child)
-    with suppress(ChildProcessError):
-        os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
-
-
-@atexit.register
-def _end_children() -> None:
-    for child in list(_children):
-        child.kill()
 
 
 def module_command(module: str, python: str | None = None) -> list[str]:

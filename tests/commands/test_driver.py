@@ -52,7 +52,7 @@ def test_a_signal_ends_every_child_and_leaves_a_failed_report(tmp_path, earlier_
             errors = victim.communicate(timeout=120)[1]
         finally:
             victim.kill()
-    assert len(children) == 2
+    assert len(children) == 4  # The kernel and its child, each with its watcher.
     wait_until(lambda: not any(map(alive, children)), 10)
     results = load_results(earlier_run)
     cause = "killed" if number == signal.SIGKILL else number.name

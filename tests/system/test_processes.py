@@ -18,7 +18,6 @@ time.sleep(60)
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux signals a parent's death")
 @pytest.mark.parametrize("starter", ["main", "thread"])
 def test_a_child_dies_when_its_parent_is_killed(starter):
     parent = spawn([sys.executable, "-c", PARENT, starter], stdout=subprocess.PIPE)
@@ -43,6 +42,7 @@ def test_a_child_outlives_the_thread_that_started_it():
     thread.start()
     thread.join()
     assert children[0].wait() == 0
+    kill(children[0])
 
 
 def test_capture_gives_output_and_enforces_its_limit():
@@ -55,3 +55,10 @@ def test_endings_are_put_in_words():
     assert describe_exit(2) == "exited with status 2"
     assert "SIGSEGV" in describe_exit(-signal.SIGSEGV)
     assert "out of memory" in describe_exit(-signal.SIGKILL)
+
+
+def test_an_ended_child_leaves_no_process_behind():
+    before = set(psutil.Process().children())
+    capture(["true"], 10)
+    kill(spawn(["sleep", "60"]))
+    assert set(psutil.Process().children()) <= before
