@@ -12,7 +12,7 @@ from reporting.system.files import PACKAGE, hash_of
 _MAY_SHAPE = ("reporting.backends.", "reporting.parakeet.")
 # What runs a finished export, or looks at the machine. Any other module counts until it is listed here.
 _CANNOT_SHAPE = re.compile(
-    r"\.(contract\.(backend|options|runtime)|registry|devices|driver|toolchain|checks|engine|loader"
+    r"\.(contract\.(backend|options|runtime)|registry|devices|toolchain|checks|engine|loader"
     r"|transcriber|inference|decoders|reference|(parakeet|tdt)\.decoding)\b"
 )
 
