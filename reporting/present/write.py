@@ -68,7 +68,7 @@ def page_of_run(source: Path, verdict: Verdict) -> str:
     """Of a run folder or a results file. Drawing takes seconds, so a stored page that is up to date is kept."""
     page = (source.parent if source.name == "results.json" else source) / "report.html"
     stored = page.read_text(encoding="utf-8", errors="replace") if page.is_file() else ""
-    if f'<meta name="decision" content="{stamp_of(verdict)}">' in stored:
+    if re.search(f'<meta [^>]*content="{stamp_of(verdict)}"', stored):
         return stored
     from reporting.present.report import report_html
 

@@ -9,6 +9,7 @@ from reporting.commands.merge import merge_results
 from reporting.commands.run_folder import stopped
 from reporting.present.judge import judge
 from reporting.present.verdict import stamp_of, verdict_on
+from reporting.present.write import page_of_run, write_report
 from reporting.results.schema import Failure, Results, VariantResult
 from reporting.results.store import load_results, save_results
 from tests.synthetic import corrupt, keep_busy, make_results
@@ -257,3 +258,13 @@ def test_the_index_works_at_desktop_and_phone_width(browser, long_site, width, h
     page.emulate_media(media="print")
     assert page.evaluate("[...document.querySelectorAll('.slots')].every(s => s.scrollWidth <= s.clientWidth + 8)")
     page.close()
+
+
+def test_a_real_page_is_kept_until_it_no_longer_says_what_the_results_do(tmp_path):
+    results = judge(night(0))
+    write_report(results, tmp_path)
+    with (tmp_path / "report.html").open("a") as page:
+        page.write("<!-- as stored -->")
+    assert page_of_run(tmp_path, verdict_on(results)).endswith("<!-- as stored -->")
+    corrupt(results.variants[1], 0.5)
+    assert "as stored" not in page_of_run(tmp_path, verdict_on(results))
