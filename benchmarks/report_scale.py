@@ -36,7 +36,7 @@ def large_report(folder: Path, clips: int) -> None:
     normalise.cache_clear()
     align.cache_clear()
     start = perf_counter()
-    write_report(load_results(folder), folder)
+    write_report(load_results(folder, local=True), folder)
     size = (folder / "report.html").stat().st_size
     print(f"12 variants, {clips:,} clips: rendered in {perf_counter() - start:.1f} s, {size / 1e6:.2f} MB")
 
