@@ -15,10 +15,9 @@ from reporting.results.schema import Export, Method, VariantResult
 
 def adopt_program(variant: VariantResult, config: Config, timeout: float) -> None:
     files = cache.export_files(variant)
-    with files[0].open("rb") as stream:
-        if stream.read(6)[4:] != b"ET":
-            variant.fail(f"{files[0]} is not an ExecuTorch program.")
-            return
+    if problem := _not_a_program(files[0]):
+        variant.fail(problem)
+        return
     request = {"program": str(files[0]), "backend": variant.backend}
     if (outcome := run_to_end(request, variant, timeout, finding(variant.backend))) is None:
         return
@@ -31,6 +30,15 @@ def adopt_program(variant: VariantResult, config: Config, timeout: float) -> Non
     variant.export = Export(
         key=digest[:24], sha256=digest, size_bytes=variant.size_bytes, methods=methods, notes=[note]
     )
+
+
+def _not_a_program(file: Path) -> str | None:
+    """Asked here, since the process that reads a program takes seconds to start."""
+    try:
+        with file.open("rb") as stream:
+            return None if stream.read(6)[4:] == b"ET" else f"{file} is not an ExecuTorch program."
+    except OSError as error:
+        return f"{file} cannot be read: {error.strerror}."
 
 
 def _check_label(variant: VariantResult, program: Path, holds: dict[str, Any]) -> str:

@@ -13,8 +13,9 @@ from reporting.backends.contract.recipe import Recipe
 from reporting.backends.registry import backend_named
 from reporting.export import cache, child, stage
 from reporting.export.exporter import entry_modules, misfit, require_exporter, source_folders
+from reporting.export.ready_program import adopt_program
 from reporting.parakeet import code_hash
-from reporting.results.schema import Device
+from reporting.results.schema import Device, VariantResult
 from reporting.system.errors import MissingRequirement, ReportError
 from reporting.system.files import PACKAGE, hash_sources, sha256_of
 
@@ -187,6 +188,13 @@ def test_a_ready_program_is_inspected_and_a_wrong_file_is_named(export_tiny, tmp
     )
     assert (variants["ready"].export.methods, variants["ready"].size_bytes) == (ours.export.methods, ours.size_bytes)
     assert "notes.pte is not an ExecuTorch program" in variants["wrong"].error
+
+
+def test_a_ready_program_that_cannot_be_read_fails_alone(tiny_model, tmp_path):
+    options = {"program": str(tmp_path / "gone.pte")}
+    variant = VariantResult(name="ready", backend="xnnpack", precision="fp32", options=options)
+    adopt_program(variant, tiny_model.config, 60)
+    assert variant.status == "failed" and "gone.pte cannot be read" in variant.error
 
 
 def test_the_step_outlasts_a_talkative_exporter(tmp_path, monkeypatch):

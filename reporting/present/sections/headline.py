@@ -64,7 +64,7 @@ def figure_cell(figure: Figure, entry: Entry) -> Cell:
         return time_cell(entry.speed)
     if figure is DIVERGENCE and entry.divergence:
         kl = entry.divergence.kl
-        is_nil = kl.high is not None and 1000 * kl.high < SMALLEST_SHOWN
+        is_nil = kl.low and kl.high and 1000 * kl.high < SMALLEST_SHOWN
         return Cell(show(figure, kl.value), "" if is_nil else interval(kl, lambda nats: number(nats * 1000)))
     if figure in (DISAGREEMENT, DIVERGENCE, TOP_TOKEN) and entry.is_reference:
         return Cell("reference", tone="muted")
